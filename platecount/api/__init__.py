@@ -1,0 +1,1 @@
+"""Local and remote counting, and the wiring of the services."""

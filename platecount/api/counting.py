@@ -1,0 +1,89 @@
+"""The Python API."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from platecount.core import batches, photos
+from platecount.core.errors import BadInputError
+from platecount.core.options import CountOptions
+from platecount.core.results import Counted, PlateResult
+
+AnyPath = str | os.PathLike[str]
+Counter = Callable[[bytes, CountOptions], PlateResult]
+
+
+def count(
+    photo: AnyPath | bytes,
+    options: CountOptions | None = None,
+    *,
+    model: AnyPath | None = None,
+    server: str | None = None,
+    token: str | None = None,
+) -> PlateResult:
+    """Counts one plate, given a file's path or its bytes.
+
+    It is counted in this process unless `server` names a gateway as "HOST:PORT". The token is then
+    `token`, or else `PLATECOUNT_TOKEN`. Raises a `PlatecountError` rather than return a false zero.
+    """
+    counter = _counter(model, server, token, streams=1)
+    if isinstance(photo, bytes):
+        return counter(photo, options or CountOptions())
+    try:
+        return counter(photos.read_file(Path(photo)), options or CountOptions())
+    except BadInputError as error:
+        raise error.about(os.fspath(photo)) from error
+
+
+def count_many(
+    paths: AnyPath | Iterable[AnyPath],
+    options: CountOptions | None = None,
+    *,
+    model: AnyPath | None = None,
+    server: str | None = None,
+    token: str | None = None,
+) -> Iterator[Counted]:
+    """Counts files, and the photos in folders, on every core. Results come in input order.
+
+    A bad file yields its error and the rest go on. A service that is down raises.
+    """
+    sources = find_photos([paths] if isinstance(paths, str | os.PathLike) else paths)
+    streams = batches.cores() if len(sources) > 1 else 1
+    counter = _counter(model, server, token, streams)
+
+    def count_one(source: str) -> Counted:
+        try:
+            if os.path.isdir(source):  # noqa: PTH112
+                raise BadInputError("the folder holds no photos")
+            return Counted(source, counter(photos.read_file(Path(source)), options or CountOptions()))
+        except BadInputError as error:
+            return Counted(source, error=str(error.about(source)))
+
+    return batches.in_order(count_one, sources, streams + 1)
+
+
+def find_photos(paths: Iterable[AnyPath]) -> list[str]:
+    """Each path as it was given, with a folder replaced by the photos in it, if there are any."""
+    sources = []
+    for path in map(os.fspath, paths):
+        inside = photos.photos_in(Path(path)) if path and os.path.isdir(path) else []  # noqa: PTH112
+        sources += [os.path.join(path, file.relative_to(path)) for file in inside] or [path]  # noqa: PTH118
+    return sources
+
+
+def _counter(model: AnyPath | None, server: str | None, token: str | None, streams: int) -> Counter:
+    if server and model:
+        raise BadInputError("a server counts with its own model: give a model or a server, not both")
+    if server:
+        return _remote(server, token or os.environ.get("PLATECOUNT_TOKEN", ""))
+    from platecount.api.local import local_counter
+
+    return local_counter(Path(model) if model else None, streams)
+
+
+@lru_cache(maxsize=8)
+def _remote(server: str, token: str) -> Counter:
+    from platecount.api.remote import RemoteGateway
+
+    return RemoteGateway(server, token).count

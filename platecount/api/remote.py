@@ -1,0 +1,26 @@
+"""Counting through a gateway."""
+
+from platecount.core import photos
+from platecount.core.errors import UnauthenticatedError
+from platecount.core.options import CountOptions
+from platecount.core.results import PlateResult
+from platecount.core.rpc.client import Peer
+from platecount.core.rpc.packing import pack, unpack
+from platecount.v1.gateway_pb2 import CountPlateRequest
+from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+
+
+class RemoteGateway(Peer):
+    def __init__(self, address: str, token: str) -> None:
+        token = token.strip()
+        if not (token and token.isascii() and token.isprintable()):
+            raise UnauthenticatedError("a gateway needs a token: set PLATECOUNT_TOKEN")
+        super().__init__(f"gateway at {address}", address)
+        self._authorisation = ("authorization", f"Bearer {token}")
+
+    def count(self, content: bytes, options: CountOptions) -> PlateResult:
+        photos.check_size(len(content))
+        request = CountPlateRequest(content=content, options=pack(options))
+        with self.call(self._authorisation) as call:
+            reply = GatewayServiceStub(self.channel).CountPlate(request, **call)
+        return unpack(PlateResult, reply.result)

@@ -1,0 +1,3 @@
+from platecount.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""`platecount count`."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from platecount.cli.parameters import AsJson, Model, numbers
+
+FILTERS = "Filters"
+
+
+def count(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")],
+    as_json: AsJson = False,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row a plate.")] = None,
+    colonies_csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row a colony.")] = None,
+    overlays: Annotated[Path | None, Option(metavar="DIR", help="Draw each result over its photo.")] = None,
+    histogram: Annotated[bool, Option("--histogram", help="Show each plate's colony sizes.")] = False,
+    dish_mm: Annotated[float, Option(help="The dish's outer diameter.")] = 90,
+    max_countable: Annotated[int, Option(help="Flag more colonies than this as too numerous.")] = 300,
+    method: Annotated[str, Option(help="The counting rules: default or naets.")] = "default",
+    min_score: Annotated[float | None, Option(help="Count from this score, not the model's threshold.")] = None,
+    min_diameter_mm: Annotated[float | None, Option(rich_help_panel=FILTERS)] = None,
+    max_diameter_mm: Annotated[float | None, Option(rich_help_panel=FILTERS)] = None,
+    colour: Annotated[
+        list[str] | None, Option("--colour", "--color", help="Such as blue. May be repeated.", rich_help_panel=FILTERS)
+    ] = None,
+    sector: Annotated[
+        str | None, Option(metavar="FROM,TO", help="Degrees clockwise from the top.", rich_help_panel=FILTERS)
+    ] = None,
+    region: Annotated[
+        str | None,
+        Option(metavar="X,Y,W,H", help="A rectangle in pixels, or a polygon's points.", rich_help_panel=FILTERS),
+    ] = None,
+    model: Model = None,
+    server: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Count through a gateway, with PLATECOUNT_TOKEN.")
+    ] = None,
+) -> None:
+    """Count the colonies in photos. Exits with 1 if a file could not be counted."""
+    from platecount.api.counting import count_many, find_photos
+    from platecount.cli import count_output as output
+    from platecount.core.options import CountOptions
+
+    options = CountOptions(
+        method=method,
+        min_score=min_score,
+        dish_mm=dish_mm,
+        max_countable=max_countable,
+        min_diameter_mm=min_diameter_mm,
+        max_diameter_mm=max_diameter_mm,
+        colours=tuple(colour or ()),
+        sector=numbers(sector, ",", range(2, 3), "0,90"),
+        region=_polygon(numbers(region, ",", range(4, 2001, 2), "100,100,500,400")),
+    )
+    sources, failed = find_photos(paths), False
+    plates = count_many(sources, options, model=model, server=server)
+    with ExitStack() as stack:
+        sinks = [
+            stack.enter_context(opened(target))
+            for opened, target in ((output.plates_csv, csv), (output.colonies_csv, colonies_csv), (output.overlays, overlays))
+            if target
+        ]
+        if not as_json:
+            sinks.append(stack.enter_context(output.table(histogram)))
+        if sys.stderr.isatty() and not (as_json and sys.stdout.isatty()):
+            sinks.append(stack.enter_context(output.progress(len(sources))))
+        for plate in plates:
+            failed |= plate.result is None
+            if as_json:
+                print(json.dumps(plate.to_dict()), flush=True)
+            for sink in sinks:
+                sink(plate)
+    raise typer.Exit(int(failed))
+
+
+def _polygon(values: tuple[float, ...]) -> tuple[float, ...]:
+    if len(values) != 4:
+        return values
+    x, y, width, height = values
+    return (x, y, x + width, y, x + width, y + height, x, y + height)

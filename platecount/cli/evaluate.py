@@ -1,0 +1,40 @@
+"""`platecount evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from platecount.cli.parameters import AsJson, Model
+
+
+def evaluate(
+    data: Annotated[Path, typer.Argument(metavar="DIR", help="Photos in images/, YOLO labels in labels/.")],
+    split: Annotated[str | None, Option(help="By default the first of test, val and train.")] = None,
+    pictures: Annotated[Path | None, Option(metavar="DIR", help="Draw the worst plates.")] = None,
+    worst: Annotated[int, Option(min=1, help="How many plates to draw.")] = 5,
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on labelled plates: AP50, mAP and count error."""
+    from platecount.api.counting import count_many
+    from platecount.core.errors import BadInputError
+    from platecount.training import datasets, evaluation, error_pictures
+
+    labelled = datasets.read_yolo(data, split)
+    plates = []
+    for truth, counted in zip(labelled, count_many([one.photo for one in labelled], model=model), strict=True):
+        if counted.result is None:
+            raise BadInputError(counted.error)
+        plates.append(evaluation.Compared.of(truth, counted.result))
+    scores = asdict(evaluation.score(plates))
+    if pictures:
+        error_pictures.draw_worst(plates, pictures, worst)
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, value in scores.items():
+        print(f"{name:<22}{'-' if value is None else round(value, 3)}")

@@ -1,0 +1,113 @@
+"""A model version: ONNX files and their settings, in Triton's layout, named by their content."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from platecount.core.errors import WrongModelError
+
+NETWORKS = ("surveyor", "detector", "classifier")
+SETTINGS_FILE = "bundle.json"
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=())
+
+
+class SearchSettings(_Frozen):
+    """How the detector searches a photo. Lengths are pixels at the working scale."""
+
+    survey_side: int
+    dish_pixels: int
+    tile: int
+    overlap: int
+    coarse_reduction: int
+    candidate_score: float
+    duplicate_iou: float
+    pinpoint_width: float
+    pinpoint_score: float
+    pinpoint_number: int
+    pinpoint_share: float
+    pinpoint_zoom: float
+    least_dish_share: float
+    least_dish_fit: float
+
+
+class Thresholds(_Frozen):
+    """How postproc turns scores into verdicts."""
+
+    classifier_weight: float
+    score: float
+    unsure_margin: float
+    close_classes: float
+    agar_reach: float
+
+
+class TriageSettings(_Frozen):
+    """When a person must look. Shares are of the agar."""
+
+    confluent_share: float
+    glare_share: float
+    cut_off_share: float
+    edge_blur: float
+    brightness: float
+    dish_fit: float
+    colony_pixels: float
+    dish_pixels: float
+    dish_pixels_for_zero: float
+    unsure_share: float
+    unsure_number: int
+    doubt_score: float
+    unexplained_share: float
+    unexplained_ratio: float
+    crowded_share: float
+
+
+class Settings(_Frozen):
+    classes: tuple[str, ...]
+    search: SearchSettings
+    thresholds: Thresholds
+    triage: TriageSettings
+
+
+def shipped_models() -> Path:
+    root = Path(__file__).parents[2]
+    in_wheel = root / "platecount_models"
+    return in_wheel if in_wheel.is_dir() else root / "model_repository"
+
+
+def triton_version(onnx: bytes) -> str:
+    """Triton numbers its versions. A number made from the content lets no other file answer."""
+    return str(int(hashlib.sha256(onnx).hexdigest()[:7], 16) + 1)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    version: str
+    settings: Settings
+    onnx: dict[str, Path] = field(compare=False)
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> "Bundle":
+        folder = folder or shipped_models()
+        try:
+            settings = Settings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise WrongModelError(f"{folder} is not a platecount model: {error}") from error
+        digest = hashlib.sha256(settings.model_dump_json().encode())
+        onnx = {}
+        for network in NETWORKS:
+            paths = list((folder / network).glob("*/model.onnx"))
+            content = paths[0].read_bytes() if len(paths) == 1 else b""
+            if not content or paths[0].parent.name != triton_version(content):
+                raise WrongModelError(f"the {network} in {folder} is missing or has been altered")
+            digest.update(content)
+            onnx[network] = paths[0]
+        return cls(folder, digest.hexdigest()[:12], settings, onnx)
+
+    def require(self, version: str) -> None:
+        if version != self.version:
+            raise WrongModelError(f"model {version!r} was asked for, but {self.version} is loaded")

@@ -1,0 +1,92 @@
+"""What the detector and the classifier measure. Nothing here is a judgement."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.core.columns import Columns
+from platecount.core.dish import Dish
+
+KINDS = ("colony", "bubble", "debris", "glint", "ink", "fragment")
+"""What a patch can show. A fragment is part of a colony, or several in one box."""
+RAYS = 32
+RAY_DIRECTIONS = np.column_stack([wave(np.arange(RAYS) * (2 * np.pi / RAYS)) for wave in (np.cos, np.sin)])
+MAX_CANDIDATES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Columns):
+    box: Array
+    class_scores: Array
+
+    @property
+    def score(self) -> Array:
+        return np.asarray(self.class_scores.max(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Columns):
+    pixels: Array
+    """Fixed-size `uint8` RGB squares."""
+    box: Array
+    """The square of the photo that each one shows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance(Columns):
+    kinds: Array
+    """Probabilities, in the order of `KINDS`."""
+    species: Array
+    embedding: Array
+    rays: Array
+    """The outline: pixels from the box's centre to the edge, along `RAY_DIRECTIONS`."""
+    colour: Array
+    ground: Array
+    """The colour of the agar around."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The plate as a whole, seen without regard to any box."""
+
+    dish: Dish
+    dishes: int
+    dish_fit: float
+    """How well the outline agrees with the region taken for the dish, from 0 to 1."""
+    map_box: Array
+    """The square of the photo that the three `uint8` maps cover."""
+    growth: Array
+    confluent: Array
+    glare: Array
+    edge_blur: float
+    """The spread of the sharpest edges, as a share of the dish's diameter."""
+    brightness: float
+    """The level, from 0 to 255, that a twentieth of the dish is brighter than."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    photo_sha256: str
+    width: int
+    height: int
+    survey: Survey
+    candidates: Candidates
+    runtime: str
+    precision: str
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    model_version: str
+    detection: Detection
+    appearance: Appearance | None
+    """Absent when there is no candidate, or more than `MAX_CANDIDATES`."""
+
+
+@dataclass(frozen=True)
+class PhotoReference:
+    """A key in the object store. Within one process the bytes ride along, to save reading them."""
+
+    key: str = ""
+    content: bytes | None = None

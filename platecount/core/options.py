@@ -1,0 +1,58 @@
+"""What a caller may choose about a count."""
+
+import math
+from dataclasses import dataclass
+
+from platecount.core.errors import BadInputError
+
+METHODS = ("default", "naets")
+COLOURS = ("white", "grey", "black", "red", "pink", "orange", "brown", "yellow", "green", "blue", "purple")
+MAX_REGION_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class CountOptions:
+    method: str = "default"
+    min_score: float | None = None
+    """Replaces the model's own threshold."""
+    dish_mm: float = 90.0
+    """The dish's outer diameter, or a square plate's longer side."""
+    max_countable: int = 300
+    min_diameter_mm: float | None = None
+    max_diameter_mm: float | None = None
+    colours: tuple[str, ...] = ()
+    sector: tuple[float, ...] = ()
+    """From and to, in degrees clockwise from the top."""
+    region: tuple[float, ...] = ()
+    """A polygon in the photo's pixels: x1, y1, x2, y2 and so on."""
+
+    def __post_init__(self) -> None:
+        names = (name.strip().lower().replace("gray", "grey") for name in self.colours)
+        object.__setattr__(self, "colours", tuple(names))
+        object.__setattr__(self, "method", self.method.strip().lower())
+        _one_of("method", self.method, METHODS)
+        for name in self.colours:
+            _one_of("colour", name, COLOURS)
+        _within("min_score", self.min_score, 0, 1)
+        _within("dish_mm", self.dish_mm, 5, 1000)
+        _within("max_countable", self.max_countable, 1, 1_000_000)
+        _within("min_diameter_mm", self.min_diameter_mm, 0, 1000)
+        _within("max_diameter_mm", self.max_diameter_mm, self.min_diameter_mm or 0, 1000)
+        for angle in self.sector:
+            _within("a sector's angle", angle, -360, 360)
+        if self.sector and (len(self.sector) != 2 or self.sector[0] == self.sector[1]):
+            raise BadInputError(f"a sector is two different angles, not {self.sector}")
+        pairs = len(self.region) / 2
+        well_formed = pairs.is_integer() and 3 <= pairs <= MAX_REGION_POINTS
+        if self.region and not (well_formed and all(map(math.isfinite, self.region))):
+            raise BadInputError(f"a region is the x and y of 3 to {MAX_REGION_POINTS} points")
+
+
+def _one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise BadInputError(f"{value[:40]!r} is not a {name}: choose from {', '.join(allowed)}")
+
+
+def _within(name: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise BadInputError(f"{name} must be from {least} to {most}, not {value}")

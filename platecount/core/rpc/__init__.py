@@ -1,0 +1,1 @@
+"""The gRPC plumbing that all four services share."""

@@ -1,0 +1,43 @@
+"""An object store in a folder."""
+
+import os
+import uuid
+from datetime import datetime
+from pathlib import Path
+
+from platecount.core.errors import NotFoundError, UnavailableError
+from platecount.core.photos import read_file
+from platecount.core.store import check_key
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._root = root.resolve()
+
+    def put(self, key: str, content: bytes) -> None:
+        path = self._root / check_key(key)
+        unfinished = path.with_name(f".{uuid.uuid4().hex}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished.write_bytes(content)
+            unfinished.replace(path)
+        except OSError as error:
+            raise UnavailableError(f"the object store cannot be written: {error.strerror}") from error
+
+    def get(self, key: str) -> bytes:
+        path = Path(os.path.realpath(self._root / check_key(key)))
+        if not (path.is_relative_to(self._root) and os.path.isfile(path)):  # noqa: PTH113
+            raise NotFoundError(f"there is no object {key!r}")
+        return read_file(path)
+
+    def delete_older(self, prefix: str, cutoff: datetime) -> int:
+        files = (path for path in (self._root / check_key(prefix)).rglob("*") if path.is_file())
+        old = [path for path in files if path.stat().st_mtime < cutoff.timestamp()]
+        for path in old:
+            path.unlink(missing_ok=True)
+        return len(old)
+
+    def check(self) -> None:
+        if not os.access(self._root, os.W_OK):
+            raise UnavailableError("the object store's folder cannot be written")

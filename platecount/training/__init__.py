@@ -1,0 +1,1 @@
+"""Rendering, data sets, evaluation and training."""

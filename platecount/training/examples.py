@@ -1,0 +1,73 @@
+"""Labels the detector's own candidates on rendered scenes, for the classifier to learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount.core import boxes
+from platecount.core.arrays import Array
+from platecount.core.bundle import SearchSettings
+from platecount.core.columns import Columns
+from platecount.core.inference import Runtime
+from platecount.core.measurements import KINDS, RAYS
+from platecount.training.render.plate import Scene
+from platecount_detector.patches import cut_patches
+from platecount_detector.scaling import Frame
+from platecount_detector.search import yolo
+from platecount_detector.tiling import suppress
+
+SOME_ARTEFACT = -1
+"""Not a colony, but the renderer did not record what it is."""
+EASY_PER_SCENE, HARD_PER_SCENE = 10, 24
+
+
+@dataclass(frozen=True, eq=False)
+class Examples(Columns):
+    pixels: Array
+    kind: Array
+    rays: Array
+    """Shares of the patch's side; zeros where there is no outline."""
+    weight: Array
+
+
+def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
+    seen = yolo(runtime, settings.candidate_score / 2)(scene.photo[None])[0]
+    seen = suppress(seen, settings.duplicate_iou)
+    planted = scene.artefact_boxes[:3]
+    box, score = np.vstack([seen.box, planted]), np.append(seen.score, np.zeros(len(planted)))
+    # At the border a colony may have no label, only because its centre is out of view.
+    centres, reach = boxes.centres(box), 0.3 * boxes.widths(box)[:, None] + 2
+    inside = ((centres > reach) & (centres < np.array(scene.photo.shape[1::-1]) - reach)).all(axis=1)
+    colony = boxes.match(box, scene.boxes, 0.35)
+    kind = np.where(colony >= 0, 0, _artefact_kinds(box, scene))
+    # A second box on a colony looks just like the first: its patch cannot tell them apart.
+    twin, _, iou = boxes.overlaps(box, scene.boxes)
+    inside[twin[(iou > 0.5) & (colony[twin] < 0)]] = False
+    easy = inside & (kind == 0) & (score > 0.7)
+    rows = np.concatenate([_spread(easy, EASY_PER_SCENE), _spread(inside & ~easy, HARD_PER_SCENE)])
+    patches = cut_patches(Frame(scene.photo, np.zeros(2), np.ones(2)), box[rows])
+    rays = np.zeros((len(rows), RAYS), np.float32)
+    for row in np.flatnonzero(colony[rows] >= 0):
+        rays[row] = _rays(scene.outlines[colony[rows[row]]] - centres[rows[row]])
+    weight = np.where(kind[rows] == KINDS.index("fragment"), 0.5, 1.0)
+    return Examples(patches.pixels, kind[rows], rays / boxes.widths(patches.box)[:, None], weight)
+
+
+def _spread(mask: Array, most: int) -> Array:
+    rows = np.flatnonzero(mask)
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+
+
+def _artefact_kinds(box: Array, scene: Scene) -> Array:
+    kinds = np.full(len(box), SOME_ARTEFACT)
+    found, _, iou = boxes.overlaps(box, scene.boxes)
+    kinds[found[iou > 0.2]] = KINDS.index("fragment")
+    found, artefact, iou = boxes.overlaps(box, scene.artefact_boxes)
+    recorded = np.array([KINDS.index(kind) for kind in scene.artefact_kinds], int)
+    kinds[found[iou > 0.2]] = recorded[artefact[iou > 0.2]]
+    return kinds
+
+
+def _rays(outline: Array) -> Array:
+    angles, lengths = np.arctan2(outline[:, 1], outline[:, 0]), np.hypot(outline[:, 0], outline[:, 1])
+    return np.interp(np.arange(RAYS) * (2 * np.pi / RAYS), angles, lengths, period=2 * np.pi).clip(0.5)

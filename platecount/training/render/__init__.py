@@ -1,0 +1,1 @@
+"""Draws labelled plates: the data that the shipped models learn from."""

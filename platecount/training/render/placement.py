@@ -1,0 +1,43 @@
+"""Where colonies grow: scattered, in touching clusters and chains, and against the wall."""
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.species import Species
+
+CLOSEST = 0.42
+"""Centres nearer than this share of their summed radii would read as one colony to anyone."""
+
+
+def place(
+    canvas: Canvas, species: Species, number: int, floor: float, taken: Array, clustering: float
+) -> Array:
+    """Rows of x, y and radius in millimetres: `number` of them, unless the agar fills up first."""
+    dice = canvas.dice
+    spots = canvas.spots(number * 4, floor - 0.3 * species.diameter / canvas.radius)
+    radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
+    runts = dice.random(len(spots)) < dice.choice([0, 0.04, 0.15])
+    radii[runts] *= dice.uniform(0.3, 0.7, runts.sum())
+    at_wall = dice.choice([0, 0.03, 0.25])
+    placed = np.vstack([taken, np.zeros((number, 3))])
+    filled = len(taken)
+    for spot, radius in zip(spots, radii, strict=True):
+        if filled == len(placed):
+            break
+        centre = spot
+        if filled > len(taken) and dice.chance(clustering):
+            neighbour = placed[filled - 1]
+            distance = (neighbour[2] + radius) * dice.uniform(CLOSEST, 1.05)
+            centre = neighbour[:2] + dice.direction() * distance
+        elif dice.chance(at_wall) and (reach := canvas.reach_of(*spot)) > 0.65:
+            centre = spot / reach * (floor - radius * dice.uniform(0.3, 2.5) / canvas.radius)
+        others = placed[:filled]
+        gaps = np.hypot(others[:, 0] - centre[0], others[:, 1] - centre[1])
+        earlier_and_larger = (np.arange(filled) < len(taken)) & (others[:, 2] > 2.5 * radius)
+        hidden = (gaps < CLOSEST * (others[:, 2] + radius)) | (gaps < abs(others[:, 2] - radius))
+        if (hidden & ~earlier_and_larger).any() or canvas.reach_of(*centre) > floor:
+            continue
+        placed[filled] = (*centre, radius)
+        filled += 1
+    return placed[len(taken) : filled]

@@ -1,0 +1,138 @@
+"""Composes one labelled scene from the renderer's layers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.training.render import bench, blemishes, dish, films, marks
+from platecount.training.render.camera import photograph
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.colonies import OUTLINE_POINTS, Growth, draw_wall_images
+from platecount.training.render.dish import Setting
+from platecount.training.render.placement import place
+from platecount.training.render.species import Species, draw_species
+
+BOX_SCALE, BOX_MARGIN = 1.1, 0.75
+"""People draw boxes with a little agar around the colony, so the labels do too."""
+FAINTEST_LEVELS = 5
+
+
+@dataclass(frozen=True)
+class Culture:
+    """What to grow: one species of a typical diameter in millimetres."""
+
+    diameter: float
+    colonies: int
+    film: str | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A rendered photo with its truth. Positions are in pixels."""
+
+    photo: Array
+    outlines: Array
+    species: Array
+    artefact_boxes: Array
+    artefact_kinds: list[str]
+    maps: Array
+    """Dish, growth, confluent growth and glare, each from 0 to 1."""
+
+    @property
+    def boxes(self) -> Array:
+        return boxes_around(self.outlines)
+
+
+def boxes_around(outlines: Array) -> Array:
+    low, high = outlines.min(axis=1), outlines.max(axis=1)
+    half = (high - low) / 2 * BOX_SCALE + BOX_MARGIN
+    return np.hstack([(low + high) / 2 - half, (low + high) / 2 + half]).astype(np.float32)
+
+
+def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scene:
+    dice = canvas.dice
+    setting = Setting.draw(dice)
+    light_box = None
+    if setting.light == "backlit" and dice.chance(0.75):
+        light_box = (setting.agar + dice.random() * (setting.agar.max() - setting.agar)) * dice.uniform(0.65, 1.2)
+    bench.draw_bench(canvas, light_box)
+    if canvas.reach.max() > 1:
+        bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
+    dish.draw_agar(canvas, setting)
+    if dice.chance(0.6):
+        dish.draw_stacking_ring(canvas, setting)
+    marks.draw_marks(canvas, setting)
+    ground = dish.draw_membrane(canvas, setting) if dice.chance(0.05) else setting
+    outlines, kinds, species = grow(canvas, ground, cultures)
+    edge = 1.0
+    if canvas.reach.max() > setting.floor - 0.05:
+        dish.draw_wall(canvas, setting)
+        if dice.chance(0.4):
+            marks.draw_wall_marks(canvas, setting)
+        if dice.chance(0.08):
+            # Some rigs and tools blank everything outside a circle.
+            edge = dice.uniform(setting.floor, 1.0)
+            canvas.paint(1 - canvas.within(edge), 0.0 if dice.chance(0.8) else 1.0)
+    blemishes.draw_blemishes(canvas, ground)
+    if glare and setting.light != "backlit" and dice.chance(0.25):
+        blemishes.draw_reflections(canvas, setting)
+    return finish(canvas, outlines, kinds, species, canvas.within(edge))
+
+
+def grow(canvas: Canvas, ground: Setting, cultures: list[Culture]) -> tuple[Array, Array, list[Species]]:
+    """Draws the cultures, largest first. Returns outlines, each one's species, and the species."""
+    dice, taken = canvas.dice, np.zeros((0, 3))
+    outlines: list[Array] = []
+    kinds: list[int] = []
+    drawn: list[Species] = []
+    clustering = float(dice.choice([0.02, 0.1, 0.3]))
+    for culture in sorted(cultures, key=lambda culture: -culture.diameter):
+        species = draw_species(dice, ground, culture.diameter)
+        growth = Growth(canvas, ground, species)
+        if culture.film:
+            growth.add_film(films.film(canvas, culture.film, species, ground.floor))
+        placed = place(canvas, species, culture.colonies, ground.floor, taken, clustering)
+        outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
+        kinds += [len(drawn)] * len(placed)
+        growth.shade()
+        if dice.chance(0.35):
+            draw_wall_images(canvas, ground, species, placed)
+        taken = np.vstack([taken, placed])
+        drawn.append(species)
+    return np.array(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2), np.array(kinds, int), drawn
+
+
+def finish(canvas: Canvas, outlines: Array, kinds: Array, species: list[Species], dish_map: Array) -> Scene:
+    """Takes the photo, and drops the labels of colonies that are out of view or covered."""
+    centres = outlines.mean(axis=1)
+    in_view = ((centres >= 0) & (centres < canvas.shape[::-1])).all(axis=1)
+    columns, rows = centres[in_view].astype(int).T
+    visible = np.flatnonzero(in_view)[(canvas.confluent + canvas.glare)[rows, columns] < 0.5]
+    smallest = min((one.diameter * canvas.scale for one in species), default=20)
+    faintest = min((one.contrast for one in species), default=1)
+    photo = photograph(canvas, smallest, faintest)
+    visible = visible[_edge_contrast(photo, outlines[visible]) >= FAINTEST_LEVELS]
+    clear = 1 - canvas.glare
+    return Scene(
+        photo=photo,
+        outlines=outlines[visible],
+        species=kinds[visible],
+        artefact_boxes=np.array([box for _, box in canvas.artefacts], np.float32).reshape(-1, 4),
+        artefact_kinds=[kind for kind, _ in canvas.artefacts],
+        maps=np.stack([dish_map, canvas.growth * clear, canvas.confluent * clear, canvas.glare]),
+    )
+
+
+def _edge_contrast(photo: Array, outlines: Array) -> Array:
+    """How many grey levels each colony differs from its surroundings by, on its clearer sides."""
+    centres = outlines.mean(axis=1, keepdims=True)
+    rays = outlines[:, ::4] - centres
+
+    def levels(reach: float) -> Array:
+        points = np.clip(centres + rays * reach, 0, np.array(photo.shape[1::-1]) - 1).astype(int)
+        return np.asarray(photo[points[..., 1], points[..., 0]], np.int16)
+
+    outside = levels(1.35)
+    steps = np.maximum(np.abs(levels(0.2) - outside), np.abs(levels(0.7) - outside)).max(axis=2)
+    return np.asarray(np.sort(steps, axis=1)[:, -5])

@@ -1,0 +1,94 @@
+"""Seeded scenes: whole plates for people and tests, and the views that the models learn from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.training.render import bench, films
+from platecount.training.render.canvas import Canvas, Dice, View, rotation
+from platecount.training.render.colonies import OUTLINE_POINTS
+from platecount.training.render.plate import Culture, Scene, compose, finish
+
+RADIUS = 45.0
+PLATE, WINDOW, OVERVIEW = range(3)
+
+
+def render_plate(
+    seed: int,
+    size: tuple[int, int] = (1400, 1400),
+    colonies: int | None = None,
+    diameter: float | None = None,
+    film: str | None = None,
+) -> Scene:
+    """A whole 90 mm plate in a photo of `size` (width, height); `diameter` is in millimetres."""
+    dice = Dice(PLATE, seed)
+    number = round(dice.scale(5, 400)) if colonies is None else colonies
+    widest = min(6.0, 28 / np.sqrt(max(number, 1)))
+    diameter = diameter or dice.scale(min(0.9, widest), widest)
+    scale = min(size) / (2 * RADIUS) * dice.uniform(0.86, 0.95)
+    view = _view(dice, size, scale, dice.normal(0, 0.7, 2), tilt=0.02)
+    second = number // 4 if dice.chance(0.3) else 0
+    cultures = [Culture(diameter, number - second, film), Culture(diameter * 0.7, second)]
+    wanted = [culture for culture in cultures if culture.colonies or culture.film]
+    return compose(Canvas(view, RADIUS, False, dice), wanted, glare=False)
+
+
+def render_window(seed: int, side: int) -> Scene:
+    """Part of a plate at one of the scales that the detector searches."""
+    dice = Dice(WINDOW, seed)
+    band = dice.choice(3, p=[0.08, 0.76, 0.16])
+    scale = dice.scale(*[(3, 7), (10, 17), (17, 36)][band])
+    half = side / scale / 2
+    offset = dice.uniform(RADIUS - 1.3 * half, RADIUS - 0.2 * half)
+    if dice.chance(0.45) or band == 0:
+        offset = dice.uniform(0, max(RADIUS - half, 8))
+    view = _view(dice, (side, side), scale, dice.direction() * offset, tilt=0.3)
+    canvas = Canvas(view, RADIUS, dice.chance(0.03), dice)
+    smallest, largest = max(0.2, 3.5 / scale), 150 / scale
+    return compose(canvas, _cultures(canvas, smallest, largest, most=170, filmed=0.05, bare=0.12))
+
+
+def render_overview(seed: int, side: int) -> Scene:
+    """A whole frame as the surveyor sees it: a dish anywhere, a close-up, or no dish at all."""
+    dice = Dice(OVERVIEW, seed)
+    span = dice.choice(3, p=[0.55, 0.37, 0.08])
+    fill = dice.uniform(*[(0.85, 1.08), (0.3, 0.9), (1.1, 2.4)][span])
+    slack = abs(1 / fill - 1) * RADIUS * 0.8 + 2
+    view = _view(dice, (side, side), side * fill / (2 * RADIUS), dice.uniform(-slack, slack, 2), 0.4)
+    square = dice.chance(0.06)
+    if square:
+        turn = rotation(dice.normal(0, 0.1)) * side * fill / (2 * RADIUS)
+        view = replace(view, matrix=turn @ np.diag([1, dice.uniform(0.67, 1)]))
+    canvas = Canvas(view, RADIUS, square, dice)
+    if dice.chance(0.07):
+        bench.draw_bench(canvas, None)
+        bench.draw_clutter(canvas, 12)
+        nothing = np.zeros((0, OUTLINE_POINTS, 2))
+        return finish(canvas, nothing, np.zeros(0, int), [], np.zeros(canvas.shape, np.float32))
+    return compose(canvas, _cultures(canvas, 0.6, 40, most=700, filmed=0.3, bare=0.18))
+
+
+def _view(dice: Dice, size: tuple[int, int], scale: float, centre: Array, tilt: float) -> View:
+    squash = 1 - (tilt * dice.random() if dice.chance(0.25) else 0.02 * dice.random())
+    matrix = rotation(dice.angle()) @ np.diag([scale, scale * squash]) @ rotation(dice.angle())
+    return View(*size, matrix, np.array(size) / 2 - matrix @ centre)
+
+
+def _cultures(
+    canvas: Canvas, smallest: float, largest: float, most: int, filmed: float, bare: float
+) -> list[Culture]:
+    dice = canvas.dice
+    if dice.chance(bare):
+        return []
+    area = float((canvas.reach < 0.93).sum()) / canvas.scale**2
+    film = str(dice.choice(films.KINDS, p=[0.45, 0.35, 0.2])) if dice.chance(filmed) else None
+    cultures: list[Culture] = []
+    for _ in range(dice.choice([1, 2, 3], p=[0.62, 0.3, 0.08])):
+        diameter = dice.scale(smallest, largest)
+        if film or dice.chance(0.45):
+            diameter = max(dice.scale(0.7, 3 if film else 8), smallest)
+        coverage = dice.scale(0.03 if diameter > 3 else 0.004, 0.55) / (1 + len(cultures))
+        number = min(max(round(coverage * area / (0.785 * diameter**2)), dice.whole(1, 3)), most)
+        cultures.append(Culture(diameter, number, None if cultures else film))
+    return cultures

@@ -1,0 +1,1 @@
+"""Tells colonies from artefacts, and measures each one."""

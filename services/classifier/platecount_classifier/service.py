@@ -1,0 +1,30 @@
+"""The classifier over gRPC."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import grpc
+
+from platecount.core.measurements import Patches
+from platecount.core.rpc.packing import pack, unpack
+from platecount.core.rpc.server import Service
+from platecount.v1.classifier_pb2 import ClassifyRequest, ClassifyResponse
+from platecount.v1.classifier_pb2_grpc import ClassifierServiceServicer, add_ClassifierServiceServicer_to_server
+from platecount_classifier.classify import Classifier
+
+
+class Servicer(ClassifierServiceServicer):
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+
+    def Classify(
+        self, request_iterator: Iterator[ClassifyRequest], context: grpc.ServicerContext
+    ) -> Iterator[ClassifyResponse]:
+        for request in request_iterator:
+            patches = unpack(Patches, request.patches)
+            yield ClassifyResponse(appearance=pack(self._classifier.classify(patches, request.model_version)))
+
+
+def service(classifier: Classifier) -> Service:
+    register = partial(add_ClassifierServiceServicer_to_server, Servicer(classifier))
+    return Service("platecount.v1.ClassifierService", register, classifier.check)

@@ -1,0 +1,1 @@
+"""Finds the dish and the candidate colonies in a photo."""

@@ -1,0 +1,83 @@
+"""The detector's work on one photo."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount.core import boxes
+from platecount.core.bundle import Bundle, SearchSettings
+from platecount.core.dish import Dish
+from platecount.core.inference import Runtime
+from platecount.core.measurements import MAX_CANDIDATES, Candidates, Detection, Patches, PhotoReference
+from platecount.core.photos import Photo, decode
+from platecount.core.store import ObjectStore
+from platecount_detector.patches import cut_patches
+from platecount_detector.scaling import Frame
+from platecount_detector.search import has_pinpoints, search, yolo
+from platecount_detector.survey import survey
+
+DISH_MARGIN = 0.02
+SOFTEST = 1.35
+"""A reduced decode may be enlarged this much; beyond that the photo is decoded again, finer."""
+
+
+@dataclass(frozen=True)
+class Detector:
+    bundle: Bundle
+    runtime: Runtime
+    store: ObjectStore | None = None
+
+    def detect(self, photo: PhotoReference, model_version: str) -> tuple[Detection, Patches]:
+        self.bundle.require(model_version)
+        content = photo.content
+        if content is None:
+            assert self.store is not None, "a photo given by key needs an object store"
+            content = self.store.get(photo.key)
+        return detect(content, self.runtime, self.bundle.settings.search)
+
+    def check(self) -> None:
+        self.runtime.check()
+        if self.store is not None:
+            self.store.check()
+
+
+def detect(content: bytes, runtime: Runtime, settings: SearchSettings) -> tuple[Detection, Patches]:
+    photo = decode(content, settings.dish_pixels)
+    overview = survey(photo, runtime, settings)
+    dish = overview.dish
+
+    def search_at(step: float) -> tuple[Frame, Candidates]:
+        frame = Frame.of(_fine_enough(photo, content, step)).crop(dish.bounds(DISH_MARGIN)).scaled(step)
+        return frame, search(frame, yolo(runtime, settings.candidate_score), settings)
+
+    step = working_step(dish, settings)
+    frame, candidates = search_at(step)
+    if has_pinpoints(candidates[dish.reach(boxes.centres(candidates.box)) < 1], step, settings):
+        frame, candidates = search_at(step / settings.pinpoint_zoom)
+    size = np.array([photo.width, photo.height] * 2, np.float32)
+    candidates = Candidates(candidates.box.clip(0, size), candidates.class_scores)
+    candidates = candidates[boxes.sizes(candidates.box).min(axis=1) > 0]
+    detection = Detection(
+        photo_sha256=hashlib.sha256(content).hexdigest(),
+        width=photo.width,
+        height=photo.height,
+        survey=overview,
+        candidates=candidates,
+        runtime=runtime.name,
+        precision=runtime.precision,
+    )
+    classified = candidates.box if len(candidates) <= MAX_CANDIDATES else candidates.box[:0]
+    return detection, cut_patches(frame, classified)
+
+
+def working_step(dish: Dish, settings: SearchSettings) -> float:
+    """The original's pixels in one working pixel: every dish is searched at about one size."""
+    left, top, right, bottom = dish.bounds(DISH_MARGIN)
+    return float(max(right - left, bottom - top) / settings.dish_pixels)
+
+
+def _fine_enough(photo: Photo, content: bytes, step: float) -> Photo:
+    if photo.reduction <= max(step * SOFTEST, 1):
+        return photo
+    return decode(content, int(min(photo.width, photo.height) / step))

@@ -1,0 +1,77 @@
+"""Fits an outline to the region that the surveyor takes for a dish."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.core.dish import ROUND, SQUARE, Dish
+from platecount_detector.scaling import Frame
+
+TRIALS, TOLERANCE = 24, 0.02
+SECOND_DISH = 0.3
+"""A region with this share of the largest one's area is another dish."""
+FLATTEST = 0.4
+SQUARE_LEAD = 0.02
+
+
+@dataclass(frozen=True)
+class Fit:
+    dish: Dish
+    agreement: float
+    regions: int
+
+
+def fit_dish(likelihood: Array, frame: Frame, shown: Array, least_share: float) -> Fit | None:
+    """The largest dish in a map of the frame. `shown` is the box of the photo that it covers."""
+    likelihood = cv2.resize(likelihood, frame.size.tolist(), interpolation=cv2.INTER_LINEAR)
+    contours, _ = cv2.findContours((likelihood > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    areas = np.array([cv2.contourArea(contour) for contour in contours])
+    if not len(areas) or areas.max() < least_share * likelihood.size:
+        return None
+    contour = contours[int(areas.argmax())]
+    edge = frame.to_photo(contour[:, 0] + 0.5)
+    # Where the photo cuts the dish, the region's edge is not the dish's.
+    margin = 3 * frame.step
+    rim = edge[((edge > shown[:2] + margin) & (edge < shown[2:] - margin)).all(axis=1)]
+    if len(rim) < 0.2 * len(edge):
+        return None
+    region = np.zeros(likelihood.shape, np.uint8)
+    cv2.drawContours(region, [contour], 0, 1, cv2.FILLED)
+    # A contour runs through the centres of the region's last pixels.
+    outward = float(frame.step.mean()) / 2
+    shapes = [_dish(SQUARE, cv2.minAreaRect(edge.astype(np.float32)), outward), *_ellipses(rim, outward)]
+    scores = [_agreement(dish, region, frame, shown) for dish in shapes]
+    best = 1 if len(shapes) > 1 and scores[1] > scores[0] - SQUARE_LEAD else 0
+    return Fit(shapes[best], scores[best], int((areas > SECOND_DISH * areas.max()).sum()))
+
+
+def _ellipses(rim: Array, outward: float) -> list[Dish]:
+    """The ellipse that most of the rim lies on, if any: a thumb or a shadow bends the rest."""
+    points, generator = rim.astype(np.float32), np.random.default_rng(0)
+    inliers = np.zeros(len(points), bool)
+    sixth = len(points) / 6
+    for _ in range(TRIALS):
+        sample = ((np.arange(6) + generator.random(6)) * sixth).astype(int)
+        trial = _dish(ROUND, cv2.fitEllipseDirect(points[sample]), 0)
+        if trial.minor > FLATTEST * trial.major:
+            near = np.abs(trial.reach(points) - 1) < TOLERANCE
+            inliers = near if near.sum() > inliers.sum() else inliers
+    if inliers.sum() < 6:
+        return []
+    dish = _dish(ROUND, cv2.fitEllipseDirect(points[inliers]), outward)
+    return [dish] if dish.minor > FLATTEST * dish.major else []
+
+
+def _dish(shape: str, rectangle: cv2.typing.RotatedRect, outward: float) -> Dish:
+    (x, y), (width, height), angle = rectangle
+    major, minor = max(width, height) / 2 + outward, min(width, height) / 2 + outward
+    return Dish(shape, x, y, major, minor, (angle if width >= height else angle + 90) % 180)
+
+
+def _agreement(dish: Dish, region: Array, frame: Frame, shown: Array) -> float:
+    drawn = np.zeros_like(region)
+    outline = frame.from_photo(dish.outline().clip(shown[:2], shown[2:])) - 0.5
+    cv2.fillPoly(drawn, [np.round(outline).astype(np.int32)], 1)
+    return float(np.count_nonzero(drawn & region) / np.count_nonzero(drawn | region))

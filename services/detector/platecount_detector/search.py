@@ -1,0 +1,54 @@
+"""Searches a frame for candidates at every scale that a colony can have."""
+
+from functools import partial
+
+import numpy as np
+
+from platecount.core import boxes
+from platecount.core.arrays import Array
+from platecount.core.bundle import SearchSettings
+from platecount.core.inference import Runtime
+from platecount.core.measurements import Candidates
+from platecount_detector.scaling import Frame
+from platecount_detector.tiling import Model, detect_tiled, suppress, widest_whole
+
+HANDOVER = 0.7
+"""Two scales measure one object differently, so both report those between this share of the
+finer one's limit and the limit."""
+
+
+def yolo(runtime: Runtime, least_score: float) -> Model:
+    return partial(_run_yolo, runtime, least_score)
+
+
+def _run_yolo(runtime: Runtime, least_score: float, tiles: Array) -> list[Candidates]:
+    found = []
+    for head in runtime.run("detector", tiles)["head"]:
+        rows = head[:, head[4:].max(axis=0) >= least_score].T
+        rows = rows[(rows[:, 2:4] > 1).all(axis=1)]
+        centre, half = rows[:, :2], rows[:, 2:4] / 2
+        found.append(Candidates(np.hstack([centre - half, centre + half]), rows[:, 4:]))
+    return found
+
+
+def search(frame: Frame, model: Model, settings: SearchSettings) -> Candidates:
+    """Candidates in the photo's pixels, from the frame's own scale and from coarser ones."""
+    limit = widest_whole(settings.overlap)
+    found, least = [], 0.0
+    while True:
+        seen = detect_tiled(frame.pixels, model, settings.tile, settings.overlap)
+        widths = boxes.widths(seen.box)
+        coarsest = frame.size.max() <= settings.dish_pixels / 2
+        seen = seen[(widths >= least) & (coarsest | (widths <= limit))]
+        found.append(Candidates(frame.to_photo(seen.box).astype(np.float32), seen.class_scores))
+        if coarsest:
+            return suppress(Candidates.join(found), settings.duplicate_iou)
+        least = HANDOVER * limit / settings.coarse_reduction
+        frame = frame.scaled(float(frame.step.mean()) * settings.coarse_reduction)
+
+
+def has_pinpoints(candidates: Candidates, step: float, settings: SearchSettings) -> bool:
+    """Whether enough of the plate's growth is too fine for a search at this step."""
+    likely = candidates[candidates.score >= settings.pinpoint_score]
+    tiny = int((boxes.widths(likely.box) < settings.pinpoint_width * step).sum())
+    return tiny >= max(settings.pinpoint_number, settings.pinpoint_share * len(likely))

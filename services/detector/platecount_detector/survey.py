@@ -1,0 +1,46 @@
+"""Looks at the plate as a whole: first for the dish, then within it for growth and glare."""
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.core.bundle import SearchSettings
+from platecount.core.dish import Dish
+from platecount.core.inference import Runtime
+from platecount.core.measurements import Survey
+from platecount.core.photos import Photo
+from platecount_detector.dish import Fit, fit_dish
+from platecount_detector.quality import measure_quality
+from platecount_detector.scaling import Frame
+
+CLOSE_MARGIN = 0.12
+
+
+def survey(photo: Photo, runtime: Runtime, settings: SearchSettings) -> Survey:
+    def look(part: Frame) -> tuple[Frame, Array, Fit | None]:
+        view = part.boxed(settings.survey_side)
+        maps = runtime.run("surveyor", view.pixels[None])["maps"][0]
+        shown = part.to_photo(np.array([0, 0, *part.size]))
+        fit = fit_dish(maps[0], view, shown, settings.least_dish_share)
+        return view, maps, fit if fit and fit.agreement >= settings.least_dish_fit else None
+
+    whole = Frame.of(photo)
+    whole = whole.scaled(max(float(whole.step.mean()), min(photo.width, photo.height) / (3 * settings.survey_side)))
+    view, maps, fit = look(whole)
+    dishes = fit.regions if fit else 0
+    if fit:
+        view, maps, closer = look(whole.crop(fit.dish.bounds(CLOSE_MARGIN)))
+        fit = closer or fit
+    dish = fit.dish if fit else Dish.whole_photo(photo.width, photo.height)
+    edge_blur, brightness = measure_quality(Frame.of(photo).crop(dish.bounds()), dish)
+    growth, confluent, glare = np.round(maps[1:] * 255).astype(np.uint8)
+    return Survey(
+        dish=dish,
+        dishes=dishes,
+        dish_fit=fit.agreement if fit else 0.0,
+        map_box=view.to_photo(np.array([0, 0, *view.size])),
+        growth=growth,
+        confluent=confluent,
+        glare=glare,
+        edge_blur=edge_blur,
+        brightness=brightness,
+    )

@@ -1,0 +1,1 @@
+"""The public API: takes photos, calls the three services in turn, returns results."""

@@ -1,0 +1,77 @@
+"""The gateway over gRPC."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import grpc
+from prometheus_client import Counter
+
+from platecount.core import batches, photos
+from platecount.core.errors import BadInputError, NotFoundError
+from platecount.core.options import CountOptions
+from platecount.core.rpc.packing import unpack
+from platecount.core.rpc.server import Service
+from platecount.v1 import gateway_pb2 as api
+from platecount.v1.gateway_pb2_grpc import GatewayServiceServicer, add_GatewayServiceServicer_to_server
+from platecount.v1.plate_pb2 import PlateResult
+from platecount_gateway.access import guard
+from platecount_gateway.pipeline import Pipeline
+from platecount_gateway.tokens import Tokens
+from platecount_gateway.uploads import Uploads
+
+PLATES = Counter("platecount_plates", "Plates counted.", ["model_version", "needs_review"])
+
+
+class Servicer(GatewayServiceServicer):
+    def __init__(self, pipeline: Pipeline, uploads: Uploads) -> None:
+        self._pipeline, self._uploads = pipeline, uploads
+
+    def CountPlate(self, request: api.CountPlateRequest, context: grpc.ServicerContext) -> api.CountPlateResponse:
+        return api.CountPlateResponse(source=request.source, result=self._count_named(request))
+
+    def CountPlateUpload(
+        self, request_iterator: Iterator[api.CountPlateUploadRequest], context: grpc.ServicerContext
+    ) -> api.CountPlateUploadResponse:
+        first = next(request_iterator, api.CountPlateUploadRequest())
+        content = bytearray(first.chunk)
+        for piece in request_iterator:
+            content += piece.chunk
+            if len(content) > photos.MAX_BYTES:
+                break
+        whole = api.CountPlateRequest(content=bytes(content), options=first.options, source=first.source)
+        return api.CountPlateUploadResponse(source=first.source, result=self._count_named(whole))
+
+    def CountPlates(
+        self, request_iterator: Iterator[api.CountPlatesRequest], context: grpc.ServicerContext
+    ) -> Iterator[api.CountPlatesResponse]:
+        return batches.in_order(self._count_one_of_many, request_iterator, batches.cores() + 1)
+
+    def _count_one_of_many(self, request: api.CountPlatesRequest) -> api.CountPlatesResponse:
+        try:
+            return api.CountPlatesResponse(source=request.plate.source, result=self._count(request.plate))
+        except (BadInputError, NotFoundError) as error:
+            return api.CountPlatesResponse(source=request.plate.source, error=str(error))
+
+    def _count_named(self, request: api.CountPlateRequest) -> PlateResult:
+        try:
+            return self._count(request)
+        except BadInputError as error:
+            raise error.about(request.source or request.object_key) from error
+
+    def _count(self, request: api.CountPlateRequest) -> PlateResult:
+        options = unpack(CountOptions, request.options)
+        by_key = request.HasField("object_key")
+        photo = self._uploads.refer(request.object_key) if by_key else self._uploads.accept(request.content)
+        result = self._pipeline.count(photo, options)
+        PLATES.labels(self._pipeline.model_version, str(result.needs_review).lower()).inc()
+        return PlateResult(**result.to_dict())
+
+
+def service(pipeline: Pipeline, uploads: Uploads, tokens: Tokens) -> Service:
+    def check() -> None:
+        tokens.check()
+        uploads.store.check()
+        pipeline.check()
+
+    register = partial(add_GatewayServiceServicer_to_server, Servicer(pipeline, uploads))
+    return Service("platecount.v1.GatewayService", register, check, partial(guard, tokens), (uploads.sweep_until,))

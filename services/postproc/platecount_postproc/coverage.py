@@ -1,0 +1,56 @@
+"""Reads the surveyor's maps as shares of the agar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.core.measurements import Detection, Survey
+from platecount_postproc.regions import agar_points
+
+SAMPLES = 96
+
+
+@dataclass(frozen=True)
+class Coverage:
+    growth: float
+    confluent: float
+    glare: float
+    unexplained: float
+    """Growth that lies outside every box."""
+    cut_off: float
+    """Agar that lies outside the photo."""
+
+
+def coverage(detection: Detection, explained: Array, agar_reach: float) -> Coverage:
+    survey = detection.survey
+    points = agar_points(survey.dish, agar_reach, SAMPLES)
+    shown = ((points >= 0) & (points < [detection.width, detection.height])).all(axis=1)
+    columns, rows = _cells(points[shown], survey).astype(int).clip(0, len(survey.growth) - 1).T
+
+    def share(cells: Array) -> float:
+        return float(cells[rows, columns].sum() / len(points))
+
+    return Coverage(
+        growth=share(survey.growth / 255),
+        confluent=share(survey.confluent > 127),
+        glare=share(survey.glare > 127),
+        unexplained=share((survey.growth > 127) & ~_boxed_cells(explained, survey)),
+        cut_off=float(1 - shown.mean()),
+    )
+
+
+def _cells(points: Array, survey: Survey) -> Array:
+    low, high = survey.map_box[:2], survey.map_box[2:]
+    return np.asarray((points - low) / (high - low) * len(survey.growth))
+
+
+def _boxed_cells(box: Array, survey: Survey) -> Array:
+    """The map's cells that any box touches, painted all at once through a summed-area table."""
+    side = len(survey.growth)
+    left, top = np.floor(_cells(box[:, :2], survey) - 0.5).astype(int).clip(0, side).T
+    right, bottom = np.ceil(_cells(box[:, 2:], survey) + 0.5).astype(int).clip(0, side).T
+    corners = np.zeros((side + 1, side + 1), int)
+    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
+        np.add.at(corners, (rows, columns), sign)
+    return corners.cumsum(axis=0).cumsum(axis=1)[:side, :side] > 0

@@ -1,0 +1,76 @@
+"""Groups a plate's colonies into types that a person would tell apart, with no training."""
+
+from collections import Counter
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount_postproc.colour_names import colour_names, to_lab
+
+MOST_TYPES = 6
+SEPARATION = 4.2
+"""The gap between two groups over their spread. Halving one bell curve gives 2.7, a flat one 3.5."""
+COLOUR_STEP = 14.0
+"""The least difference in Lab, and in diameter, that makes another type."""
+SIZE_STEP = np.log(2.0)
+LIGHTNESS_WEIGHT = 0.6
+"""Lightness also varies with a colony's thickness, so it says less than hue."""
+
+
+def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
+    """A name for each colony's type."""
+    if not len(colour):
+        return np.zeros(0, str)
+    # Against the agar beside each colony, so that uneven light makes no types.
+    contrast = (to_lab(colour) - to_lab(ground)) * [LIGHTNESS_WEIGHT, 1, 1] / COLOUR_STEP
+    size = np.log(diameter) / SIZE_STEP
+    pending, groups = [np.arange(len(colour))], list[Array]()
+    while pending:
+        rows = pending.pop(0)
+        side = _split(contrast[rows], size[rows]) if len(pending) + len(groups) + 1 < MOST_TYPES else None
+        if side is None:
+            groups.append(rows)
+        else:
+            pending += [rows[side], rows[~side]]
+    groups.sort(key=lambda rows: -np.median(diameter[rows]))
+    typical = [np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, ground)]
+    names = _distinct(colour_names(*typical).tolist(), [float(np.median(size[rows])) for rows in groups])
+    index = np.zeros(len(colour), int)
+    for number, rows in enumerate(groups):
+        index[rows] = number
+    return np.array(names)[index]
+
+
+def _split(contrast: Array, size: Array) -> Array | None:
+    if len(size) < 2:
+        return None
+    centred = contrast - contrast.mean(axis=0)
+    directions = np.linalg.eigh(centred.T @ centred)[1]
+    axes = (size, *(centred @ directions).T, *centred.T)
+    separation, side = max((_two_groups(values) for values in axes), key=lambda split: split[0])
+    return side if separation >= SEPARATION else None
+
+
+def _two_groups(values: Array) -> tuple[float, Array]:
+    """Otsu's cut, and how cleanly it separates. Values are in just-noticeable steps."""
+    ordered = np.sort(values)
+    below = np.arange(1, len(values))
+    sums = np.cumsum(ordered)[:-1]
+    gaps = (ordered.sum() - sums) / below[::-1] - sums / below
+    between = gaps**2 * below * below[::-1] / len(values) ** 2
+    cut = int(between.argmax())
+    spread = np.sqrt(max(ordered.var() - between[cut], 0))
+    return float(gaps[cut] / max(spread, 1 / SEPARATION)), values > ordered[cut]
+
+
+def _distinct(colours: list[str], sizes: list[float]) -> list[str]:
+    """Adds a size, or else a number, where groups share a colour. They come largest first."""
+    names = list(colours)
+    for name in set(colours):
+        same = [index for index, other in enumerate(colours) if other == name]
+        if sizes[same[0]] - sizes[same[-1]] > 0.5:
+            middle = (sizes[same[0]] + sizes[same[-1]]) / 2
+            for index in same:
+                names[index] = f"{'large' if sizes[index] > middle else 'small'} {name}"
+    totals = Counter(names)
+    return [f"{name} {names[: i + 1].count(name)}" if totals[name] > 1 else name for i, name in enumerate(names)]

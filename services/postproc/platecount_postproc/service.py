@@ -1,0 +1,32 @@
+"""Postproc over gRPC."""
+
+from dataclasses import replace
+from functools import partial
+
+import grpc
+
+from platecount.core.colonies import Colonies
+from platecount.core.measurements import Measurements
+from platecount.core.options import CountOptions
+from platecount.core.rpc.packing import pack, unpack
+from platecount.core.rpc.server import Service
+from platecount.v1.plate_pb2 import PlateResult
+from platecount.v1.postproc_pb2 import JudgeRequest, JudgeResponse
+from platecount.v1.postproc_pb2_grpc import PostprocServiceServicer, add_PostprocServiceServicer_to_server
+from platecount_postproc.judge import Postproc
+
+
+class Servicer(PostprocServiceServicer):
+    def __init__(self, postproc: Postproc) -> None:
+        self._postproc = postproc
+
+    def Judge(self, request: JudgeRequest, context: grpc.ServicerContext) -> JudgeResponse:
+        measurements = unpack(Measurements, request.measurements)
+        result = self._postproc.judge(measurements, unpack(CountOptions, request.options))
+        summary = PlateResult(**replace(result, colonies=Colonies.empty()).to_dict())
+        return JudgeResponse(result=summary, colonies=pack(result.colonies))
+
+
+def service(postproc: Postproc) -> Service:
+    register = partial(add_PostprocServiceServicer_to_server, Servicer(postproc))
+    return Service("platecount.v1.PostprocService", register, postproc.check)

@@ -1,0 +1,96 @@
+"""Gives every candidate its verdict under a method."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from platecount.core import boxes
+from platecount.core.arrays import Array
+from platecount.core.bundle import Settings
+from platecount.core.colonies import Colonies
+from platecount.core.dish import NONE, Dish
+from platecount.core.errors import BadInputError
+from platecount.core.measurements import KINDS, RAY_DIRECTIONS, RAYS, Appearance, Candidates, Detection
+from platecount.core.options import CountOptions
+from platecount_postproc import rules, shapes
+from platecount_postproc.colour_names import colour_names
+from platecount_postproc.methods import Method
+from platecount_postproc.regions import in_region
+
+
+def unclassified(candidates: Candidates) -> Appearance:
+    """For a plate that skipped the classifier: circles, at the detector's own score."""
+    number = len(candidates)
+    kinds = np.zeros((number, len(KINDS)))
+    kinds[:, 0] = candidates.score
+    rays = np.repeat(boxes.sizes(candidates.box).mean(axis=1, keepdims=True) / 2, RAYS, axis=1)
+    grey = np.full((number, 3), 128, np.uint8)
+    return Appearance(kinds, np.ones((number, 1)), np.zeros((number, 0)), rays, grey, grey)
+
+
+def apply_method(
+    detection: Detection, appearance: Appearance, method: Method, options: CountOptions, settings: Settings
+) -> Colonies:
+    candidates, dish, limits = detection.candidates, detection.survey.dish, settings.thresholds
+    centres = boxes.centres(candidates.box)
+    outline = centres[:, None] + appearance.rays[..., None] * RAY_DIRECTIONS
+    from_above = shapes.untilted(outline, dish)
+    area = shapes.areas(from_above)
+    score = rules.fused_score(candidates.score, appearance.kinds[:, 0], limits.classifier_weight)
+    classes = appearance.species
+    if classes.shape[1] == 1:
+        classes = candidates.class_scores / candidates.class_scores.sum(axis=1, keepdims=True)
+    label = np.array(settings.classes)[classes.argmax(axis=1)]
+    threshold = next(value for value in (options.min_score, method.score, limits.score) if value is not None)
+
+    off_dish = rules.off_dish(dish, centres, outline, method.dish_shrink)
+    strong = (score >= threshold) & ~off_dish
+    found_as = candidates.class_scores.argmax(axis=1)
+    contested, outvoted = rules.cross_class_overlaps(candidates.box, score, found_as, strong, method.cross_class_iou)
+    outlier = rules.area_outliers(area, strong & ~outvoted, method.laplace_interval)
+    weak_reason = np.array(["low_score", *KINDS[1:]])[appearance.kinds.argmax(axis=1)]
+    reason = np.select(
+        [off_dish, ~strong, outvoted, outlier & method.exclude_outliers],
+        ["outside_dish", weak_reason, "other_class", "size_outlier"],
+        "",
+    )
+    unsure = np.abs(score - threshold) < limits.unsure_margin
+    if not (strong & ~unsure).any():
+        # One colony can decide a release, so a plate that looks clean gets less benefit of doubt.
+        unsure |= score >= settings.triage.doubt_score
+    unsure |= strong & (contested | rules.close_classes(classes, limits.close_classes))
+    scale = shapes.millimetres_per_pixel(dish, options.dish_mm)
+    return Colonies(
+        id=np.arange(len(candidates)),
+        box=candidates.box,
+        outline=outline.astype(np.float32),
+        score=score,
+        label=label,
+        type=np.full(len(candidates), ""),
+        counted=reason == "",
+        reason=reason,
+        unsure=unsure & ~off_dish & ~outvoted,
+        at_wall=(dish.reach(outline).max(axis=1) > limits.agar_reach) & ~off_dish & (dish.shape != NONE),
+        size_outlier=outlier,
+        diameter_mm=shapes.diameters(area) * scale,
+        area_mm2=area * scale**2,
+        roundness=shapes.roundness(from_above),
+        colour=appearance.colour,
+    )
+
+
+def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountOptions) -> Colonies:
+    """Leaves out the colonies that the caller did not ask for."""
+    least, most = options.min_diameter_mm, options.max_diameter_mm
+    if dish.shape == NONE and (least or most is not None):
+        raise BadInputError("no dish was found, so colonies have no size in mm to filter by")
+    unwanted = {
+        "outside_region": ~in_region(boxes.centres(colonies.box), dish, options),
+        "too_small": colonies.diameter_mm < (least or 0),
+        "too_large": colonies.diameter_mm > (np.inf if most is None else most),
+    }
+    if options.colours:
+        unwanted["other_colour"] = ~np.isin(colour_names(colonies.colour, ground), options.colours)
+    filtered = np.select(list(unwanted.values()), list(unwanted), "")
+    reason = np.where(colonies.counted, filtered, colonies.reason)
+    return replace(colonies, reason=reason, counted=reason == "", unsure=colonies.unsure & (filtered == ""))
