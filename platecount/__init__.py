@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from platecount.core.options import CountOptions
     from platecount.core.results import Counted, PlateResult
 
-__all__ = ["Colonies", "CountOptions", "Counted", "PlateResult", "PlatecountError", "count", "count_many"]
+__all__ = [
+    "Colonies",
+    "CountOptions",
+    "Counted",
+    "PlateResult",
+    "PlatecountError",
+    "count",
+    "count_many",
+]
 
 _HOMES = {
     "Colonies": "core.colonies",

@@ -56,7 +56,9 @@ def count_many(
         try:
             if os.path.isdir(source):  # noqa: PTH112
                 raise BadInputError("the folder holds no photos")
-            return Counted(source, counter(photos.read_file(Path(source)), options or CountOptions()))
+            return Counted(
+                source, counter(photos.read_file(Path(source)), options or CountOptions())
+            )
         except BadInputError as error:
             return Counted(source, error=str(error.about(source)))
 
@@ -74,7 +76,9 @@ def find_photos(paths: Iterable[AnyPath]) -> list[str]:
 
 def _counter(model: AnyPath | None, server: str | None, token: str | None, streams: int) -> Counter:
     if server and model:
-        raise BadInputError("a server counts with its own model: give a model or a server, not both")
+        raise BadInputError(
+            "a server counts with its own model: give a model or a server, not both"
+        )
     if server:
         return _remote(server, token or os.environ.get("PLATECOUNT_TOKEN", ""))
     from platecount.api.local import local_counter

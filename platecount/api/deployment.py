@@ -30,7 +30,9 @@ class Deployment(BaseSettings):
         try:
             return cls()
         except ValidationError as error:
-            problems = [f"PLATECOUNT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors()]
+            problems = [
+                f"PLATECOUNT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors()
+            ]
             raise BadInputError("; ".join(problems)) from None
 
     def store(self, data_dir: Path) -> ObjectStore:
@@ -38,7 +40,9 @@ class Deployment(BaseSettings):
             return FolderStore(data_dir / "objects")
         from platecount.core.store.s3 import S3Store
 
-        return S3Store(self.s3_url, self.s3_access_key, self.s3_secret_key.get_secret_value(), self.s3_bucket)
+        return S3Store(
+            self.s3_url, self.s3_access_key, self.s3_secret_key.get_secret_value(), self.s3_bucket
+        )
 
     def runtime(self, bundle: Bundle, networks: tuple[str, ...], streams: int) -> Runtime:
         onnx = {name: bundle.onnx[name] for name in networks}

@@ -18,7 +18,12 @@ from platecount_postproc.judge import Postproc
 
 def local_pipeline(bundle: Bundle, streams: int = 1, store: ObjectStore | None = None) -> Pipeline:
     runtime = LocalRuntime(bundle.onnx, streams)
-    return Pipeline(bundle.version, Detector(bundle, runtime, store), Classifier(bundle, runtime), Postproc(bundle))
+    return Pipeline(
+        bundle.version,
+        Detector(bundle, runtime, store),
+        Classifier(bundle, runtime),
+        Postproc(bundle),
+    )
 
 
 def local_counter(model: Path | None, streams: int) -> Callable[[bytes, CountOptions], PlateResult]:

@@ -23,7 +23,11 @@ from platecount_postproc.judge import Postproc
 
 
 def everything(deployment: Deployment, bundle: Bundle, data_dir: Path) -> Service:
-    stages = _detector(deployment, bundle, data_dir), _classifier(deployment, bundle), Postproc(bundle)
+    stages = (
+        _detector(deployment, bundle, data_dir),
+        _classifier(deployment, bundle),
+        Postproc(bundle),
+    )
     return _gateway_over(Pipeline(bundle.version, *stages), deployment, data_dir)
 
 

@@ -20,7 +20,9 @@ app.add_typer(token.app, name="token")
 
 
 @app.callback(invoke_without_command=True)
-def _options(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+def _options(
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     """Finds, outlines and counts the colonies in photos of agar plates."""
     if show_version:
         print(version("platecount"))

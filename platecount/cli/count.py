@@ -15,31 +15,52 @@ FILTERS = "Filters"
 
 
 def count(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")],
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")
+    ],
     as_json: AsJson = False,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row a plate.")] = None,
-    colonies_csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row a colony.")] = None,
-    overlays: Annotated[Path | None, Option(metavar="DIR", help="Draw each result over its photo.")] = None,
-    histogram: Annotated[bool, Option("--histogram", help="Show each plate's colony sizes.")] = False,
+    colonies_csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row a colony.")
+    ] = None,
+    overlays: Annotated[
+        Path | None, Option(metavar="DIR", help="Draw each result over its photo.")
+    ] = None,
+    histogram: Annotated[
+        bool, Option("--histogram", help="Show each plate's colony sizes.")
+    ] = False,
     dish_mm: Annotated[float, Option(help="The dish's outer diameter.")] = 90,
-    max_countable: Annotated[int, Option(help="Flag more colonies than this as too numerous.")] = 300,
+    max_countable: Annotated[
+        int, Option(help="Flag more colonies than this as too numerous.")
+    ] = 300,
     method: Annotated[str, Option(help="The counting rules: default or naets.")] = "default",
-    min_score: Annotated[float | None, Option(help="Count from this score, not the model's threshold.")] = None,
+    min_score: Annotated[
+        float | None, Option(help="Count from this score, not the model's threshold.")
+    ] = None,
     min_diameter_mm: Annotated[float | None, Option(rich_help_panel=FILTERS)] = None,
     max_diameter_mm: Annotated[float | None, Option(rich_help_panel=FILTERS)] = None,
     colour: Annotated[
-        list[str] | None, Option("--colour", "--color", help="Such as blue. May be repeated.", rich_help_panel=FILTERS)
+        list[str] | None,
+        Option(
+            "--colour", "--color", help="Such as blue. May be repeated.", rich_help_panel=FILTERS
+        ),
     ] = None,
     sector: Annotated[
-        str | None, Option(metavar="FROM,TO", help="Degrees clockwise from the top.", rich_help_panel=FILTERS)
+        str | None,
+        Option(metavar="FROM,TO", help="Degrees clockwise from the top.", rich_help_panel=FILTERS),
     ] = None,
     region: Annotated[
         str | None,
-        Option(metavar="X,Y,W,H", help="A rectangle in pixels, or a polygon's points.", rich_help_panel=FILTERS),
+        Option(
+            metavar="X,Y,W,H",
+            help="A rectangle in pixels, or a polygon's points.",
+            rich_help_panel=FILTERS,
+        ),
     ] = None,
     model: Model = None,
     server: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Count through a gateway, with PLATECOUNT_TOKEN.")
+        str | None,
+        Option(metavar="HOST:PORT", help="Count through a gateway, with PLATECOUNT_TOKEN."),
     ] = None,
 ) -> None:
     """Count the colonies in photos. Exits with 1 if a file could not be counted."""
@@ -63,7 +84,11 @@ def count(
     with ExitStack() as stack:
         sinks = [
             stack.enter_context(opened(target))
-            for opened, target in ((output.plates_csv, csv), (output.colonies_csv, colonies_csv), (output.overlays, overlays))
+            for opened, target in (
+                (output.plates_csv, csv),
+                (output.colonies_csv, colonies_csv),
+                (output.overlays, overlays),
+            )
             if target
         ]
         if not as_json:

@@ -35,7 +35,12 @@ def plates_csv(path: Path) -> Iterator[Sink]:
         def write(plate: Counted) -> None:
             cells: list[object] = [""] * len(columns)
             if result := plate.result:
-                cells = [result.count, result.needs_review, " ".join(result.flags), result.unsure_count]
+                cells = [
+                    result.count,
+                    result.needs_review,
+                    " ".join(result.flags),
+                    result.unsure_count,
+                ]
                 cells += [_types(result), result.whole_plate_count, *astuple(result.provenance)]
             writer.write([plate.source, *cells, plate.error])
 
@@ -90,14 +95,24 @@ def table(histogram: bool) -> Iterator[Sink]:
     from rich.table import Column, Table
     from rich.text import Text
 
-    rows = Table(Column("Photo", overflow="fold"), Column("Count", justify="right"), "Types", "Review", box=box.SIMPLE_HEAD)
+    rows = Table(
+        Column("Photo", overflow="fold"),
+        Column("Count", justify="right"),
+        "Types",
+        "Review",
+        box=box.SIMPLE_HEAD,
+    )
 
     def add(plate: Counted) -> None:
         source = Text(plate.source.encode(errors="replace").decode())
         if not (result := plate.result):
-            rows.add_row(source, "-", "", Text(plate.error.removeprefix(f"{plate.source}: "), "red"))
+            rows.add_row(
+                source, "-", "", Text(plate.error.removeprefix(f"{plate.source}: "), "red")
+            )
             return
-        total = f"{result.count}" + f"\n(plate: {result.whole_plate_count})" * (result.region_share < 1)
+        total = f"{result.count}" + f"\n(plate: {result.whole_plate_count})" * (
+            result.region_share < 1
+        )
         kinds = "\n".join([_types(result), *(_bars(result) if histogram else ())])
         rows.add_row(source, total, Text(kinds), Text("\n".join(result.review_reasons), "yellow"))
 
@@ -114,4 +129,7 @@ def _types(result: PlateResult) -> str:
 
 def _bars(result: PlateResult) -> list[str]:
     most = max((size.count for size in result.sizes), default=1)
-    return [f"{size.from_mm:5.2f} mm {'#' * -(-size.count * BAR_WIDTH // most)} {size.count}" for size in result.sizes]
+    return [
+        f"{size.from_mm:5.2f} mm {'#' * -(-size.count * BAR_WIDTH // most)} {size.count}"
+        for size in result.sizes
+    ]

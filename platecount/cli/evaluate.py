@@ -12,8 +12,12 @@ from platecount.cli.parameters import AsJson, Model
 
 
 def evaluate(
-    data: Annotated[Path, typer.Argument(metavar="DIR", help="Photos in images/, YOLO labels in labels/.")],
-    split: Annotated[str | None, Option(help="By default the first of test, val and train.")] = None,
+    data: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Photos in images/, YOLO labels in labels/.")
+    ],
+    split: Annotated[
+        str | None, Option(help="By default the first of test, val and train.")
+    ] = None,
     pictures: Annotated[Path | None, Option(metavar="DIR", help="Draw the worst plates.")] = None,
     worst: Annotated[int, Option(min=1, help="How many plates to draw.")] = 5,
     model: Model = None,
@@ -22,11 +26,13 @@ def evaluate(
     """Score a model on labelled plates: AP50, mAP and count error."""
     from platecount.api.counting import count_many
     from platecount.core.errors import BadInputError
-    from platecount.training import datasets, evaluation, error_pictures
+    from platecount.training import datasets, error_pictures, evaluation
 
     labelled = datasets.read_yolo(data, split)
     plates = []
-    for truth, counted in zip(labelled, count_many([one.photo for one in labelled], model=model), strict=True):
+    for truth, counted in zip(
+        labelled, count_many([one.photo for one in labelled], model=model), strict=True
+    ):
         if counted.result is None:
             raise BadInputError(counted.error)
         plates.append(evaluation.Compared.of(truth, counted.result))

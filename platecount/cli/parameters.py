@@ -11,7 +11,10 @@ Model = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A model folder, in place of the shipped one.")
 ]
 DataDir = Annotated[
-    Path, typer.Option(metavar="DIR", envvar="PLATECOUNT_DATA_DIR", help="Where the server keeps its data.")
+    Path,
+    typer.Option(
+        metavar="DIR", envvar="PLATECOUNT_DATA_DIR", help="Where the server keeps its data."
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 

@@ -8,7 +8,12 @@ import typer
 from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir, Model
 
 Host = Annotated[str, typer.Option(envvar="PLATECOUNT_HOST", help="The address to listen on.")]
-PORTS = {"gateway": (50051, 8080), "detector": (50052, 8082), "classifier": (50053, 8083), "postproc": (50054, 8084)}
+PORTS = {
+    "gateway": (50051, 8080),
+    "detector": (50052, 8082),
+    "classifier": (50053, 8083),
+    "postproc": (50054, 8084),
+}
 
 
 def serve(
@@ -36,7 +41,9 @@ def service(
     _run(name, data_dir, model, host, grpc_port, usual_http if http_port is None else http_port)
 
 
-def _run(name: str | None, data_dir: Path, model: Path | None, host: str, grpc_port: int, http_port: int) -> None:
+def _run(
+    name: str | None, data_dir: Path, model: Path | None, host: str, grpc_port: int, http_port: int
+) -> None:
     from platecount.api import serving
     from platecount.api.deployment import Deployment
     from platecount.core.bundle import Bundle

@@ -16,7 +16,9 @@ app = typer.Typer(no_args_is_help=True, help="Manage the tokens that a gateway a
 
 @app.command()
 def create(
-    name: str, role: Annotated[Role, typer.Option(case_sensitive=False)], data_dir: DataDir = DEFAULT_DATA_DIR
+    name: str,
+    role: Annotated[Role, typer.Option(case_sensitive=False)],
+    data_dir: DataDir = DEFAULT_DATA_DIR,
 ) -> None:
     """Print a new token. It cannot be shown again."""
     print(_tokens(data_dir).create(name, role))

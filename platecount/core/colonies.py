@@ -72,6 +72,12 @@ class Colonies(Columns):
             outline=column("outline", float, RAYS, 2),
             colour=column("colour", np.uint8, 3),
             **{name: column(name, str) for name in ("label", "type", "reason")},
-            **{name: column(name, bool) for name in ("counted", "unsure", "at_wall", "size_outlier")},
-            **{name: column(name, float) for name in ("score", "diameter_mm", "area_mm2", "roundness")},
+            **{
+                name: column(name, bool)
+                for name in ("counted", "unsure", "at_wall", "size_outlier")
+            },
+            **{
+                name: column(name, float)
+                for name in ("score", "diameter_mm", "area_mm2", "roundness")
+            },
         )

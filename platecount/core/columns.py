@@ -28,4 +28,6 @@ class Columns:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         names = [field.name for field in fields(cls)]
-        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+        return cls(
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        )

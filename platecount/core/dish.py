@@ -33,7 +33,9 @@ class Dish:
     @property
     def _axes(self) -> Array:
         cos, sin = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
-        return np.array([[cos * self.major, sin * self.major], [-sin * self.minor, cos * self.minor]])
+        return np.array(
+            [[cos * self.major, sin * self.major], [-sin * self.minor, cos * self.minor]]
+        )
 
     def to_unit(self, points: Array) -> Array:
         """Positions on a dish of radius 1, seen from straight above."""

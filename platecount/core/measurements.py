@@ -11,7 +11,9 @@ from platecount.core.dish import Dish
 KINDS = ("colony", "bubble", "debris", "glint", "ink", "fragment")
 """What a patch can show. A fragment is part of a colony, or several in one box."""
 RAYS = 32
-RAY_DIRECTIONS = np.column_stack([wave(np.arange(RAYS) * (2 * np.pi / RAYS)) for wave in (np.cos, np.sin)])
+RAY_DIRECTIONS = np.column_stack(
+    [wave(np.arange(RAYS) * (2 * np.pi / RAYS)) for wave in (np.cos, np.sin)]
+)
 MAX_CANDIDATES = 10_000
 
 

@@ -6,7 +6,19 @@ from dataclasses import dataclass
 from platecount.core.errors import BadInputError
 
 METHODS = ("default", "naets")
-COLOURS = ("white", "grey", "black", "red", "pink", "orange", "brown", "yellow", "green", "blue", "purple")
+COLOURS = (
+    "white",
+    "grey",
+    "black",
+    "red",
+    "pink",
+    "orange",
+    "brown",
+    "yellow",
+    "green",
+    "blue",
+    "purple",
+)
 MAX_REGION_POINTS = 1000
 
 

@@ -10,7 +10,14 @@ from platecount.core.results import PlateResult
 
 SIDE = 1600
 # From Okabe and Ito's palette, which stays distinct to colour-blind eyes.
-TYPE_COLOURS = ((0, 230, 160), (86, 180, 233), (204, 121, 167), (240, 228, 66), (0, 114, 178), (255, 255, 255))
+TYPE_COLOURS = (
+    (0, 230, 160),
+    (86, 180, 233),
+    (204, 121, 167),
+    (240, 228, 66),
+    (0, 114, 178),
+    (255, 255, 255),
+)
 UNSURE, LEFT_OUT, DISH = (255, 150, 0), (150, 150, 150), (86, 180, 233)
 LEAST_SCORE_DRAWN = 0.2
 LINE = 34
@@ -32,11 +39,15 @@ def draw_overlay(content: bytes, result: PlateResult) -> Array:
     unsure = colonies.outline[colonies.unsure] * scale
     centres = unsure.mean(axis=1, keepdims=True)
     rays = unsure - centres
-    draw_polygons(picture, unsure + 7 * rays / np.linalg.norm(rays, axis=2, keepdims=True), UNSURE, 2)
+    draw_polygons(
+        picture, unsure + 7 * rays / np.linalg.norm(rays, axis=2, keepdims=True), UNSURE, 2
+    )
     lines = [(f"{result.count} colonies, {result.unsure_count} unsure (ringed)", (255, 255, 255))]
     if len(result.types) > 1:
         lines += [(f"{tally.count} {tally.name}", shades[tally.name]) for tally in result.types]
-    return captioned(picture, lines + [(f"Review: {reason}", UNSURE) for reason in result.review_reasons])
+    return captioned(
+        picture, lines + [(f"Review: {reason}", UNSURE) for reason in result.review_reasons]
+    )
 
 
 def picture_of(content: bytes, side: int) -> tuple[Array, float]:
@@ -45,10 +56,14 @@ def picture_of(content: bytes, side: int) -> tuple[Array, float]:
     scale = side / max(photo.width, photo.height)
     size = (max(round(photo.width * scale), 1), max(round(photo.height * scale), 1))
     shrinking = size[0] < photo.pixels.shape[1]
-    return cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC), scale
+    return cv2.resize(
+        photo.pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    ), scale
 
 
-def draw_polygons(picture: Array, polygons: Array, shade: tuple[int, int, int], width: int = 1) -> None:
+def draw_polygons(
+    picture: Array, polygons: Array, shade: tuple[int, int, int], width: int = 1
+) -> None:
     fixed_point = list(np.round((polygons - 0.5) * 16).astype(np.int32))
     cv2.polylines(picture, fixed_point, True, shade, width, cv2.LINE_AA, 4)
 
@@ -56,7 +71,16 @@ def draw_polygons(picture: Array, polygons: Array, shade: tuple[int, int, int], 
 def captioned(picture: Array, lines: list[tuple[str, tuple[int, int, int]]]) -> Array:
     band = np.full((LINE * len(lines) + 14, picture.shape[1], 3), 24, np.uint8)
     for number, (text, shade) in enumerate(lines, 1):
-        cv2.putText(band, text, (14, LINE * number - 2), cv2.FONT_HERSHEY_SIMPLEX, 0.85, shade, 1, cv2.LINE_AA)
+        cv2.putText(
+            band,
+            text,
+            (14, LINE * number - 2),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.85,
+            shade,
+            1,
+            cv2.LINE_AA,
+        )
     return np.vstack([picture, band])
 
 

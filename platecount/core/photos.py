@@ -17,7 +17,9 @@ MAX_PIXELS = 200_000_000
 MAX_BYTES = 256 * 2**20
 MIN_SIDE = 16
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
-SUFFIXES = frozenset(".jpg .jpeg .jpe .jfif .png .tif .tiff .webp .bmp .heic .heif".split())
+SUFFIXES = frozenset(
+    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"]
+)
 OVERLAY_SUFFIX = ".overlay.jpg"
 
 pi_heif.register_heif_opener()
@@ -64,7 +66,10 @@ def photos_in(folder: Path) -> list[Path]:
         and path.is_file()
         and (path.suffix.lower() in SUFFIXES or _starts_as_photo(path))
     ]
-    return sorted(files, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path).casefold()), path))
+    return sorted(
+        files,
+        key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path).casefold()), path),
+    )
 
 
 def _starts_as_photo(path: Path) -> bool:
@@ -95,7 +100,15 @@ def decode(content: bytes, least_side: int | None = None) -> Photo:
         raise BadInputError("not a readable JPEG, PNG, TIFF, WebP, BMP or HEIC image") from error
     except Image.DecompressionBombError as error:
         raise BadInputError(f"the image is over the limit of {MAX_PIXELS // 10**6} MP") from error
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, cv2.error) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        TypeError,
+        RuntimeError,
+        cv2.error,
+    ) as error:
         raise BadInputError(f"the image is damaged or truncated ({error})") from error
 
 
@@ -118,7 +131,10 @@ def _pages(image: Image.Image) -> int:
         return sum("Multi-Frame" in entry["Attribute"]["MPType"] for entry in entries)
     if image.format != "TIFF":
         return int(getattr(image, "n_frames", 1))
-    kinds = [page.getexif().get(ExifTags.Base.NewSubfileType, 0) for page in ImageSequence.Iterator(image)]
+    kinds = [
+        page.getexif().get(ExifTags.Base.NewSubfileType, 0)
+        for page in ImageSequence.Iterator(image)
+    ]
     image.seek(0)
     return 1 + sum(not kind & 1 for kind in kinds[1:])
 
@@ -132,7 +148,9 @@ def _is_deep(image: Image.Image, content: bytes) -> bool:
 
 def _decode_deep(content: bytes) -> Array:
     """Pillow keeps only the top 8 of 16 bits, which leaves a 12-bit camera's photo nearly black."""
-    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
+    pixels = cv2.imdecode(
+        np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
+    )
     if pixels is None:
         raise ValueError("its pixels cannot be read")
     brightest = float(np.nan_to_num(pixels.max()))

@@ -65,4 +65,6 @@ class Counted:
     error: str = ""
 
     def to_dict(self) -> dict[str, Any]:
-        return {"source": self.source} | (self.result.to_dict() if self.result else {"error": self.error})
+        return {"source": self.source} | (
+            self.result.to_dict() if self.result else {"error": self.error}
+        )

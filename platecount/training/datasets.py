@@ -33,7 +33,9 @@ def read_yolo(root: Path, split: str | None = None) -> list[Labelled]:
             files = [(labels / photo.relative_to(images)).with_suffix(".txt") for photo in found]
             if not any(file.exists() for file in files):
                 raise BadInputError(f"{labels} holds no label file for the photos in {images}")
-            return [Labelled(photo, read_labels(file)) for photo, file in zip(found, files, strict=True)]
+            return [
+                Labelled(photo, read_labels(file)) for photo, file in zip(found, files, strict=True)
+            ]
     raise BadInputError(f"there are no photos in {layouts[0][0] if split else root / 'images'}")
 
 
@@ -46,8 +48,11 @@ def read_labels(path: Path) -> Array:
             boxes += [_box(np.array(line.split()[1:], float))] if line.strip() else []
         except ValueError as error:
             expected = "a class, then a box or an outline in shares from 0 to 1"
-            raise BadInputError(f"{path}, line {number}: expected {expected}, not {line[:60]!r}") from error
-    return np.array(boxes).reshape(-1, 4)
+            raise BadInputError(
+                f"{path}, line {number}: expected {expected}, not {line[:60]!r}"
+            ) from error
+    # Some labelling tools export every line twice.
+    return np.unique(np.array(boxes).reshape(-1, 4), axis=0)
 
 
 def _box(values: Array) -> Array:
@@ -74,8 +79,13 @@ def write_scene(scene: Scene, root: Path, split: str, name: str) -> Path:
     outlines = scene.outlines.astype(float).round(1).tolist()
     artefacts = scene.artefact_boxes.astype(float).round(1).tolist()
     description = {
-        "colonies": [{"species": k, "outline": o} for k, o in zip(scene.species.tolist(), outlines, strict=True)],
-        "artefacts": [{"kind": k, "box": b} for k, b in zip(scene.artefact_kinds, artefacts, strict=True)],
+        "colonies": [
+            {"species": k, "outline": o}
+            for k, o in zip(scene.species.tolist(), outlines, strict=True)
+        ],
+        "artefacts": [
+            {"kind": k, "box": b} for k, b in zip(scene.artefact_kinds, artefacts, strict=True)
+        ],
         "confluent": bool(scene.maps[2].any()),
     }
     truth.write_text(json.dumps(description))

@@ -22,9 +22,15 @@ def draw_worst(plates: Sequence[Compared], folder: Path, number: int) -> None:
             ("invented", plate.invented.box, INVENTED),
         )
         for _, boxes, shade in kinds:
-            overlay.draw_polygons(picture, corners(boxes) * scale, shade, 1 if shade == FOUND else 2)
-        picture = overlay.captioned(picture, [(f"{len(boxes)} {name}", shade) for name, boxes, shade in kinds])
-        (folder / f"{rank:02}-{plate.photo.stem}{photos.OVERLAY_SUFFIX}").write_bytes(overlay.to_jpeg(picture))
+            overlay.draw_polygons(
+                picture, corners(boxes) * scale, shade, 1 if shade == FOUND else 2
+            )
+        picture = overlay.captioned(
+            picture, [(f"{len(boxes)} {name}", shade) for name, boxes, shade in kinds]
+        )
+        (folder / f"{rank:02}-{plate.photo.stem}{photos.OVERLAY_SUFFIX}").write_bytes(
+            overlay.to_jpeg(picture)
+        )
 
 
 def corners(boxes: Array) -> Array:

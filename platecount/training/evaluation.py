@@ -32,7 +32,9 @@ class Compared:
         truth = labelled.boxes * ([result.width, result.height] * 2)
         counted = result.colonies[result.colonies.counted]
         counted = counted[np.argsort(-counted.score, kind="stable")]
-        return cls(labelled.photo, truth, result, counted, boxes.match(counted.box, truth, MATCH_IOU))
+        return cls(
+            labelled.photo, truth, result, counted, boxes.match(counted.box, truth, MATCH_IOU)
+        )
 
     @property
     def missed(self) -> Array:
@@ -87,14 +89,20 @@ def _average_precision(plates: Sequence[Compared]) -> Array:
     for image, plate in enumerate(plates):
         common = {"image_id": image, "category_id": 1}
         for box in boxes.as_xywh(plate.truth).tolist():
-            truths.append(common | {"id": len(truths) + 1, "bbox": box, "area": box[2] * box[3], "iscrowd": 0})
+            truths.append(
+                common | {"id": len(truths) + 1, "bbox": box, "area": box[2] * box[3], "iscrowd": 0}
+            )
         ranked = plate.result.colonies[plate.result.colonies.reason != "outside_dish"]
-        for box, confidence in zip(boxes.as_xywh(ranked.box).tolist(), ranked.score.tolist(), strict=True):
+        for box, confidence in zip(
+            boxes.as_xywh(ranked.box).tolist(), ranked.score.tolist(), strict=True
+        ):
             found.append(common | {"bbox": box, "score": confidence})
     if not found:
         return np.zeros(1)
     images = [{"id": image} for image in range(len(plates))]
-    truth = COCO({"images": images, "annotations": truths, "categories": [{"id": 1, "name": "colony"}]})
+    truth = COCO(
+        {"images": images, "annotations": truths, "categories": [{"id": 1, "name": "colony"}]}
+    )
     evaluator = COCOeval_faster(truth, truth.loadRes(found), "bbox", print_function=lambda *_: None)
     evaluator.params.maxDets = [len(found)]
     evaluator.evaluate()

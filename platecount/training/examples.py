@@ -37,7 +37,9 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
     box, score = np.vstack([seen.box, planted]), np.append(seen.score, np.zeros(len(planted)))
     # At the border a colony may have no label, only because its centre is out of view.
     centres, reach = boxes.centres(box), 0.3 * boxes.widths(box)[:, None] + 2
-    inside = ((centres > reach) & (centres < np.array(scene.photo.shape[1::-1]) - reach)).all(axis=1)
+    inside = ((centres > reach) & (centres < np.array(scene.photo.shape[1::-1]) - reach)).all(
+        axis=1
+    )
     colony = boxes.match(box, scene.boxes, 0.35)
     kind = np.where(colony >= 0, 0, _artefact_kinds(box, scene))
     # A second box on a colony looks just like the first: its patch cannot tell them apart.
@@ -69,5 +71,10 @@ def _artefact_kinds(box: Array, scene: Scene) -> Array:
 
 
 def _rays(outline: Array) -> Array:
-    angles, lengths = np.arctan2(outline[:, 1], outline[:, 0]), np.hypot(outline[:, 0], outline[:, 1])
-    return np.interp(np.arange(RAYS) * (2 * np.pi / RAYS), angles, lengths, period=2 * np.pi).clip(0.5)
+    angles, lengths = (
+        np.arctan2(outline[:, 1], outline[:, 0]),
+        np.hypot(outline[:, 0], outline[:, 1]),
+    )
+    return np.interp(np.arange(RAYS) * (2 * np.pi / RAYS), angles, lengths, period=2 * np.pi).clip(
+        0.5
+    )

@@ -15,7 +15,7 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 # usage. An entry of None makes that optional import fail at once.
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
-import openvino
+import openvino  # noqa: E402
 
 
 class LocalRuntime:
@@ -31,7 +31,9 @@ class LocalRuntime:
             "ENABLE_CPU_PINNING": False,
         }
         core = openvino.Core()
-        self._models = {name: core.compile_model(path, "CPU", options) for name, path in onnx.items()}
+        self._models = {
+            name: core.compile_model(path, "CPU", options) for name, path in onnx.items()
+        }
         self._idle: dict[str, list[Any]] = {name: [] for name in onnx}
         self._turns = threading.Semaphore(streams)
 

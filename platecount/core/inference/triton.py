@@ -35,16 +35,22 @@ class TritonRuntime:
                 request_id=calls.current().request_id,
                 client_timeout=calls.seconds_left(),
             )
-        outputs = {output.name: reply.as_numpy(output.name) for output in reply.get_response().outputs}
+        outputs = {
+            output.name: reply.as_numpy(output.name) for output in reply.get_response().outputs
+        }
         # A Python backend beside the wrong numpy answers with empty tensors, which would count as 0.
-        if not outputs or any(len(values) != len(images) or not values.size for values in outputs.values()):
+        if not outputs or any(
+            len(values) != len(images) or not values.size for values in outputs.values()
+        ):
             raise UnavailableError(f"triton returned empty tensors for the {network}")
         return outputs
 
     def check(self) -> None:
         for network, version in self._versions.items():
             with _errors():
-                ready = self._client.is_model_ready(network, version, client_timeout=calls.PROBE_SECONDS)
+                ready = self._client.is_model_ready(
+                    network, version, client_timeout=calls.PROBE_SECONDS
+                )
             if not ready:
                 raise UnavailableError(f"triton has not loaded version {version} of the {network}")
 

@@ -45,6 +45,8 @@ class Peer:
     def check(self) -> None:
         with self.call() as call:
             stub = health_pb2_grpc.HealthStub(self.channel)
-            reply = stub.Check(health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS})
+            reply = stub.Check(
+                health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS}
+            )
         if reply.status != health_pb2.HealthCheckResponse.SERVING:
             raise UnavailableError(f"the {self.name} is not ready")

@@ -32,7 +32,10 @@ class Interceptor(grpc.ServerInterceptor):
         if handler is None or not path.startswith("/platecount."):
             return handler
         method = path.rsplit("/", 1)[1]
-        shape = "_".join("stream" if s else "unary" for s in (handler.request_streaming, handler.response_streaming))
+        shape = "_".join(
+            "stream" if s else "unary"
+            for s in (handler.request_streaming, handler.response_streaming)
+        )
         behaviour = getattr(handler, shape)
 
         # Every handler is declared to take a stream, which looks the same on the wire. gRPC then
@@ -56,10 +59,15 @@ class Interceptor(grpc.ServerInterceptor):
 
     @contextmanager
     def _serving(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
-        metadata = {key: value for key, value in context.invocation_metadata() if isinstance(value, str)}
+        metadata = {
+            key: value for key, value in context.invocation_metadata() if isinstance(value, str)
+        }
         request_id = metadata.get(calls.REQUEST_ID_HEADER, "")[:MAX_REQUEST_ID]
         started, status, problem = time.perf_counter(), "CANCELLED", ""
-        with calls.scope(request_id, context.time_remaining()) as call, ACTIVE.labels(method).track_inprogress():
+        with (
+            calls.scope(request_id, context.time_remaining()) as call,
+            ACTIVE.labels(method).track_inprogress(),
+        ):
             try:
                 if self._guard:
                     self._guard(method, metadata)

@@ -45,16 +45,25 @@ class Server:
             ThreadPoolExecutor(WORKERS),
             interceptors=[Interceptor(service.guard)],
             # Without the last, a second server on the same port would silently take half the calls.
-            options=[("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.so_reuseport", 0)],
+            options=[
+                ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+                ("grpc.so_reuseport", 0),
+            ],
         )
         service.register(self._grpc)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
-        reflection.enable_server_reflection([service.name, health.SERVICE_NAME, reflection.SERVICE_NAME], self._grpc)
+        reflection.enable_server_reflection(
+            [service.name, health.SERVICE_NAME, reflection.SERVICE_NAME], self._grpc
+        )
         try:
-            self.grpc_port = self._grpc.add_insecure_port(f"[{host}]:{grpc_port}" if ":" in host else f"{host}:{grpc_port}")
+            self.grpc_port = self._grpc.add_insecure_port(
+                f"[{host}]:{grpc_port}" if ":" in host else f"{host}:{grpc_port}"
+            )
             self._probes = Probes(host, http_port, lambda: self._problem)
         except (RuntimeError, OSError) as error:
-            raise UnavailableError(f"cannot listen on {host}, ports {grpc_port} and {http_port}: {error}") from error
+            raise UnavailableError(
+                f"cannot listen on {host}, ports {grpc_port} and {http_port}: {error}"
+            ) from error
         self.http_port = self._probes.port
 
     def start(self) -> None:
@@ -63,7 +72,12 @@ class Server:
         self._probes.start()
         for chore in (self._watch_health, *self._service.chores):
             threading.Thread(target=chore, args=(self._stopping,), daemon=True).start()
-        log.info("listening", service=self._service.name, grpc_port=self.grpc_port, http_port=self.http_port)
+        log.info(
+            "listening",
+            service=self._service.name,
+            grpc_port=self.grpc_port,
+            http_port=self.http_port,
+        )
 
     def stop(self) -> None:
         """Refuses new calls, and lets those in progress finish."""

@@ -23,7 +23,9 @@ class FolderStore:
             unfinished.write_bytes(content)
             unfinished.replace(path)
         except OSError as error:
-            raise UnavailableError(f"the object store cannot be written: {error.strerror}") from error
+            raise UnavailableError(
+                f"the object store cannot be written: {error.strerror}"
+            ) from error
 
     def get(self, key: str) -> bytes:
         path = Path(os.path.realpath(self._root / check_key(key)))

@@ -43,7 +43,9 @@ class S3Store:
     def delete_older(self, prefix: str, cutoff: datetime) -> int:
         deleted = 0
         with _errors(prefix):
-            for item in self._client.list_objects(self._bucket, f"{check_key(prefix)}/", recursive=True):
+            for item in self._client.list_objects(
+                self._bucket, f"{check_key(prefix)}/", recursive=True
+            ):
                 if item.object_name and item.last_modified and item.last_modified < cutoff:
                     self._client.remove_object(self._bucket, item.object_name)
                     deleted += 1

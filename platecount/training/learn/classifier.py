@@ -47,17 +47,26 @@ def train(
     cumulative = np.cumsum(examples.weight) / examples.weight.sum()
 
     def batch_loss() -> Tensor:
-        chosen = examples[np.searchsorted(cumulative, generator.random(BATCH)).clip(max=len(examples) - 1)]
+        chosen = examples[
+            np.searchsorted(cumulative, generator.random(BATCH)).clip(max=len(examples) - 1)
+        ]
         pixels, kind, rays = (
-            torch.from_numpy(column).to(loop.device()) for column in (chosen.pixels, chosen.kind, chosen.rays)
+            torch.from_numpy(column).to(loop.device())
+            for column in (chosen.pixels, chosen.kind, chosen.rays)
         )
         pixels, rays = _turn(pixels, rays, int(generator.integers(4)), generator.random() < 0.5)
-        gains = torch.exp(0.06 * torch.randn(BATCH, 1, 1, 3)) * (0.7 + 0.4 * torch.rand(BATCH, 1, 1, 1))
-        kinds, _, _, predicted = classifier((pixels * gains.to(pixels.device)).clamp(max=255).contiguous())
+        gains = torch.exp(0.06 * torch.randn(BATCH, 1, 1, 3)) * (
+            0.7 + 0.4 * torch.rand(BATCH, 1, 1, 1)
+        )
+        kinds, _, _, predicted = classifier(
+            (pixels * gains.to(pixels.device)).clamp(max=255).contiguous()
+        )
         named = kinds.gather(1, kind.clamp(min=0)[:, None])[:, 0]
         verdict = -torch.where(kind == SOME_ARTEFACT, kinds[:, 1:].logsumexp(dim=1), named).mean()
         outlined = rays[:, 0] > 0
-        errors = functional.smooth_l1_loss(predicted[outlined].log(), rays[outlined].log(), beta=0.03, reduction="sum")
+        errors = functional.smooth_l1_loss(
+            predicted[outlined].log(), rays[outlined].log(), beta=0.03, reduction="sum"
+        )
         return verdict + 3 * errors / (RAYS * BATCH)
 
     loop.fit(classifier, batch_loss, minutes, checkpoint, rate)

@@ -65,7 +65,9 @@ def train(
             "cls": torch.zeros(len(owners)),
             "bboxes": torch.from_numpy(np.vstack(labels)).float(),
         }
-        loss: Tensor = criterion(detector(torch.from_numpy(np.stack(crops)).to(loop.device())), targets)[0]
+        loss: Tensor = criterion(
+            detector(torch.from_numpy(np.stack(crops)).to(loop.device())), targets
+        )[0]
         return loss.sum() / BATCH
 
     loop.fit(detector, batch_loss, minutes, checkpoint, rate)

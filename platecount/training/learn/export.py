@@ -58,7 +58,10 @@ def export(name: str, network: nn.Module, bundle: Path) -> Path:
     path.write_bytes(onnx.getvalue())
     (folder / "config.pbtxt").write_text(_triton_config(name, network, example))
     state = network.state_dict()
-    torch.save({key: value.half() if value.ndim > 1 else value for key, value in state.items()}, folder / WEIGHTS)
+    torch.save(
+        {key: value.half() if value.ndim > 1 else value for key, value in state.items()},
+        folder / WEIGHTS,
+    )
     if name == "detector":
         shutil.copyfile(ARCHITECTURE, folder / "architecture.yaml")
     return path
@@ -81,7 +84,9 @@ def _triton_config(name: str, network: nn.Module, example: torch.Tensor) -> str:
         "dynamic_batching {}",
         f'input {{ name: "{INPUT}" data_type: TYPE_UINT8 dims: [{side}, {side}, 3] }}',
     ]
-    for output, values in zip(contract.outputs, results if isinstance(results, tuple) else (results,), strict=True):
+    for output, values in zip(
+        contract.outputs, results if isinstance(results, tuple) else (results,), strict=True
+    ):
         dims = [values.shape[1], -1] if contract.any_size else list(values.shape[1:])
         lines.append(f'output {{ name: "{output}" data_type: TYPE_FP32 dims: {dims} }}')
     return "\n".join(lines) + "\n"

@@ -29,7 +29,9 @@ class Muon(torch.optim.Optimizer):
                 momentum.lerp_(weight.grad, 0.1)
                 update = _orthogonal(weight.grad.lerp(momentum, 0.9).flatten(1))
                 weight.mul_(1 - 0.05 * group["lr"])
-                weight.add_(update.view(weight.shape), alpha=-0.2 * max(update.shape) ** 0.5 * group["lr"])
+                weight.add_(
+                    update.view(weight.shape), alpha=-0.2 * max(update.shape) ** 0.5 * group["lr"]
+                )
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
@@ -73,7 +75,9 @@ def fit(
     started, first_step, next_save = time.monotonic() - spent, step, spent + CHECKPOINT_SECONDS
     while spent < minutes * 60:
         step += 1
-        schedule = min((step - first_step) / WARM_UP_STEPS, 1, 0.02 + 1.6 * (1 - spent / minutes / 60))
+        schedule = min(
+            (step - first_step) / WARM_UP_STEPS, 1, 0.02 + 1.6 * (1 - spent / minutes / 60)
+        )
         loss = batch_loss()
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -87,10 +91,18 @@ def fit(
         recent.append(loss.item())
         spent = time.monotonic() - started
         if spent >= min(next_save, minutes * 60):
-            state = {"weights": network.state_dict(), "average": average, "seconds": spent, "step": step}
+            state = {
+                "weights": network.state_dict(),
+                "average": average,
+                "seconds": spent,
+                "step": step,
+            }
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").rename(checkpoint)
-            print(f"{checkpoint.stem}: {spent / 60:.1f} min, step {step}, loss {sum(recent) / len(recent):.4f}", flush=True)
+            print(
+                f"{checkpoint.stem}: {spent / 60:.1f} min, step {step}, loss {sum(recent) / len(recent):.4f}",
+                flush=True,
+            )
             recent, next_save = [], spent + CHECKPOINT_SECONDS
     network.load_state_dict(average)
     network.cpu().eval()

@@ -15,7 +15,7 @@ from platecount.training.render.canvas import Dice
 from platecount.training.render.plate import Scene
 
 SIDE, STRIDE, BATCH = 256, 4, 16
-MAP_WEIGHTS = torch.tensor([2.0, 2.0, 1.5, 1.0]).view(1, 4, 1, 1)
+MAP_WEIGHTS = torch.tensor([1.0, 2.0, 2.0, 1.0]).view(1, 4, 1, 1)
 
 
 class Surveyor(nn.Module):
@@ -24,7 +24,7 @@ class Surveyor(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList([
-            nn.Sequential(block(3, 24, 6, 4), block(24, 16)),
+            nn.Sequential(block(6, 24, 6, 4), block(24, 16)),
             nn.Sequential(block(16, 32, stride=2), block(32, 32)),
             nn.Sequential(block(32, 48, stride=2), Residual(48)),
             nn.Sequential(block(48, 64, stride=2), Residual(64), Residual(64)),
@@ -35,8 +35,13 @@ class Surveyor(nn.Module):
         self.head = nn.Conv2d(16, 4, 1)
 
     def forward(self, frames: Tensor) -> Tensor:
-        features = torch.sqrt(frames.permute(0, 3, 1, 2).float() + 12)
-        features = (features / features.mean(dim=(1, 2, 3), keepdim=True) - 1) * 4
+        levels = torch.sqrt(frames.permute(0, 3, 1, 2).float() + 12)
+        overall = (levels / levels.mean(dim=(1, 2, 3), keepdim=True) - 1) * 3
+        # A lawn is faint beside the bench and the rim, so fine detail gets channels of its own.
+        nearby = functional.interpolate(
+            functional.avg_pool2d(levels, 8), scale_factor=8.0, mode="bilinear"
+        )
+        features = torch.cat([overall, functional.softsign((levels / nearby - 1) * 30)], dim=1)
         skips = []
         for stage in self.down:
             features = stage(features)
@@ -56,12 +61,24 @@ def train(
 
     def batch_loss() -> Tensor:
         crops = [_crop(scenes[index], dice) for index in dice.integers(len(scenes), size=BATCH)]
-        frames, maps = (torch.from_numpy(np.stack(part)).to(loop.device()) for part in zip(*crops, strict=True))
+        crops[0] = _several_dishes(crops[:4])
+        frames, maps = (
+            torch.from_numpy(np.stack(part)).to(loop.device()) for part in zip(*crops, strict=True)
+        )
         truth = maps.permute(0, 3, 1, 2) / 255
-        losses = functional.binary_cross_entropy_with_logits(surveyor(frames), truth, reduction="none")
+        losses = functional.binary_cross_entropy_with_logits(
+            surveyor(frames), truth, reduction="none"
+        )
         return (losses * MAP_WEIGHTS.to(losses.device)).mean() * 4
 
     loop.fit(surveyor, batch_loss, minutes, checkpoint, rate)
+
+
+def _several_dishes(four: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    frame, maps = (
+        np.vstack([np.hstack(part[:2]), np.hstack(part[2:])]) for part in zip(*four, strict=True)
+    )
+    return cv2.resize(frame, (SIDE, SIDE)), cv2.resize(maps, (SIDE // STRIDE, SIDE // STRIDE))
 
 
 def _crop(scene: Scene, dice: Dice) -> tuple[Array, Array]:

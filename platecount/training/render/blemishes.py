@@ -15,9 +15,15 @@ def draw_blemishes(canvas: Canvas, setting: Setting) -> None:
     if dice.chance(0.04):
         wet = canvas.spots(dice.whole(40, 200), setting.floor)
         side = wet @ dice.direction()
-        _bubbles(canvas, setting, wet[side >= side.mean() if len(wet) else []], dice.scale(0.15, 0.8))
-    if dice.chance(0.15):
+        _bubbles(
+            canvas, setting, wet[side >= side.mean() if len(wet) else []], dice.scale(0.15, 0.8)
+        )
+    if dice.chance(0.4 if setting.light == "ring-lit" else 0.12):
         _dimple(canvas, setting)
+    if dice.chance(0.5 if setting.light == "ring-lit" else 0.15):
+        _pin_marks(canvas, setting)
+    if setting.light in ("ring-lit", "dark-field") and dice.chance(0.3):
+        _ghosts(canvas)
     if dice.chance(0.6):
         _debris(canvas, setting, round(dice.scale(1, 25)), 0.03, 0.16)
     if dice.chance(0.2):
@@ -41,7 +47,9 @@ def _bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: flo
     dice, shade = canvas.dice, _contrasting(canvas, setting)
     width, strength = dice.uniform(0.08, 0.3), dice.uniform(0.25, 1)
     light, lopsided = dice.direction().astype(np.float32), dice.uniform(0, 0.9)
-    inside = dice.uniform(0.95, 1.2) if shade.mean() < setting.brightness else dice.uniform(0.4, 1.1)
+    inside = (
+        dice.uniform(0.95, 1.2) if shade.mean() < setting.brightness else dice.uniform(0.4, 1.1)
+    )
     sparkle = 0 if setting.light == "backlit" else dice.uniform(0, 1.5)
     if len(spots) and dice.chance(0.4):
         spots = np.vstack([spots, spots[0] + dice.normal(0, 1.5 * typical_radius, (3, 2))])
@@ -63,7 +71,7 @@ def _bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: flo
 
 
 def _dimple(canvas: Canvas, setting: Setting) -> None:
-    """The gate mark that injection moulding leaves at the centre, and ejector pins' rings."""
+    """The gate mark that injection moulding leaves at the centre."""
     dice = canvas.dice
     whole_dish = canvas.reach.min() < 0.05
     spots = dice.normal(0, 0.7, (1, 2)) if whole_dish else canvas.spots(1)
@@ -78,6 +86,40 @@ def _dimple(canvas: Canvas, setting: Setting) -> None:
         relief *= np.clip(0.8 + 0.45 * canvas.noise(dice.uniform(0.3, 1))[window], 0, 2)
         canvas.paint(relief * dice.scale(0.04, 0.3), _contrasting(canvas, setting), window)
         canvas.note("glint", spot, radius)
+
+
+def _pin_marks(canvas: Canvas, setting: Setting) -> None:
+    """The small rings that ejector pins and feet leave near the wall."""
+    dice = canvas.dice
+    for spot in canvas.spots(dice.whole(1, 3)):
+        centre = spot / canvas.reach_of(*spot) * (setting.floor + dice.uniform(-0.13, 0.04))
+        radius = dice.uniform(0.45, 1.3)
+        if (window := canvas.window(centre, radius * 2)) is None:
+            continue
+        distance = np.hypot(*canvas.offsets(window, centre)) / radius
+        ring = np.exp(-np.square((distance - 0.8) / dice.uniform(0.1, 0.28)))
+        ring += dice.uniform(0, 0.6) * np.exp(-np.square((distance - dice.uniform(0, 0.45)) / 0.15))
+        ring += dice.uniform(0, 0.35) * ramp((0.8 - distance) * 5)
+        ring *= np.clip(0.8 + 0.35 * canvas.noise(radius * dice.uniform(0.4, 1))[window], 0.1, 2)
+        strength = dice.scale(0.2, 1.5 if setting.light == "ring-lit" else 0.6)
+        canvas.paint(np.minimum(ring * strength, 1), _contrasting(canvas, setting), window)
+        canvas.note("glint", centre, radius)
+
+
+def _ghosts(canvas: Canvas) -> None:
+    """Dust on the lid, out of focus against a dark ground: discs that are barely there."""
+    dice = canvas.dice
+    mottle = 1 + dice.uniform(0.1, 0.4) * canvas.noise(dice.scale(0.2, 0.8))
+    for spot in canvas.spots(dice.whole(1, 5)):
+        radius = dice.scale(0.3, 1.6)
+        if (window := canvas.window(spot, radius * 2)) is not None:
+            disc = ramp(
+                (1 - np.hypot(*canvas.offsets(window, spot)) / radius) / dice.uniform(0.2, 0.8)
+            )
+            canvas.image[:, *window] += (
+                disc * mottle[window] * dice.scale(0.01, 0.045) * dice.tint(0.15)
+            )
+            canvas.note("glint", spot, radius)
 
 
 def _debris(canvas: Canvas, setting: Setting, number: int, least: float, most: float) -> None:
@@ -102,7 +144,9 @@ def _debris(canvas: Canvas, setting: Setting, number: int, least: float, most: f
 def _scratches(canvas: Canvas, setting: Setting) -> None:
     """Fibres, scratches, cracks and the tracks of a spreader."""
     dice = canvas.dice
-    paths = [lettering.scrawl(dice) * dice.scale(0.6, 30) + s for s in canvas.spots(dice.whole(1, 6))]
+    paths = [
+        lettering.scrawl(dice) * dice.scale(0.6, 30) + s for s in canvas.spots(dice.whole(1, 6))
+    ]
     if paths and dice.chance(0.2):
         steps = dice.direction() + dice.normal(0, 0.4, (25, 2))
         paths.append(paths[0][0] + np.cumsum(steps, axis=0) * dice.scale(0.3, 2))
@@ -119,7 +163,9 @@ def _smudges(canvas: Canvas) -> None:
         if (window := canvas.window(spot, radius * 3)) is None:
             continue
         x, y = canvas.offsets(window, spot)
-        spread = (x * x + y * y * dice.scale(0.4, 2.5) + x * y * dice.uniform(-0.8, 0.8)) / radius**2
+        spread = (
+            x * x + y * y * dice.scale(0.4, 2.5) + x * y * dice.uniform(-0.8, 0.8)
+        ) / radius**2
         canvas.image[:, *window] *= 1 + dice.sign() * dice.scale(0.015, 0.07) * np.exp(-spread)
         canvas.note("debris", spot, radius)
 

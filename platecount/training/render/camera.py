@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, blur
+from platecount.training.render.canvas import Canvas, blur, colour
 
 
 def photograph(canvas: Canvas, smallest: float, faintest: float) -> Array:
@@ -15,7 +15,7 @@ def photograph(canvas: Canvas, smallest: float, faintest: float) -> Array:
     """
     dice, planes = canvas.dice, canvas.image
     planes *= 1 + dice.scale(0.01, 0.1) * canvas.noise(dice.uniform(50, 120))
-    if dice.chance(0.1):
+    if dice.chance(0.13):
         planes *= _flicker(canvas)
     image = cv2.merge(list(np.clip(planes, 0, 1)))
     if dice.chance(0.2):
@@ -28,7 +28,9 @@ def photograph(canvas: Canvas, smallest: float, faintest: float) -> Array:
         image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     image = blur(image, min(dice.scale(0.3, 1.6), smallest / 7 / max(shrink, 1)))
     noise = min(dice.scale(0.001, 0.025), faintest / 7)
-    grain = dice.standard_normal(image.shape if dice.chance(0.4) else (*image.shape[:2], 1), np.float32)
+    grain = dice.standard_normal(
+        image.shape if dice.chance(0.4) else (*image.shape[:2], 1), np.float32
+    )
     image += noise * blur(grain, dice.uniform(0, 0.8)).reshape(grain.shape)
     if dice.chance(0.35):
         image += dice.uniform(0.3, 1.3) * (image - blur(image, dice.uniform(0.8, 2.5)))
@@ -45,4 +47,4 @@ def _flicker(canvas: Canvas) -> Array:
     dice = canvas.dice
     phase = canvas.grid[dice.whole(0, 1)] * (2 * np.pi / dice.scale(2.5, 12))
     bands = np.sin(phase) + dice.uniform(0, 0.5) * np.sin(2 * phase + dice.angle())
-    return np.asarray(1 + (dice.tint(0.06) * dice.uniform(0.96, 1.04) - 1) * bands)
+    return np.asarray(1 + (dice.tint(0.06) * colour(1, 1, dice.uniform(1, 1.15)) - 1) * bands)

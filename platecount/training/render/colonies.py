@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, blur, ramp
+from platecount.training.render.canvas import Canvas, blur, ramp, rotation
 from platecount.training.render.dish import Setting
 from platecount.training.render.species import PROFILE_STEPS, Species
 
@@ -33,6 +33,14 @@ class Growth:
         canvas, species, dice = self.canvas, self.species, self.canvas.dice
         shape = species.lobes * dice.wave(OUTLINE_POINTS, species.lobe_count)
         shape += species.elongation * dice.random() * 0.5 * np.cos(2 * TURN + dice.angle())
+        if (
+            radius < 1.5
+            and (self.setting.floor - canvas.reach_of(*centre)) * canvas.radius < radius
+        ):
+            # On the meniscus a colony is seen from the side.
+            shape -= dice.uniform(0, 0.3) * (
+                1 + np.cos(2 * (TURN - np.arctan2(centre[1], centre[0])))
+            )
         edge = (radius * np.exp(shape)).astype(np.float32)
         reach = float(edge.max()) * (FIELD_REACH if species.halo else 1.45)
         if (window := canvas.window(centre, reach)) is not None:
@@ -95,7 +103,9 @@ class Growth:
         step = (np.minimum(distance, 1) * (PROFILE_STEPS - 1)).astype(np.uint8)
         density = species.profile[step] * cover * (self.density / self.field)
         if species.grain:
-            density *= 1 + species.grain * canvas.noise(species.diameter * canvas.dice.scale(0.02, 0.15))
+            density *= 1 + species.grain * canvas.noise(
+                species.diameter * canvas.dice.scale(0.02, 0.15)
+            )
         shade = species.shade
         if species.core:
             core = ramp((species.core - distance) / canvas.dice.uniform(0.1, 0.6))
@@ -114,13 +124,13 @@ class Growth:
         canvas.image *= 1 - min(species.relief, 1.5 * species.contrast) * facing * cover
         if not species.gloss:
             return
-        tilt, size = dice.uniform(0.2, 0.8), dice.scale(0.07, 0.22)
+        tilt, size = dice.uniform(0.2, 0.85), dice.scale(0.06, 0.22)
         if self.setting.light == "ring-lit" or dice.chance(0.12):
             shine = 0.5 * np.exp(-np.square((cv2.magnitude(slope_x, slope_y) - tilt) / (size / 2)))
         else:
             shine = np.zeros_like(cover)
             for _ in range(dice.whole(1, 3)):
-                x, y = (-light * tilt + dice.normal(0, 0.2, 2)).tolist()
+                x, y = (rotation(dice.normal(0, 0.6)) @ light * -tilt).tolist()
                 shine += np.exp(-(np.square(slope_x - x) + np.square(slope_y - y)) / size**2)
         canvas.paint(np.minimum(shine * species.gloss, 1) * cover, 1.0)
 

@@ -20,7 +20,7 @@ AGARS = {
     ],
     "ring-lit": [(0.25, 0.13, 0.06), (0.3, 0.2, 0.1), (0.2, 0.18, 0.15), (0.45, 0.3, 0.12)],
     "room": [
-        (0.64, 0.55, 0.36), (0.6, 0.57, 0.45), (0.55, 0.05, 0.04), (0.72, 0.36, 0.28),
+        (0.64, 0.55, 0.36), (0.66, 0.53, 0.33), (0.58, 0.5, 0.36), (0.6, 0.57, 0.45), (0.55, 0.05, 0.04), (0.72, 0.36, 0.28),
         (0.15, 0.35, 0.22), (0.8, 0.74, 0.4), (0.85, 0.85, 0.8), (0.07, 0.07, 0.07),
         (0.8, 0.45, 0.08), (0.15, 0.55, 0.75), (0.45, 0.2, 0.35), (0.5, 0.55, 0.5),
         (0.38, 0.24, 0.15), (0.55, 0.58, 0.35),
@@ -44,7 +44,7 @@ class Setting:
 
     @classmethod
     def draw(cls, dice: Dice) -> "Setting":
-        light = str(dice.choice(list(AGARS), p=[0.32, 0.24, 0.12, 0.32]))
+        light = str(dice.choice(list(AGARS), p=[0.32, 0.22, 0.14, 0.32]))
         agar = dice.pick(AGARS[light], 0.25 if dice.chance(0.15) else 0.06)
         agar = np.clip(agar * dice.uniform(0.8, 1.12), 0.02, 1)
         floor = dice.uniform(0.8, 0.9) if light == "ring-lit" else dice.uniform(0.9, 0.975)
@@ -56,8 +56,10 @@ def draw_agar(canvas: Canvas, setting: Setting) -> None:
     if setting.light == "room" and dice.chance(0.5):
         x, y = canvas.grid + (dice.direction() * dice.uniform(1, 7))[:, None, None].astype("f")
         canvas.image *= 1 - dice.uniform(0.1, 0.5) * ramp((1 - canvas.reach_of(x, y)) * 12)
-    bowl = dice.uniform(0.2, 1.0) if setting.light == "ring-lit" else dice.normal(0, 0.1)
-    shading = 1 + bowl * (np.minimum(canvas.reach, 1) ** 2 - 0.5)
+    bowl = dice.uniform(0.2, 1.3) if setting.light == "ring-lit" else dice.normal(0, 0.1)
+    shading = 1 + bowl * (
+        ramp((canvas.reach - dice.uniform(0.45, 0.7)) / dice.uniform(0.35, 1)) - 0.5
+    )
     shading += dice.scale(0.004, 0.05) * canvas.noise(dice.uniform(15, 50))
     if dice.chance(0.35):
         shading += dice.scale(0.003, 0.025) * canvas.noise(dice.scale(0.08, 0.4))
@@ -77,7 +79,9 @@ def draw_agar(canvas: Canvas, setting: Setting) -> None:
 def draw_membrane(canvas: Canvas, setting: Setting) -> Setting:
     """A gridded filter on the agar. Colonies grow on it alone, so it becomes their ground."""
     dice = canvas.dice
-    paper = dice.pick([(0.92, 0.92, 0.88), (0.9, 0.85, 0.7), (0.85, 0.6, 0.65), (0.2, 0.2, 0.2)], 0.04)
+    paper = dice.pick(
+        [(0.92, 0.92, 0.88), (0.9, 0.85, 0.7), (0.85, 0.6, 0.65), (0.2, 0.2, 0.2)], 0.04
+    )
     reach = setting.floor * dice.uniform(0.75, 0.97)
     cover = canvas.within(reach)
     canvas.paint(cover, paper * (1 + 0.01 * canvas.noise(0.15)))
@@ -116,6 +120,10 @@ def draw_wall(canvas: Canvas, setting: Setting) -> None:
         if dice.chance(0.3):
             lines *= np.clip(1 + 0.5 * dice.standard_normal((ANGLES, 1), np.float32), 0, 1)
         _lay_band(canvas, lines * strength, band, shade)
+    if dice.chance(0.3):
+        _lay_band(
+            canvas, _lines(dice, 1, dice.uniform(15, 35)) * dice.uniform(0.1, 0.5), band, dark
+        )
     edge = np.zeros((ANGLES, DEPTHS), np.float32)
     edge[:, -dice.whole(5, 16) :] = dice.uniform(0.2, 0.8)
     _lay_band(canvas, edge, band, _edge_shade(dice, setting))
@@ -162,7 +170,9 @@ def _draw_glints(canvas: Canvas, setting: Setting) -> None:
     band = (setting.floor - dice.uniform(0, 0.05), 1.0)
     polar = np.zeros((ANGLES, DEPTHS), np.float32)
     lamps = dice.whole(12, 48)
-    angles = np.arange(lamps) * ANGLES / lamps if ring else dice.uniform(0, ANGLES, dice.whole(2, 9))
+    angles = (
+        np.arange(lamps) * ANGLES / lamps if ring else dice.uniform(0, ANGLES, dice.whole(2, 9))
+    )
     for _ in range(dice.whole(3, 7) if ring else dice.whole(1, 3)):
         middle = dice.uniform(8, DEPTHS - 8) + dice.uniform(0, 5) * dice.wave(ANGLES, 1)
         length, width = dice.scale(1, 10 if ring else 25), dice.scale(1.5, 8)
@@ -170,6 +180,13 @@ def _draw_glints(canvas: Canvas, setting: Setting) -> None:
             row = int(angle + dice.normal(0, 1)) % ANGLES
             axes = (round(width * dice.uniform(0.6, 1.3)), round(length * dice.uniform(0.6, 1.3)))
             cv2.ellipse(polar, (int(middle[row]), row), axes, 0, 0, 360, dice.uniform(0.6, 2.5), -1)
+    for _ in range(dice.whole(0, 40) if ring else 0):
+        # Lugs and vents in the wall mirror a single lamp as a round, burnt-out spot.
+        size = dice.scale(2, 9)
+        place = (dice.whole(10, DEPTHS - 10), dice.whole(0, ANGLES - 1))
+        cv2.ellipse(
+            polar, place, (round(size), round(size / dice.uniform(2, 5))), 0, 0, 360, 2.5, -1
+        )
     polar = cv2.GaussianBlur(polar, (0, 0), sigmaX=1, sigmaY=dice.scale(0.5, 3))
     shade = np.minimum(dice.tint(0.08) * (1 if dice.chance(0.7) else colour(1, 0.85, 0.55)), 1)
     _lay_band(canvas, polar, band, shade, dice.uniform(0.2, 0.9) if ring else dice.uniform(0, 0.2))

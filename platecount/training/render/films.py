@@ -26,7 +26,7 @@ def _streaks(canvas: Canvas, species: Species) -> Array:
             path = np.column_stack([along * dice.uniform(0.4, 0.8) + dice.normal(0, 0.06), across])
             paths.append(path * canvas.radius @ rotation(angle).T)
         angle += dice.uniform(1.0, 1.7)
-    width = float(np.clip(species.diameter * dice.uniform(0.7, 1.6), 0.7, 4))
+    width = float(np.clip(species.diameter * dice.uniform(0.7, 2.5), 0.7, 6))
     cover = blur(canvas.strokes(paths, width), min(0.25 * width * canvas.scale, 6))
     return np.asarray(cover * (1 + dice.uniform(0.1, 0.45) * canvas.noise(width)))
 
@@ -47,4 +47,6 @@ def _spreader(canvas: Canvas, species: Species) -> Array:
     distance = np.hypot(*canvas.offsets((slice(None), slice(None)), centre))
     lobes = 0.25 * canvas.noise(dice.uniform(8, 25))
     branches = dice.uniform(0.03, 0.3) * canvas.noise(dice.scale(1, 5))
-    return np.clip(1.5 - distance / (canvas.radius * dice.uniform(0.45, 1.1)) + lobes + branches, 0, 1)
+    return np.clip(
+        1.5 - distance / (canvas.radius * dice.uniform(0.45, 1.1)) + lobes + branches, 0, 1
+    )

@@ -19,10 +19,12 @@ def draw_marks(canvas: Canvas, setting: Setting) -> None:
     if dice.chance(0.3 if setting.light == "ring-lit" else 0.06):
         lines = grid_lines(canvas, dice.uniform(5, 14), dice.uniform(0.1, 0.4))
         _emboss(canvas, setting, lines * canvas.within(setting.floor))
+    # A whole dish is likelier to carry a mark than any one part of it.
+    odds = 1.6 if min(canvas.shape) / canvas.scale > 60 else 1
     for probability, draw in (
-        (0.24, _print), (0.2, _handwriting), (0.05, _code), (0.2, _moulding), (0.06, _tape),
+        (0.24, _print), (0.2, _handwriting), (0.07, _code), (0.2, _moulding), (0.06, _tape),
     ):  # fmt: skip
-        if dice.chance(probability):
+        if dice.chance(probability * odds):
             for spot in canvas.spots(dice.whole(1, 2), setting.floor):
                 draw(canvas, setting, spot)
 
@@ -47,10 +49,12 @@ def _ink(canvas: Canvas, cover: Array, pen: Array, patchy: bool = False) -> None
     if patchy:
         cover = cover * np.clip(0.85 + 0.25 * canvas.noise(dice.scale(0.15, 1)), 0, 1)
     cover = blur(cover, min(dice.scale(0.01, 0.25 if patchy else 0.08) * canvas.scale, 5))
-    canvas.paint(cover * dice.uniform(0.25, 1.0), np.minimum(pen, canvas.image))
+    canvas.paint(cover * dice.uniform(0.25, 1.0) ** 0.7, np.minimum(pen, canvas.image))
     rows, columns = np.nonzero(cover[::4, ::4] > 0.6)
     for index in dice.integers(len(rows), size=2) if len(rows) else ():
-        canvas.note("ink", canvas.grid[:, rows[index] * 4, columns[index] * 4], dice.scale(0.3, 1.5))
+        canvas.note(
+            "ink", canvas.grid[:, rows[index] * 4, columns[index] * 4], dice.scale(0.3, 1.5)
+        )
 
 
 def _emboss(canvas: Canvas, setting: Setting, cover: Array) -> None:
@@ -66,7 +70,7 @@ def _emboss(canvas: Canvas, setting: Setting, cover: Array) -> None:
 def _print(canvas: Canvas, setting: Setting, spot: Array) -> None:
     dice = canvas.dice
     lines = lettering.paragraph(dice)
-    height = len(lines) / 40 * dice.scale(2.5, 9)
+    height = len(lines) / 40 * dice.scale(2.5, 10)
     bitmap = lettering.dot_matrix(dice, lines) if dice.chance(0.75) else lines
     cover = canvas.stamp(np.ascontiguousarray(bitmap[:, ::-1]), spot, height, dice.angle())
     pen = setting.agar * dice.uniform(0.1, 0.4) * dice.tint(0.15) + dice.uniform(0, 0.06)
@@ -83,11 +87,18 @@ def _code(canvas: Canvas, setting: Setting, spot: Array) -> None:
 
 
 def _handwriting(canvas: Canvas, setting: Setting, spot: Array) -> None:
-    dice, size, turn = canvas.dice, canvas.dice.scale(2.5, 14), rotation(canvas.dice.angle())
+    dice, size, turn = canvas.dice, canvas.dice.scale(2.5, 20), rotation(canvas.dice.angle())
     letters = dice.whole(1, 7)
     places = (np.arange(letters) - letters / 2).repeat(dice.whole(1, 2)) * 0.75
     paths = [(lettering.scrawl(dice) + np.array([x, 0])) * size @ turn.T + spot for x in places]
-    cover = canvas.strokes(paths, min(dice.scale(0.3, 1.8), size / 5))
+    width = min(dice.scale(0.3, 2.4), size / 4)
+    for _ in range(dice.choice([0, 1, 2])):
+        dot = paths[dice.whole(0, len(paths) - 1)][-1] + dice.direction() * width * dice.uniform(
+            1.5, 3
+        )
+        paths.append(dot + dice.normal(0, width / 5, (3, 2)))
+        canvas.note("ink", dot, width * 0.7)
+    cover = canvas.strokes(paths, width)
     _ink(canvas, cover * canvas.within(1.0), dice.pick(PENS, 0.2), patchy=True)
 
 
@@ -106,5 +117,6 @@ def _tape(canvas: Canvas, setting: Setting, spot: Array) -> None:
     cover = canvas.stamp(strip, spot, dice.uniform(12, 25), dice.angle()) * canvas.within(1.0)
     canvas.paint(cover * dice.uniform(0.01, 0.1), 0.8)
     pockets = ramp((canvas.noise(dice.scale(0.7, 3)) - 1.7) * 8)
+    canvas.paint(cover * pockets * dice.uniform(0, 0.07), 0.8)
     outline = cv2.morphologyEx(cover * (1 - pockets), cv2.MORPH_GRADIENT, np.ones((2, 2), "B"))
     _emboss(canvas, setting, outline)

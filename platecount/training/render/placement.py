@@ -6,7 +6,7 @@ from platecount.core.arrays import Array
 from platecount.training.render.canvas import Canvas
 from platecount.training.render.species import Species
 
-CLOSEST = 0.42
+CLOSEST = 0.3
 """Centres nearer than this share of their summed radii would read as one colony to anyone."""
 
 
@@ -19,7 +19,9 @@ def place(
     radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
     runts = dice.random(len(spots)) < dice.choice([0, 0.04, 0.15])
     radii[runts] *= dice.uniform(0.3, 0.7, runts.sum())
-    at_wall = dice.choice([0, 0.03, 0.25])
+    at_wall = dice.choice([0, 0.05, 0.3])
+    # Two small colonies need a few pixels between their centres to show as two.
+    resolved = 4 / canvas.scale
     placed = np.vstack([taken, np.zeros((number, 3))])
     filled = len(taken)
     for spot, radius in zip(spots, radii, strict=True):
@@ -31,11 +33,12 @@ def place(
             distance = (neighbour[2] + radius) * dice.uniform(CLOSEST, 1.05)
             centre = neighbour[:2] + dice.direction() * distance
         elif dice.chance(at_wall) and (reach := canvas.reach_of(*spot)) > 0.65:
-            centre = spot / reach * (floor - radius * dice.uniform(0.3, 2.5) / canvas.radius)
+            centre = spot / reach * (floor - radius * dice.uniform(0.2, 2.5) / canvas.radius)
         others = placed[:filled]
         gaps = np.hypot(others[:, 0] - centre[0], others[:, 1] - centre[1])
         earlier_and_larger = (np.arange(filled) < len(taken)) & (others[:, 2] > 2.5 * radius)
-        hidden = (gaps < CLOSEST * (others[:, 2] + radius)) | (gaps < abs(others[:, 2] - radius))
+        hidden = gaps < np.maximum(CLOSEST * (others[:, 2] + radius), resolved)
+        hidden |= gaps < abs(others[:, 2] - radius) + 0.4 * np.minimum(others[:, 2], radius)
         if (hidden & ~earlier_and_larger).any() or canvas.reach_of(*centre) > floor:
             continue
         placed[filled] = (*centre, radius)

@@ -1,6 +1,6 @@
 """Composes one labelled scene from the renderer's layers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,7 +55,9 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
     setting = Setting.draw(dice)
     light_box = None
     if setting.light == "backlit" and dice.chance(0.75):
-        light_box = (setting.agar + dice.random() * (setting.agar.max() - setting.agar)) * dice.uniform(0.65, 1.2)
+        light_box = (
+            setting.agar + dice.random() * (setting.agar.max() - setting.agar)
+        ) * dice.uniform(0.65, 1.2)
     bench.draw_bench(canvas, light_box)
     if canvas.reach.max() > 1:
         bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
@@ -64,7 +66,12 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
     ground = dish.draw_membrane(canvas, setting) if dice.chance(0.05) else setting
-    outlines, kinds, species = grow(canvas, ground, cultures)
+    if ground is setting and setting.light != "ring-lit" and dice.chance(0.4):
+        # Seen from above, the lid and the top of the wall overhang the agar's edge.
+        ground = replace(
+            setting, floor=setting.floor + (1 - setting.floor) * dice.uniform(0.2, 0.6)
+        )
+    outlines, kinds, species = grow(canvas, ground, cultures, np.zeros((0, 3)))
     edge = 1.0
     if canvas.reach.max() > setting.floor - 0.05:
         dish.draw_wall(canvas, setting)
@@ -75,14 +82,19 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
             edge = dice.uniform(setting.floor, 1.0)
             canvas.paint(1 - canvas.within(edge), 0.0 if dice.chance(0.8) else 1.0)
     blemishes.draw_blemishes(canvas, ground)
-    if glare and setting.light != "backlit" and dice.chance(0.25):
+    if glare and setting.light != "backlit" and dice.chance(0.3):
         blemishes.draw_reflections(canvas, setting)
     return finish(canvas, outlines, kinds, species, canvas.within(edge))
 
 
-def grow(canvas: Canvas, ground: Setting, cultures: list[Culture]) -> tuple[Array, Array, list[Species]]:
-    """Draws the cultures, largest first. Returns outlines, each one's species, and the species."""
-    dice, taken = canvas.dice, np.zeros((0, 3))
+def grow(
+    canvas: Canvas, ground: Setting, cultures: list[Culture], taken: Array
+) -> tuple[Array, Array, list[Species]]:
+    """Draws the cultures, largest first, clear of the `taken` circles.
+
+    Returns the outlines, each one's species, and the species.
+    """
+    dice = canvas.dice
     outlines: list[Array] = []
     kinds: list[int] = []
     drawn: list[Species] = []
@@ -100,10 +112,16 @@ def grow(canvas: Canvas, ground: Setting, cultures: list[Culture]) -> tuple[Arra
             draw_wall_images(canvas, ground, species, placed)
         taken = np.vstack([taken, placed])
         drawn.append(species)
-    return np.array(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2), np.array(kinds, int), drawn
+    return (
+        np.array(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2),
+        np.array(kinds, int),
+        drawn,
+    )
 
 
-def finish(canvas: Canvas, outlines: Array, kinds: Array, species: list[Species], dish_map: Array) -> Scene:
+def finish(
+    canvas: Canvas, outlines: Array, kinds: Array, species: list[Species], dish_map: Array
+) -> Scene:
     """Takes the photo, and drops the labels of colonies that are out of view or covered."""
     centres = outlines.mean(axis=1)
     in_view = ((centres >= 0) & (centres < canvas.shape[::-1])).all(axis=1)

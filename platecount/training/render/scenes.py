@@ -37,8 +37,8 @@ def render_plate(
 def render_window(seed: int, side: int) -> Scene:
     """Part of a plate at one of the scales that the detector searches."""
     dice = Dice(WINDOW, seed)
-    band = dice.choice(3, p=[0.08, 0.76, 0.16])
-    scale = dice.scale(*[(3, 7), (10, 17), (17, 36)][band])
+    band = dice.choice(3, p=[0.1, 0.77, 0.13])
+    scale = dice.scale(*[(3, 6), (10, 17), (17, 36)][band])
     half = side / scale / 2
     offset = dice.uniform(RADIUS - 1.3 * half, RADIUS - 0.2 * half)
     if dice.chance(0.45) or band == 0:
@@ -46,7 +46,9 @@ def render_window(seed: int, side: int) -> Scene:
     view = _view(dice, (side, side), scale, dice.direction() * offset, tilt=0.3)
     canvas = Canvas(view, RADIUS, dice.chance(0.03), dice)
     smallest, largest = max(0.2, 3.5 / scale), 150 / scale
-    return compose(canvas, _cultures(canvas, smallest, largest, most=170, filmed=0.05, bare=0.12))
+    return compose(
+        canvas, random_cultures(canvas, smallest, largest, most=130, filmed=0.04, bare=0.14)
+    )
 
 
 def render_overview(seed: int, side: int) -> Scene:
@@ -55,7 +57,9 @@ def render_overview(seed: int, side: int) -> Scene:
     span = dice.choice(3, p=[0.55, 0.37, 0.08])
     fill = dice.uniform(*[(0.85, 1.08), (0.3, 0.9), (1.1, 2.4)][span])
     slack = abs(1 / fill - 1) * RADIUS * 0.8 + 2
-    view = _view(dice, (side, side), side * fill / (2 * RADIUS), dice.uniform(-slack, slack, 2), 0.4)
+    view = _view(
+        dice, (side, side), side * fill / (2 * RADIUS), dice.uniform(-slack, slack, 2), 0.4
+    )
     square = dice.chance(0.06)
     if square:
         turn = rotation(dice.normal(0, 0.1)) * side * fill / (2 * RADIUS)
@@ -66,7 +70,7 @@ def render_overview(seed: int, side: int) -> Scene:
         bench.draw_clutter(canvas, 12)
         nothing = np.zeros((0, OUTLINE_POINTS, 2))
         return finish(canvas, nothing, np.zeros(0, int), [], np.zeros(canvas.shape, np.float32))
-    return compose(canvas, _cultures(canvas, 0.6, 40, most=700, filmed=0.3, bare=0.18))
+    return compose(canvas, random_cultures(canvas, 0.6, 40, most=500, filmed=0.3, bare=0.2))
 
 
 def _view(dice: Dice, size: tuple[int, int], scale: float, centre: Array, tilt: float) -> View:
@@ -75,7 +79,7 @@ def _view(dice: Dice, size: tuple[int, int], scale: float, centre: Array, tilt: 
     return View(*size, matrix, np.array(size) / 2 - matrix @ centre)
 
 
-def _cultures(
+def random_cultures(
     canvas: Canvas, smallest: float, largest: float, most: int, filmed: float, bare: float
 ) -> list[Culture]:
     dice = canvas.dice
@@ -86,8 +90,8 @@ def _cultures(
     cultures: list[Culture] = []
     for _ in range(dice.choice([1, 2, 3], p=[0.62, 0.3, 0.08])):
         diameter = dice.scale(smallest, largest)
-        if film or dice.chance(0.45):
-            diameter = max(dice.scale(0.7, 3 if film else 8), smallest)
+        if film or dice.chance(0.5):
+            diameter = max(dice.scale(0.8, 3 if film else 8), smallest)
         coverage = dice.scale(0.03 if diameter > 3 else 0.004, 0.55) / (1 + len(cultures))
         number = min(max(round(coverage * area / (0.785 * diameter**2)), dice.whole(1, 3)), most)
         cultures.append(Culture(diameter, number, None if cultures else film))

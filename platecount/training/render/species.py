@@ -48,6 +48,7 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
     mould = diameter > 12 or (large and dice.chance(0.12))
     shade = _shade(dice, setting, large)
     lit_from_above = setting.light != "backlit"
+    glassy = setting.light == "room" and np.abs(shade - setting.agar).max() < 0.15
     irregular = mould or dice.chance(0.45 if large else 0.1)
     return Species(
         diameter=diameter,
@@ -56,7 +57,7 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
         core_shade=dice.pick(PIGMENTS, 0.1) if dice.chance(0.5) else shade * dice.uniform(0.5, 1.2),
         core=dice.uniform(0.2, 0.8) if dice.chance(0.7 if mould else 0.12) else 0,
         profile=_profile(dice, large, mould),
-        softness=dice.scale(0.02, 0.35 if large else 0.25),
+        softness=dice.scale(0.02, 0.5 if large else 0.25),
         lobes=dice.scale(0.025, 0.11) if irregular else dice.uniform(0, 0.025),
         lobe_count=round(dice.scale(3, 28 if large else 6)),
         elongation=dice.uniform(0.3, 0.9) if diameter < 2 and dice.chance(0.07) else 0.05,
@@ -65,7 +66,9 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
         grain=dice.scale(0.02, 0.18) if dice.chance(0.6 if large else 0.15) else 0,
         spokes=dice.scale(0.03, 0.2) if dice.chance(0.6 if mould else 0.15 * large) else 0,
         relief=dice.scale(0.03, 0.35) if dice.chance(0.6 if lit_from_above else 0.15) else 0,
-        gloss=dice.scale(0.15, 1.5) if lit_from_above and not mould and dice.chance(0.45) else 0,
+        gloss=dice.scale(0.15, 1.5)
+        if lit_from_above and not mould and dice.chance(0.85 if glassy else 0.45)
+        else 0,
         halo=dice.sign() * dice.scale(0.04, 0.35) if dice.chance(0.1) else 0,
         contrast=float(np.abs(shade - setting.agar).max()),
     )
@@ -74,27 +77,32 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
 def _shade(dice: Dice, setting: Setting, large: bool) -> Array:
     """A colour that a person could tell from the agar, if sometimes only just."""
     agar = setting.agar
-    least = (0.03 if large else 0.06) + 0.035 * setting.brightness
+    least = (0.025 if large else 0.04) + 0.035 * setting.brightness
+    if setting.light in ("ring-lit", "dark-field"):
+        # Growth scatters light, so on a dark ground it is never as faint as a ghost of the lamp.
+        least = 0.1 if setting.light == "ring-lit" else 0.07
     while True:
         if dice.chance(0.1 if setting.light == "backlit" else 0.25):
             shade = agar + (dice.pick(PIGMENTS, 0.12) - agar) * dice.uniform(0.4, 1)
         elif setting.light == "backlit":
             absorbance = colour(1, dice.uniform(1, 1.6), dice.scale(1.1, 4))
             shade = agar * np.exp(-absorbance * dice.scale(0.04 if large else 0.1, 1.0))
-        elif setting.light == "room" and setting.brightness > 0.4 and dice.chance(0.45):
+        elif setting.light == "room" and setting.brightness > 0.38 and dice.chance(0.6):
             absorbance = colour(dice.uniform(-0.3, 1), 1, dice.scale(1.5, 6))
-            shade = agar * np.exp(-absorbance * dice.scale(0.03, 0.25))
+            shade = agar * np.exp(-absorbance * dice.scale(0.02, 0.2))
         else:
             cream = colour(1, dice.uniform(0.88, 1), dice.uniform(0.55, 1))
             light = cream if dice.chance(0.7) else agar / agar.max()
             shade = agar + (light - agar) * dice.scale(0.1, 1.0)
-        if np.abs(shade - agar).max() > least:
+        inky = setting.brightness < 0.3 and shade.mean() < setting.brightness and dice.chance(0.85)
+        if np.abs(shade - agar).max() > least and not inky:
             return np.asarray(shade, np.float32)
 
 
 def _profile(dice: Dice, large: bool, mould: bool) -> Array:
     radius = np.linspace(0, 1, PROFILE_STEPS, dtype=np.float32)
-    edge = dice.uniform(0.15, 1.0)
+    # Motile species thin out to nothing.
+    edge = dice.uniform(0.03, 0.2) if large and dice.chance(0.25) else dice.uniform(0.15, 1.0)
     profile = edge + (1 - edge) * (1 - radius**2) ** dice.scale(0.4, 1.8)
     if dice.chance(0.35 if large else 0.08):
         ring = np.exp(-np.square((radius - dice.uniform(0.55, 0.95)) / dice.uniform(0.08, 0.3)))

@@ -30,7 +30,10 @@ def classify(patches: Patches, runtime: Runtime) -> Appearance:
     # Whole batches only: a runtime prepares its kernels anew for every shape that it meets.
     padded = np.pad(patches.pixels, ((0, -len(patches) % BATCH), (0, 0), (0, 0), (0, 0)))
     batches = [runtime.run("classifier", batch) for batch in np.split(padded, len(padded) // BATCH)]
-    outputs = {name: np.concatenate([batch[name] for batch in batches])[: len(patches)] for name in batches[0]}
+    outputs = {
+        name: np.concatenate([batch[name] for batch in batches])[: len(patches)]
+        for name in batches[0]
+    }
     colour, ground = colours(patches.pixels, outputs["rays"])
     return Appearance(
         kinds=outputs["kinds"],

@@ -9,7 +9,10 @@ from platecount.core.measurements import Patches
 from platecount.core.rpc.packing import pack, unpack
 from platecount.core.rpc.server import Service
 from platecount.v1.classifier_pb2 import ClassifyRequest, ClassifyResponse
-from platecount.v1.classifier_pb2_grpc import ClassifierServiceServicer, add_ClassifierServiceServicer_to_server
+from platecount.v1.classifier_pb2_grpc import (
+    ClassifierServiceServicer,
+    add_ClassifierServiceServicer_to_server,
+)
 from platecount_classifier.classify import Classifier
 
 
@@ -22,7 +25,9 @@ class Servicer(ClassifierServiceServicer):
     ) -> Iterator[ClassifyResponse]:
         for request in request_iterator:
             patches = unpack(Patches, request.patches)
-            yield ClassifyResponse(appearance=pack(self._classifier.classify(patches, request.model_version)))
+            yield ClassifyResponse(
+                appearance=pack(self._classifier.classify(patches, request.model_version))
+            )
 
 
 def service(classifier: Classifier) -> Service:

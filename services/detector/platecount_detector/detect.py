@@ -9,7 +9,13 @@ from platecount.core import boxes
 from platecount.core.bundle import Bundle, SearchSettings
 from platecount.core.dish import Dish
 from platecount.core.inference import Runtime
-from platecount.core.measurements import MAX_CANDIDATES, Candidates, Detection, Patches, PhotoReference
+from platecount.core.measurements import (
+    MAX_CANDIDATES,
+    Candidates,
+    Detection,
+    Patches,
+    PhotoReference,
+)
 from platecount.core.photos import Photo, decode
 from platecount.core.store import ObjectStore
 from platecount_detector.patches import cut_patches
@@ -48,7 +54,9 @@ def detect(content: bytes, runtime: Runtime, settings: SearchSettings) -> tuple[
     dish = overview.dish
 
     def search_at(step: float) -> tuple[Frame, Candidates]:
-        frame = Frame.of(_fine_enough(photo, content, step)).crop(dish.bounds(DISH_MARGIN)).scaled(step)
+        frame = (
+            Frame.of(_fine_enough(photo, content, step)).crop(dish.bounds(DISH_MARGIN)).scaled(step)
+        )
         return frame, search(frame, yolo(runtime, settings.candidate_score), settings)
 
     step = working_step(dish, settings)

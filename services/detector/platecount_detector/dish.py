@@ -26,7 +26,9 @@ class Fit:
 def fit_dish(likelihood: Array, frame: Frame, shown: Array, least_share: float) -> Fit | None:
     """The largest dish in a map of the frame. `shown` is the box of the photo that it covers."""
     likelihood = cv2.resize(likelihood, frame.size.tolist(), interpolation=cv2.INTER_LINEAR)
-    contours, _ = cv2.findContours((likelihood > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    contours, _ = cv2.findContours(
+        (likelihood > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
     areas = np.array([cv2.contourArea(contour) for contour in contours])
     if not len(areas) or areas.max() < least_share * likelihood.size:
         return None
@@ -41,7 +43,10 @@ def fit_dish(likelihood: Array, frame: Frame, shown: Array, least_share: float) 
     cv2.drawContours(region, [contour], 0, 1, cv2.FILLED)
     # A contour runs through the centres of the region's last pixels.
     outward = float(frame.step.mean()) / 2
-    shapes = [_dish(SQUARE, cv2.minAreaRect(edge.astype(np.float32)), outward), *_ellipses(rim, outward)]
+    shapes = [
+        _dish(SQUARE, cv2.minAreaRect(edge.astype(np.float32)), outward),
+        *_ellipses(rim, outward),
+    ]
     scores = [_agreement(dish, region, frame, shown) for dish in shapes]
     best = 1 if len(shapes) > 1 and scores[1] > scores[0] - SQUARE_LEAD else 0
     return Fit(shapes[best], scores[best], int((areas > SECOND_DISH * areas.max()).sum()))

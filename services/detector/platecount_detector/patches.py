@@ -28,7 +28,10 @@ def cut_patches(frame: Frame, box: Array) -> Patches:
         for start in range(0, len(rows), REMAP_ROWS):
             chunk = rows[start : start + REMAP_ROWS]
             grid = np.empty((2, len(chunk), SIDE, SIDE), np.float32)
-            x, y = ((centres[chunk, i, None] + sides[chunk, None] * offsets) * shrink[i] - 0.5 for i in (0, 1))
+            x, y = (
+                (centres[chunk, i, None] + sides[chunk, None] * offsets) * shrink[i] - 0.5
+                for i in (0, 1)
+            )
             grid[0], grid[1] = x[:, None, :], y[:, :, None]
             x, y = grid.reshape(2, -1, SIDE)
             cut = cv2.remap(source.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -23,7 +23,9 @@ def measure_quality(frame: Frame, dish: Dish) -> tuple[float, float]:
     if not inside.any():
         return 1.0, 0.0
     sampled = inside[::2, ::2].astype(bool)
-    brightness = np.percentile(frame.pixels[::2, ::2][sampled][::16].max(axis=1), 95) if sampled.any() else 0
+    brightness = (
+        np.percentile(frame.pixels[::2, ::2][sampled][::16].max(axis=1), 95) if sampled.any() else 0
+    )
     return _edge_spread(grey.astype(np.float32), sampled) / SIDE, float(brightness)
 
 
@@ -32,7 +34,9 @@ def _edge_spread(grey: Array, sampled: Array) -> float:
     slopes = []
     for sigma in (FINE, COARSE):
         smooth = cv2.GaussianBlur(grey, (0, 0), sigma)
-        slope = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))[::2, ::2][sampled]
+        slope = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))[::2, ::2][
+            sampled
+        ]
         slopes.append(float(np.quantile(slope, 1 - STRONGEST_EDGES)) if len(slope) else 0.0)
     ratio = max((slopes[0] / max(slopes[1], 1e-6)) ** 2, 1.001)
     return float(np.sqrt(max((COARSE**2 - ratio * FINE**2) / (ratio - 1), 0)))

@@ -9,7 +9,10 @@ from platecount.core.measurements import PhotoReference
 from platecount.core.rpc.packing import chunks, pack
 from platecount.core.rpc.server import Service
 from platecount.v1.detector_pb2 import DetectRequest, DetectResponse
-from platecount.v1.detector_pb2_grpc import DetectorServiceServicer, add_DetectorServiceServicer_to_server
+from platecount.v1.detector_pb2_grpc import (
+    DetectorServiceServicer,
+    add_DetectorServiceServicer_to_server,
+)
 from platecount_detector.detect import Detector
 
 
@@ -17,8 +20,12 @@ class Servicer(DetectorServiceServicer):
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
 
-    def Detect(self, request: DetectRequest, context: grpc.ServicerContext) -> Iterator[DetectResponse]:
-        detection, patches = self._detector.detect(PhotoReference(request.object_key), request.model_version)
+    def Detect(
+        self, request: DetectRequest, context: grpc.ServicerContext
+    ) -> Iterator[DetectResponse]:
+        detection, patches = self._detector.detect(
+            PhotoReference(request.object_key), request.model_version
+        )
         yield DetectResponse(detection=pack(detection))
         for chunk in chunks(patches):
             yield DetectResponse(patches=pack(chunk))

@@ -24,7 +24,9 @@ def survey(photo: Photo, runtime: Runtime, settings: SearchSettings) -> Survey:
         return view, maps, fit if fit and fit.agreement >= settings.least_dish_fit else None
 
     whole = Frame.of(photo)
-    whole = whole.scaled(max(float(whole.step.mean()), min(photo.width, photo.height) / (3 * settings.survey_side)))
+    whole = whole.scaled(
+        max(float(whole.step.mean()), min(photo.width, photo.height) / (3 * settings.survey_side))
+    )
     view, maps, fit = look(whole)
     dishes = fit.regions if fit else 0
     if fit:

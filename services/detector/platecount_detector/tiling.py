@@ -51,12 +51,17 @@ def detect_tiled(pixels: Array, model: Model, tile: int, overlap: int) -> Candid
     height, width = pixels.shape[:2]
     tiles = list(product(spans(height, tile, overlap), spans(width, tile, overlap)))
     last_row, last_column = tiles[-1]
-    below, right = last_row.start + last_row.size - height, last_column.start + last_column.size - width
+    below, right = (
+        last_row.start + last_row.size - height,
+        last_column.start + last_column.size - width,
+    )
     padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
     found = []
     for first in range(0, len(tiles), BATCH):
         batch = tiles[first : first + BATCH]
-        images = np.stack([padded[y.start : y.start + y.size, x.start : x.start + x.size] for y, x in batch])
+        images = np.stack(
+            [padded[y.start : y.start + y.size, x.start : x.start + x.size] for y, x in batch]
+        )
         found += [_owned(seen, *place) for seen, place in zip(model(images), batch, strict=True)]
     joined = Candidates.join(found)
     return joined[(boxes.centres(joined.box) < (width, height)).all(axis=1)]

@@ -3,7 +3,13 @@
 from dataclasses import replace
 
 from platecount.core.colonies import Colonies
-from platecount.core.measurements import Appearance, Detection, Measurements, Patches, PhotoReference
+from platecount.core.measurements import (
+    Appearance,
+    Detection,
+    Measurements,
+    Patches,
+    PhotoReference,
+)
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
 from platecount.core.rpc.client import Peer
@@ -27,7 +33,10 @@ class RemoteDetector(Peer):
 
 class RemoteClassifier(Peer):
     def classify(self, patches: Patches, model_version: str) -> Appearance:
-        requests = (ClassifyRequest(patches=pack(chunk), model_version=model_version) for chunk in chunks(patches))
+        requests = (
+            ClassifyRequest(patches=pack(chunk), model_version=model_version)
+            for chunk in chunks(patches)
+        )
         with self.call() as call:
             replies = ClassifierServiceStub(self.channel).Classify(requests, **call)
             return Appearance.join([unpack(Appearance, reply.appearance) for reply in replies])

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from platecount.core.measurements import Appearance, Detection, Measurements, Patches, PhotoReference
+from platecount.core.measurements import (
+    Appearance,
+    Detection,
+    Measurements,
+    Patches,
+    PhotoReference,
+)
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
 

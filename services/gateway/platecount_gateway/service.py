@@ -12,7 +12,10 @@ from platecount.core.options import CountOptions
 from platecount.core.rpc.packing import unpack
 from platecount.core.rpc.server import Service
 from platecount.v1 import gateway_pb2 as api
-from platecount.v1.gateway_pb2_grpc import GatewayServiceServicer, add_GatewayServiceServicer_to_server
+from platecount.v1.gateway_pb2_grpc import (
+    GatewayServiceServicer,
+    add_GatewayServiceServicer_to_server,
+)
 from platecount.v1.plate_pb2 import PlateResult
 from platecount_gateway.access import guard
 from platecount_gateway.pipeline import Pipeline
@@ -26,7 +29,9 @@ class Servicer(GatewayServiceServicer):
     def __init__(self, pipeline: Pipeline, uploads: Uploads) -> None:
         self._pipeline, self._uploads = pipeline, uploads
 
-    def CountPlate(self, request: api.CountPlateRequest, context: grpc.ServicerContext) -> api.CountPlateResponse:
+    def CountPlate(
+        self, request: api.CountPlateRequest, context: grpc.ServicerContext
+    ) -> api.CountPlateResponse:
         return api.CountPlateResponse(source=request.source, result=self._count_named(request))
 
     def CountPlateUpload(
@@ -38,7 +43,9 @@ class Servicer(GatewayServiceServicer):
             content += piece.chunk
             if len(content) > photos.MAX_BYTES:
                 break
-        whole = api.CountPlateRequest(content=bytes(content), options=first.options, source=first.source)
+        whole = api.CountPlateRequest(
+            content=bytes(content), options=first.options, source=first.source
+        )
         return api.CountPlateUploadResponse(source=first.source, result=self._count_named(whole))
 
     def CountPlates(
@@ -48,7 +55,9 @@ class Servicer(GatewayServiceServicer):
 
     def _count_one_of_many(self, request: api.CountPlatesRequest) -> api.CountPlatesResponse:
         try:
-            return api.CountPlatesResponse(source=request.plate.source, result=self._count(request.plate))
+            return api.CountPlatesResponse(
+                source=request.plate.source, result=self._count(request.plate)
+            )
         except (BadInputError, NotFoundError) as error:
             return api.CountPlatesResponse(source=request.plate.source, error=str(error))
 
@@ -61,7 +70,11 @@ class Servicer(GatewayServiceServicer):
     def _count(self, request: api.CountPlateRequest) -> PlateResult:
         options = unpack(CountOptions, request.options)
         by_key = request.HasField("object_key")
-        photo = self._uploads.refer(request.object_key) if by_key else self._uploads.accept(request.content)
+        photo = (
+            self._uploads.refer(request.object_key)
+            if by_key
+            else self._uploads.accept(request.content)
+        )
         result = self._pipeline.count(photo, options)
         PLATES.labels(self._pipeline.model_version, str(result.needs_review).lower()).inc()
         return PlateResult(**result.to_dict())
@@ -74,4 +87,10 @@ def service(pipeline: Pipeline, uploads: Uploads, tokens: Tokens) -> Service:
         pipeline.check()
 
     register = partial(add_GatewayServiceServicer_to_server, Servicer(pipeline, uploads))
-    return Service("platecount.v1.GatewayService", register, check, partial(guard, tokens), (uploads.sweep_until,))
+    return Service(
+        "platecount.v1.GatewayService",
+        register,
+        check,
+        partial(guard, tokens),
+        (uploads.sweep_until,),
+    )

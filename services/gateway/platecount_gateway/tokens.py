@@ -51,7 +51,9 @@ class Tokens:
             return [Token(row.name, Role(row.role), row.revoked is not None) for row in rows]
 
     def role_of(self, secret: str) -> Role | None:
-        query = select(tokens.c.role).where(tokens.c.sha256 == _hash(secret), tokens.c.revoked.is_(None))
+        query = select(tokens.c.role).where(
+            tokens.c.sha256 == _hash(secret), tokens.c.revoked.is_(None)
+        )
         with self._database.transaction() as connection:
             role = connection.scalar(query)
         return Role(role) if role else None

@@ -51,6 +51,11 @@ def _boxed_cells(box: Array, survey: Survey) -> Array:
     left, top = np.floor(_cells(box[:, :2], survey) - 0.5).astype(int).clip(0, side).T
     right, bottom = np.ceil(_cells(box[:, 2:], survey) + 0.5).astype(int).clip(0, side).T
     corners = np.zeros((side + 1, side + 1), int)
-    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
+    for rows, columns, sign in (
+        (top, left, 1),
+        (top, right, -1),
+        (bottom, left, -1),
+        (bottom, right, 1),
+    ):
         np.add.at(corners, (rows, columns), sign)
     return corners.cumsum(axis=0).cumsum(axis=1)[:side, :side] > 0

@@ -83,4 +83,6 @@ def _with_types(colonies: Colonies, appearance: Appearance) -> Colonies:
 
 def _tallies(names: Array) -> tuple[Tally, ...]:
     distinct, counts = np.unique(names, return_counts=True)
-    return tuple(Tally(str(distinct[i]), int(counts[i])) for i in np.argsort(-counts, kind="stable"))
+    return tuple(
+        Tally(str(distinct[i]), int(counts[i])) for i in np.argsort(-counts, kind="stable")
+    )

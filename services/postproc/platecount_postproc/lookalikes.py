@@ -27,14 +27,22 @@ def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
     pending, groups = [np.arange(len(colour))], list[Array]()
     while pending:
         rows = pending.pop(0)
-        side = _split(contrast[rows], size[rows]) if len(pending) + len(groups) + 1 < MOST_TYPES else None
+        side = (
+            _split(contrast[rows], size[rows])
+            if len(pending) + len(groups) + 1 < MOST_TYPES
+            else None
+        )
         if side is None:
             groups.append(rows)
         else:
             pending += [rows[side], rows[~side]]
     groups.sort(key=lambda rows: -np.median(diameter[rows]))
-    typical = [np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, ground)]
-    names = _distinct(colour_names(*typical).tolist(), [float(np.median(size[rows])) for rows in groups])
+    typical = [
+        np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, ground)
+    ]
+    names = _distinct(
+        colour_names(*typical).tolist(), [float(np.median(size[rows])) for rows in groups]
+    )
     index = np.zeros(len(colour), int)
     for number, rows in enumerate(groups):
         index[rows] = number
@@ -73,4 +81,7 @@ def _distinct(colours: list[str], sizes: list[float]) -> list[str]:
             for index in same:
                 names[index] = f"{'large' if sizes[index] > middle else 'small'} {name}"
     totals = Counter(names)
-    return [f"{name} {names[: i + 1].count(name)}" if totals[name] > 1 else name for i, name in enumerate(names)]
+    return [
+        f"{name} {names[: i + 1].count(name)}" if totals[name] > 1 else name
+        for i, name in enumerate(names)
+    ]

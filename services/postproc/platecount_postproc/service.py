@@ -12,7 +12,10 @@ from platecount.core.rpc.packing import pack, unpack
 from platecount.core.rpc.server import Service
 from platecount.v1.plate_pb2 import PlateResult
 from platecount.v1.postproc_pb2 import JudgeRequest, JudgeResponse
-from platecount.v1.postproc_pb2_grpc import PostprocServiceServicer, add_PostprocServiceServicer_to_server
+from platecount.v1.postproc_pb2_grpc import (
+    PostprocServiceServicer,
+    add_PostprocServiceServicer_to_server,
+)
 from platecount_postproc.judge import Postproc
 
 

@@ -17,11 +17,17 @@ Flags = Iterator[tuple[str, str]]
 def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: TriageSettings) -> Flags:
     """`found` holds the colonies on the whole plate, before any filter or region."""
     if survey.dish.shape == NONE:
-        yield "no_dish", "No dish was found, so the whole photo was searched and nothing has a size."
+        yield (
+            "no_dish",
+            "No dish was found, so the whole photo was searched and nothing has a size.",
+        )
     elif survey.dish_fit < limits.dish_fit:
         yield "dish_unclear", "The edge of the dish is unclear. Check its outline."
     if survey.dishes > 1:
-        yield "several_dishes", f"The photo shows {survey.dishes} dishes. Only the largest was counted."
+        yield (
+            "several_dishes",
+            f"The photo shows {survey.dishes} dishes. Only the largest was counted.",
+        )
     if cover.cut_off > limits.cut_off_share:
         yield "dish_cut_off", f"About {cover.cut_off:.0%} of the agar is outside the photo."
     if survey.brightness < limits.brightness:
@@ -37,14 +43,23 @@ def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: Triage
     else:
         coarse = across < limits.dish_pixels_for_zero
     if coarse:
-        yield "low_resolution", f"The dish is {across:.0f} pixels across: too few for small colonies."
+        yield (
+            "low_resolution",
+            f"The dish is {across:.0f} pixels across: too few for small colonies.",
+        )
 
 
 def growth_flags(cover: Coverage, limits: TriageSettings) -> Flags:
     if cover.confluent > limits.confluent_share:
-        yield "confluent", f"Confluent or spreading growth covers about {cover.confluent:.0%} of the agar."
+        yield (
+            "confluent",
+            f"Confluent or spreading growth covers about {cover.confluent:.0%} of the agar.",
+        )
     elif cover.growth > limits.crowded_share:
-        yield "crowded", f"Growth covers about {cover.growth:.0%} of the agar, so colonies have merged."
+        yield (
+            "crowded",
+            f"Growth covers about {cover.growth:.0%} of the agar, so colonies have merged.",
+        )
     elif cover.unexplained > max(limits.unexplained_share, limits.unexplained_ratio * cover.growth):
         yield "unexplained_growth", "There is growth on the agar that no colony accounts for."
 
@@ -58,6 +73,9 @@ def count_flags(
     elif whole_plate_count > max_countable:
         yield "too_numerous", f"Too numerous to count: over {max_countable:,} colonies."
     if unsure and not (counted & ~colonies.unsure).any():
-        yield "possible_growth", f"Whether anything grew depends on {unsure} unsure object{'s' * (unsure > 1)}."
+        yield (
+            "possible_growth",
+            f"Whether anything grew depends on {unsure} unsure object{'s' * (unsure > 1)}.",
+        )
     elif unsure >= max(limits.unsure_number, limits.unsure_share * counted.sum()):
         yield "many_unsure", f"{unsure} objects are unsure, beside a count of {counted.sum()}."

@@ -10,7 +10,14 @@ from platecount.core.bundle import Settings
 from platecount.core.colonies import Colonies
 from platecount.core.dish import NONE, Dish
 from platecount.core.errors import BadInputError
-from platecount.core.measurements import KINDS, RAY_DIRECTIONS, RAYS, Appearance, Candidates, Detection
+from platecount.core.measurements import (
+    KINDS,
+    RAY_DIRECTIONS,
+    RAYS,
+    Appearance,
+    Candidates,
+    Detection,
+)
 from platecount.core.options import CountOptions
 from platecount_postproc import rules, shapes
 from platecount_postproc.colour_names import colour_names
@@ -29,7 +36,11 @@ def unclassified(candidates: Candidates) -> Appearance:
 
 
 def apply_method(
-    detection: Detection, appearance: Appearance, method: Method, options: CountOptions, settings: Settings
+    detection: Detection,
+    appearance: Appearance,
+    method: Method,
+    options: CountOptions,
+    settings: Settings,
 ) -> Colonies:
     candidates, dish, limits = detection.candidates, detection.survey.dish, settings.thresholds
     centres = boxes.centres(candidates.box)
@@ -41,12 +52,16 @@ def apply_method(
     if classes.shape[1] == 1:
         classes = candidates.class_scores / candidates.class_scores.sum(axis=1, keepdims=True)
     label = np.array(settings.classes)[classes.argmax(axis=1)]
-    threshold = next(value for value in (options.min_score, method.score, limits.score) if value is not None)
+    threshold = next(
+        value for value in (options.min_score, method.score, limits.score) if value is not None
+    )
 
     off_dish = rules.off_dish(dish, centres, outline, method.dish_shrink)
     strong = (score >= threshold) & ~off_dish
     found_as = candidates.class_scores.argmax(axis=1)
-    contested, outvoted = rules.cross_class_overlaps(candidates.box, score, found_as, strong, method.cross_class_iou)
+    contested, outvoted = rules.cross_class_overlaps(
+        candidates.box, score, found_as, strong, method.cross_class_iou
+    )
     outlier = rules.area_outliers(area, strong & ~outvoted, method.laplace_interval)
     weak_reason = np.array(["low_score", *KINDS[1:]])[appearance.kinds.argmax(axis=1)]
     reason = np.select(
@@ -70,7 +85,9 @@ def apply_method(
         counted=reason == "",
         reason=reason,
         unsure=unsure & ~off_dish & ~outvoted,
-        at_wall=(dish.reach(outline).max(axis=1) > limits.agar_reach) & ~off_dish & (dish.shape != NONE),
+        at_wall=(dish.reach(outline).max(axis=1) > limits.agar_reach)
+        & ~off_dish
+        & (dish.shape != NONE),
         size_outlier=outlier,
         diameter_mm=shapes.diameters(area) * scale,
         area_mm2=area * scale**2,
@@ -93,4 +110,6 @@ def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountO
         unwanted["other_colour"] = ~np.isin(colour_names(colonies.colour, ground), options.colours)
     filtered = np.select(list(unwanted.values()), list(unwanted), "")
     reason = np.where(colonies.counted, filtered, colonies.reason)
-    return replace(colonies, reason=reason, counted=reason == "", unsure=colonies.unsure & (filtered == ""))
+    return replace(
+        colonies, reason=reason, counted=reason == "", unsure=colonies.unsure & (filtered == "")
+    )

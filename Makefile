@@ -1,0 +1,76 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOCK := requirements.lock
+PLATES ?= ../shared/plates
+PROTOS := $(wildcard protos/platecount/v1/*.proto)
+MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc copick opencfu-extra)))
+
+.PHONY: install install-dev install-train demo test test-train test-package test-stack stack \
+	lint format protos lock models accuracy bench
+
+install: .venv/installed
+install-dev: .venv/installed-dev
+install-train: .venv/installed-train
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml $(LOCK) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint $(LOCK) --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml $(LOCK) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint $(LOCK) --editable '.[$*]'
+	touch $@ .venv/installed
+
+demo: install
+	$(BIN)/platecount render build/demo --seed 7 --colonies 120
+	$(BIN)/platecount count build/demo/images --overlays build/demo
+	@echo "The overlay is build/demo/plate-7.overlay.jpg"
+
+test: install-dev
+	$(BIN)/pytest -q
+
+test-train: install-dev install-train
+	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/training/learn
+
+test-package: install-dev
+	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/package
+
+test-stack: install-dev .tools/installed
+	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/stack
+
+stack: install .tools/installed
+	$(BIN)/python -m deploy.local.stack
+
+.tools/installed: deploy/local/install.sh $(LOCK) | $(BIN)/pip
+	bash deploy/local/install.sh
+	touch $@
+
+lint: install-dev install-train
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/buf lint
+
+format: install-dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+
+protos: install-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I protos --python_out=. \
+		--grpc_python_out=. --mypy_out=quiet:. --mypy_grpc_out=quiet:. $(PROTOS)
+
+lock: install-dev
+	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make lock' --output-file $(LOCK) pyproject.toml
+
+models: install-train
+	$(BIN)/python -m platecount.training.learn.rebuild build/models $(addprefix --real ,$(MAY_TRAIN)) $(ARGS)
+
+accuracy: install
+	$(BIN)/python -m benchmarks.accuracy $(PLATES) $(ARGS)
+
+bench: install
+	$(BIN)/python -m benchmarks.speed $(PLATES)/agar/images/test

@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+from platecount.core.bundle import Bundle
+from platecount.core.roles import Role
+from tests.support import RunningServer
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    return Bundle.load()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`platecount serve`, as a process of its own."""
+    with RunningServer(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def token(server):
+    return server.token(Role.TECHNICIAN)

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from platecount.core.errors import NotFoundError
+from platecount.core.inference.local import LocalRuntime
+from platecount.core.store.folder import FolderStore
+from tests.contracts import RuntimeContract, StoreContract
+from tests.support import scene
+
+
+class TestFolderStore(StoreContract):
+    @pytest.fixture
+    def store(self, tmp_path):
+        return FolderStore(tmp_path / "store")
+
+    def test_does_not_follow_a_link_out_of_its_folder(self, store, tmp_path):
+        (tmp_path / "outside").write_text("private")
+        (tmp_path / "store/link").symlink_to(tmp_path / "outside")
+        with pytest.raises(NotFoundError):
+            store.get("link")
+
+
+class TestLocalRuntime(RuntimeContract):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def runtime(cls, bundle):
+        return LocalRuntime(bundle.onnx)
+
+    @pytest.mark.parametrize(
+        ("network", "side"), [("detector", 640), ("surveyor", 256), ("classifier", 32)]
+    )
+    def test_the_thread_count_does_not_change_a_bit(self, bundle, runtime, network, side):
+        images = np.ascontiguousarray(scene().photo[None, 400 : 400 + side, 400 : 400 + side])
+        alone = LocalRuntime({network: bundle.onnx[network]}, threads=1).run(network, images)
+        for name, values in runtime.run(network, images).items():
+            np.testing.assert_array_equal(values, alone[name])

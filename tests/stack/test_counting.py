@@ -1,0 +1,117 @@
+import signal
+
+import grpc
+import numpy as np
+import pytest
+import urllib3
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+import platecount
+from deploy.local.stack import BUCKET, HOST, SERVICES
+from platecount.core.errors import UnavailableError, WrongModelError
+from platecount.core.measurements import PhotoReference
+from platecount.core.roles import Role
+from platecount.core.store.s3 import S3Store
+from platecount.v1.gateway_pb2 import CountPlateRequest
+from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_gateway.peers import RemoteDetector
+from tests.support import bearer, eventually, plate
+
+
+@pytest.fixture(scope="module")
+def token(stack):
+    return stack.token(Role.TECHNICIAN)
+
+
+@pytest.fixture(scope="module")
+def count(stack, token):
+    return lambda content: platecount.count(content, server=stack.address("gateway"), token=token)
+
+
+@pytest.fixture
+def stub(stack):
+    with grpc.insecure_channel(stack.address("gateway")) as channel:
+        yield GatewayServiceStub(channel)
+
+
+@pytest.mark.parametrize("colonies", [0, 1, 30, 300, 3000])
+def test_the_stack_gives_the_laptops_result(count, colonies):
+    content = plate(colonies, side=2000)
+    there, here = count(content), platecount.count(content)
+    assert (there.provenance.runtime, here.provenance.runtime) == ("triton", "openvino")
+    assert (there.count, there.flags, there.types, there.dish) == (
+        here.count,
+        here.flags,
+        here.types,
+        here.dish,
+    )
+    assert there.count == pytest.approx(colonies, rel=0.15)
+    np.testing.assert_allclose(there.colonies.outline, here.colonies.outline, atol=0.1)
+    np.testing.assert_array_equal(there.colonies.reason, here.colonies.reason)
+
+
+def test_a_photo_in_minio_is_counted_by_its_key_under_one_request_id(stack, stub, token):
+    S3Store(stack.s3_url, *stack.s3_keys, BUCKET).put("inbox/a.jpg", plate())
+    metadata = [*bearer(token), ("x-request-id", "lims-42")]
+    reply = stub.CountPlate(CountPlateRequest(object_key="inbox/a.jpg"), metadata=metadata)
+    assert reply.result.count == platecount.count(plate()).count
+    assert all("lims-42" in (stack.folder / f"{name}.log").read_text() for name in SERVICES)
+
+
+def test_a_bad_photos_cause_comes_back_through_the_gateway(count):
+    with pytest.raises(platecount.PlatecountError, match="truncated"):
+        count(plate()[:9000])
+
+
+def test_a_service_refuses_another_model_version(stack):
+    with pytest.raises(WrongModelError, match="other"):
+        RemoteDetector("detector", stack.address("detector")).detect(
+            PhotoReference("inbox/a.jpg"), "other"
+        )
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_every_service_has_reflection_and_metrics(stack, name):
+    with grpc.insecure_channel(stack.address(name)) as channel:
+        assert (
+            f"platecount.v1.{name.title()}Service"
+            in ProtoReflectionDescriptorDatabase(channel).get_services()
+        )
+    assert (
+        b"platecount_rpc_seconds"
+        in urllib3.request("GET", f"http://{HOST}:{stack.http_ports[name]}/metrics").data
+    )
+
+
+def test_the_callers_deadline_frees_the_gateway_from_a_frozen_service(stack, stub, token):
+    stack.processes["classifier"].send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(grpc.RpcError) as caught:
+            stub.CountPlate(
+                CountPlateRequest(content=plate()),
+                metadata=[*bearer(token), ("x-request-id", "late")],
+                timeout=3,
+            )
+        assert caught.value.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        eventually(lambda: '"request_id": "late"' in (stack.folder / "gateway.log").read_text(), 10)
+    finally:
+        stack.processes["classifier"].send_signal(signal.SIGCONT)
+    eventually(lambda: stack.is_ready("gateway"))
+
+
+@pytest.mark.parametrize("part", ["detector", "classifier", "postproc", "triton", "minio"])
+def test_a_part_that_is_down_is_named_and_never_a_zero(stack, count, part):
+    status = stack.stop(part)
+    try:
+        with pytest.raises(UnavailableError, match="object store" if part == "minio" else part):
+            count(plate())
+        eventually(lambda: not stack.is_ready("gateway"))
+    finally:
+        stack.start(part)
+        stack.wait_until_ready(part)
+        for name in SERVICES:
+            stack.wait_until_ready(name)
+    assert status == 0 or part not in SERVICES
+    assert count(plate()).count > 50

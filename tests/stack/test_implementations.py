@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+from deploy.local.stack import BUCKET
+from platecount.core.errors import UnavailableError
+from platecount.core.inference.triton import TritonRuntime
+from platecount.core.store.s3 import S3Store
+from tests.contracts import RuntimeContract, StoreContract
+
+
+class TestS3Store(StoreContract):
+    @pytest.fixture
+    def store(self, stack):
+        return S3Store(stack.s3_url, *stack.s3_keys, BUCKET)
+
+
+class TestTritonRuntime(RuntimeContract):
+    @pytest.fixture
+    def runtime(self, stack, bundle):
+        return TritonRuntime(stack.address("triton"), bundle.onnx)
+
+    def test_other_weights_cannot_stand_in(self, stack):
+        with pytest.raises(UnavailableError):
+            TritonRuntime(stack.address("triton"), {"detector": Path("17/model.onnx")}).check()
