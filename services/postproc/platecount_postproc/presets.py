@@ -1,0 +1,23 @@
+"""The named sets of rules that decide which candidates count."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    version: str
+    score: float | None
+    """None takes the threshold that was tuned for the model."""
+    cross_class_iou: float
+    dish_shrink: float | None
+    """Leave out what does not touch this much of the dish. None leaves out only what lies off it."""
+    laplace_interval: float
+    exclude_outliers: bool
+
+
+PRESETS = {
+    "default": Method("default/1", None, 0.7, None, 0.99, exclude_outliers=False),
+    # The values of Naets et al. 2021, "A Mask R-CNN approach to counting bacterial colony
+    # forming units in pharmaceutical development", section 3.2.
+    "naets": Method("naets/1", 0.7, 0.7, 0.98, 0.99, exclude_outliers=True),
+}
