@@ -5,8 +5,8 @@ PLATES ?= ../shared/plates
 PROTOS := $(wildcard protos/platecount/v1/*.proto)
 MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc copick opencfu-extra)))
 
-.PHONY: install install-dev install-train demo test test-train test-package test-stack stack \
-	lint format protos lock models accuracy bench
+.PHONY: install install-dev install-train demo test test-train test-package test-stack test-web \
+	web stack lint format protos lock models accuracy bench
 
 install: .venv/installed
 install-dev: .venv/installed-dev
@@ -24,9 +24,9 @@ $(BIN)/pip:
 	touch $@ .venv/installed
 
 demo: install
-	$(BIN)/platecount render build/demo --seed 7 --colonies 120
+	$(BIN)/platecount render build/demo --seed 9 --colonies 120
 	$(BIN)/platecount count build/demo/images --overlays build/demo
-	@echo "The overlay is build/demo/plate-7.overlay.jpg"
+	@echo "The overlay is build/demo/plate-9.overlay.jpg"
 
 test: install-dev
 	$(BIN)/pytest -q
@@ -40,7 +40,18 @@ test-package: install-dev
 test-stack: install-dev .tools/installed
 	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/stack
 
-stack: install .tools/installed
+test-web: install-dev web/node_modules
+	cd web && npm run --silent lint && npm run --silent typecheck
+	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/web
+
+web: install-dev web/node_modules
+	cd web && npm run --silent generate && npm run --silent build -- --logLevel warn
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --silent
+	touch $@
+
+stack: install-dev .tools/installed
 	$(BIN)/python -m deploy.local.stack
 
 .tools/installed: deploy/local/install.sh $(LOCK) | $(BIN)/pip

@@ -17,7 +17,7 @@ def bundle():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """`platecount serve`, as a process of its own."""
-    with RunningServer(tmp_path_factory.mktemp("server")) as running:
+    with RunningServer(tmp_path_factory.mktemp("server"), signing_minutes=60) as running:
         yield running
 
 

@@ -1,11 +1,12 @@
 """Rendered plates and running servers, for the tests to share."""
 
 import io
+import os
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 
 import numpy as np
@@ -15,15 +16,16 @@ from PIL import Image
 from deploy.local.stack import free_ports
 from platecount.core.overlay import to_jpeg
 from platecount.training.render.scenes import render_plate
-from platecount_gateway.database import Database
-from platecount_gateway.tokens import Tokens
+from platecount_gateway.access import tokens
+from platecount_gateway.database import Database, sqlite_url
+from platecount_gateway.records.ledger import writing
 
 PROGRAM = [sys.executable, "-m", "platecount.cli"]
 
 
 @cache
-def scene(colonies=60, seed=7, side=1100, **more):
-    return render_plate(seed, (side, side), colonies, **more)
+def scene(colonies=60, seed=18, side=1100, **more):
+    return render_plate(seed, (side, side), colonies, plain=True, **more)
 
 
 @cache
@@ -58,21 +60,37 @@ def eventually(condition, seconds=60):
 
 
 class RunningServer:
-    def __init__(self, folder):
+    """`platecount serve`. Keywords become PLATECOUNT_* variables."""
+
+    def __init__(self, folder, *arguments, **settings):
         self.data_dir, self.log = folder / "data", folder / "server.log"
         self.grpc_port, self.http_port = free_ports(2)
-        self.address, self.url = f"127.0.0.1:{self.grpc_port}", f"http://127.0.0.1:{self.http_port}"
+        self.address = f"127.0.0.1:{self.grpc_port}"
+        self.url = f"http{'s' * ('tls_key' in settings)}://127.0.0.1:{self.http_port}"
+        self.arguments = [
+            f"--data-dir={self.data_dir}",
+            f"--grpc-port={self.grpc_port}",
+            f"--http-port={self.http_port}",
+            *arguments,
+        ]
+        self.environment = {
+            f"PLATECOUNT_{name.upper()}": str(value) for name, value in settings.items()
+        }
+        self.http = urllib3.PoolManager(ca_certs=settings.get("ca_file"), retries=False, timeout=30)
 
     def start(self):
-        ports = [f"--grpc-port={self.grpc_port}", f"--http-port={self.http_port}"]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*PROGRAM, "serve", f"--data-dir={self.data_dir}", *ports], stderr=log
+                [*PROGRAM, "serve", *self.arguments], env=os.environ | self.environment, stderr=log
             )
+        eventually(self.is_ready)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def __enter__(self):
         self.start()
-        eventually(self.is_ready)
         return self
 
     def __exit__(self, *_):
@@ -85,8 +103,28 @@ class RunningServer:
             return self.get("/readyz").status == 200
         return False
 
-    def get(self, path):
-        return urllib3.request("GET", self.url + path, retries=False, timeout=10)
+    def get(self, path, token=None):
+        return self.http.request(
+            "GET", self.url + path, headers=dict(bearer(token)) if token else {}
+        )
 
     def token(self, role):
-        return Tokens(Database(self.data_dir)).create(f"{role}-{uuid.uuid4().hex[:6]}", role)
+        with closing(Database(sqlite_url(self.data_dir))) as database, writing(database) as ledger:
+            return tokens.create(ledger, unique(role), role).secret
+
+
+def unique(name):
+    return f"{name}-{uuid.uuid4().hex[:8]}"
+
+
+def run(*arguments, cwd=None, stdin=None, **environment):
+    command = [*PROGRAM, *map(str, arguments)]
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | environment,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        check=False,
+    )

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Installs real Triton and MinIO under .tools, with no container engine. Linux on x86-64.
+# Installs real Triton, MinIO and PostgreSQL under .tools, with no container engine. Linux on x86-64.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 command -v micromamba >/dev/null || {
-  echo "micromamba is needed to install MinIO: https://mamba.readthedocs.io" >&2
+  echo "micromamba is needed to install MinIO and PostgreSQL: https://mamba.readthedocs.io" >&2
   exit 1
 }
 rm -rf .tools
 # Triton's Python backend is linked to a shared Python 3.11, which the host may not have.
 micromamba create --quiet --yes --prefix "$PWD/.tools/env" --override-channels --channel conda-forge \
-  python=3.11 pip minio-server
+  python=3.11 pip minio-server postgresql grpcurl
 
 # With numpy 2 beside it, this Triton loads models and answers with empty tensors.
 .tools/env/bin/python -m pip install --quiet 'numpy<2' "$(grep -o '^openvino==[^ ]*' requirements.lock)"

@@ -1,29 +1,59 @@
-"""Where a service finds the others, read from `PLATECOUNT_*` environment variables."""
+"""An installation's settings, read from `PLATECOUNT_*` environment variables: see docs/serving.md."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import PositiveFloat, SecretStr, ValidationError
+from pydantic import FilePath, PositiveFloat, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from platecount.core.bundle import Bundle
-from platecount.core.errors import BadInputError
+from platecount.core.errors import BadInputError, NotFoundError
 from platecount.core.inference import Runtime
+from platecount.core.rpc.tls import Tls
 from platecount.core.store import ObjectStore
 from platecount.core.store.folder import FolderStore
+from platecount_gateway.database import FILE, Database, sqlite_url
 
 
 class Deployment(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="PLATECOUNT_")
+    model_config = SettingsConfigDict(env_prefix="PLATECOUNT_", env_ignore_empty=True)
 
     detector: str = "127.0.0.1:50052"
     classifier: str = "127.0.0.1:50053"
     postproc: str = "127.0.0.1:50054"
     triton: str = ""
+    database_url: SecretStr = SecretStr("")
     s3_url: str = ""
     s3_bucket: str = "platecount"
     s3_access_key: str = ""
     s3_secret_key: SecretStr = SecretStr("")
+
+    tls_certificate: FilePath | None = None
+    tls_key: FilePath | None = None
+    mtls_certificate: FilePath | None = None
+    mtls_key: FilePath | None = None
+    mtls_authority: FilePath | None = None
+    plaintext: bool = False
+
+    oidc_issuer: str = ""
+    oidc_client_id: str = ""
+    oidc_role_claim: str = "roles"
+    session_hours: PositiveFloat = 12
+    signing_minutes: PositiveFloat = 5
+
     upload_minutes: PositiveFloat = 60
+    lease_seconds: PositiveFloat = 30
+    settle_seconds: PositiveFloat = 2
+
+    @model_validator(mode="after")
+    def _has_whole_sets_of_files(self) -> Self:
+        for prefix in ("tls", "mtls"):
+            given = {name: value for name, value in self if name.startswith(prefix)}
+            if any(given.values()) and not all(given.values()):
+                raise ValueError(
+                    f"set all of {', '.join(f'PLATECOUNT_{name.upper()}' for name in given)}, or none"
+                )
+        return self
 
     @classmethod
     def from_environment(cls) -> "Deployment":
@@ -31,9 +61,28 @@ class Deployment(BaseSettings):
             return cls()
         except ValidationError as error:
             problems = [
-                f"PLATECOUNT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors()
+                "".join(f"PLATECOUNT_{str(n).upper()}: " for n in e["loc"][:1]) + e["msg"]
+                for e in error.errors()
             ]
             raise BadInputError("; ".join(problems)) from None
+
+    @property
+    def public_tls(self) -> Tls | None:
+        return Tls(self.tls_certificate, self.tls_key) if self.tls_key else None
+
+    @property
+    def mutual_tls(self) -> Tls | None:
+        return (
+            Tls(self.mtls_certificate, self.mtls_key, self.mtls_authority)
+            if self.mtls_key
+            else None
+        )
+
+    def database(self, data_dir: Path, create: bool = True, migrate: bool = True) -> Database:
+        url = self.database_url.get_secret_value()
+        if not (url or create or (data_dir / FILE).exists()):
+            raise NotFoundError(f"there are no records in {data_dir}: give the server's --data-dir")
+        return Database(url or sqlite_url(data_dir), migrate)
 
     def store(self, data_dir: Path) -> ObjectStore:
         if not self.s3_url:
@@ -49,7 +98,7 @@ class Deployment(BaseSettings):
         if self.triton:
             from platecount.core.inference.triton import TritonRuntime
 
-            return TritonRuntime(self.triton, onnx)
+            return TritonRuntime(self.triton, onnx, self.mutual_tls)
         from platecount.core.inference.local import LocalRuntime
 
         return LocalRuntime(onnx, streams)

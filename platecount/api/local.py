@@ -19,10 +19,10 @@ from platecount_postproc.judge import Postproc
 def local_pipeline(bundle: Bundle, streams: int = 1, store: ObjectStore | None = None) -> Pipeline:
     runtime = LocalRuntime(bundle.onnx, streams)
     return Pipeline(
-        bundle.version,
+        bundle,
         Detector(bundle, runtime, store),
         Classifier(bundle, runtime),
-        Postproc(bundle),
+        Postproc(),
     )
 
 

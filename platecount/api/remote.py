@@ -6,6 +6,7 @@ from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
 from platecount.core.rpc.client import Peer
 from platecount.core.rpc.packing import pack, unpack
+from platecount.core.rpc.tls import client_tls
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
 
@@ -15,7 +16,7 @@ class RemoteGateway(Peer):
         token = token.strip()
         if not (token and token.isascii() and token.isprintable()):
             raise UnauthenticatedError("a gateway needs a token: set PLATECOUNT_TOKEN")
-        super().__init__(f"gateway at {address}", address)
+        super().__init__(f"gateway at {address}", address, client_tls(address))
         self._authorisation = ("authorization", f"Bearer {token}")
 
     def count(self, content: bytes, options: CountOptions) -> PlateResult:

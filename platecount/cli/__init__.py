@@ -7,16 +7,21 @@ from typing import Annotated
 
 import typer
 
-from platecount.cli import count, evaluate, render, serve, token
+from platecount.cli import audit, backup, cfu, count, evaluate, render, serve, token, user
 from platecount.core.errors import PlatecountError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(count.count)
+app.command()(cfu.cfu)
 app.command()(evaluate.evaluate)
 app.command()(render.render)
 app.command()(serve.serve)
 app.command()(serve.service)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.add_typer(token.app, name="token")
+app.add_typer(user.app, name="user")
+app.add_typer(audit.app, name="audit")
 
 
 @app.callback(invoke_without_command=True)

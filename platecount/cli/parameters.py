@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from platecount.core.roles import Role
+
 DEFAULT_DATA_DIR = Path("platecount-data")
 
 Model = Annotated[
@@ -16,6 +18,7 @@ DataDir = Annotated[
         metavar="DIR", envvar="PLATECOUNT_DATA_DIR", help="Where the server keeps its data."
     ),
 ]
+RoleOption = Annotated[Role, typer.Option("--role", case_sensitive=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 
 

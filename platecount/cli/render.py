@@ -25,6 +25,9 @@ def render(
     film: Annotated[
         Literal["streaks", "lawn", "spreader"] | None, Option(help="Add confluent growth.")
     ] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="No artefacts, and no touching colonies.")
+    ] = False,
     split: Literal["train", "val", "test"] = "train",
 ) -> None:
     """Draw labelled plates. The same seed and options give the same plate."""
@@ -35,7 +38,9 @@ def render(
     if not sides or not all(side in SIDES for side in sides):
         raise typer.BadParameter(f"each side of --size is from {SIDES[0]} to {SIDES[-1]} pixels")
     for number in range(seed, seed + plates):
-        scene = render_plate(number, (int(sides[0]), int(sides[-1])), colonies, diameter_mm, film)
+        scene = render_plate(
+            number, (int(sides[0]), int(sides[-1])), colonies, diameter_mm, film, plain
+        )
         print(
             f"{write_scene(scene, out, split, f'plate-{number}')}: {len(scene.outlines)} colonies"
         )

@@ -8,6 +8,10 @@ import typer
 from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir, Model
 
 Host = Annotated[str, typer.Option(envvar="PLATECOUNT_HOST", help="The address to listen on.")]
+Watch = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Take in the photos and worklists that appear here."),
+]
 PORTS = {
     "gateway": (50051, 8080),
     "detector": (50052, 8082),
@@ -22,9 +26,10 @@ def serve(
     http_port: int = PORTS["gateway"][1],
     host: Host = "127.0.0.1",
     model: Model = None,
+    watch: Watch = None,
 ) -> None:
     """Run the whole system in one process."""
-    _run(None, data_dir, model, host, grpc_port, http_port)
+    _run("everything", data_dir, model, watch, host, grpc_port, http_port)
 
 
 def service(
@@ -34,22 +39,36 @@ def service(
     http_port: int | None = None,
     host: Host = "127.0.0.1",
     model: Model = None,
+    watch: Watch = None,
 ) -> None:
     """Run one service of a cluster. PLATECOUNT_* variables say where the others are."""
     usual_grpc, usual_http = PORTS[name]
     grpc_port = usual_grpc if grpc_port is None else grpc_port
-    _run(name, data_dir, model, host, grpc_port, usual_http if http_port is None else http_port)
+    _run(
+        name,
+        data_dir,
+        model,
+        watch,
+        host,
+        grpc_port,
+        usual_http if http_port is None else http_port,
+    )
 
 
 def _run(
-    name: str | None, data_dir: Path, model: Path | None, host: str, grpc_port: int, http_port: int
+    name: str,
+    data_dir: Path,
+    model: Path | None,
+    watch: Path | None,
+    host: str,
+    grpc_port: int,
+    http_port: int,
 ) -> None:
-    from platecount.api import serving
     from platecount.api.deployment import Deployment
+    from platecount.api.serving import Installation
     from platecount.core.bundle import Bundle
-    from platecount.core.rpc.server import Server, log_as_json
+    from platecount.core.rpc.server import log_as_json
 
     log_as_json()
-    build = serving.SERVICES[name] if name else serving.everything
-    built = build(Deployment.from_environment(), Bundle.load(model), data_dir)
-    Server(built, host, grpc_port, http_port).run_until_signalled()
+    installation = Installation(Deployment.from_environment(), Bundle.load(model), data_dir, watch)
+    installation.server(name, host, grpc_port, http_port).run_until_signalled()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from platecount.core.errors import WrongModelError
+from platecount.core.errors import StateError
 
 NETWORKS = ("surveyor", "detector", "classifier")
 SETTINGS_FILE = "bundle.json"
@@ -96,18 +96,18 @@ class Bundle:
         try:
             settings = Settings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
         except (OSError, ValidationError) as error:
-            raise WrongModelError(f"{folder} is not a platecount model: {error}") from error
+            raise StateError(f"{folder} is not a platecount model: {error}") from error
         digest = hashlib.sha256(settings.model_dump_json().encode())
         onnx = {}
         for network in NETWORKS:
             paths = list((folder / network).glob("*/model.onnx"))
             content = paths[0].read_bytes() if len(paths) == 1 else b""
             if not content or paths[0].parent.name != triton_version(content):
-                raise WrongModelError(f"the {network} in {folder} is missing or has been altered")
+                raise StateError(f"the {network} in {folder} is missing or has been altered")
             digest.update(content)
             onnx[network] = paths[0]
         return cls(folder, digest.hexdigest()[:12], settings, onnx)
 
     def require(self, version: str) -> None:
         if version != self.version:
-            raise WrongModelError(f"model {version!r} was asked for, but {self.version} is loaded")
+            raise StateError(f"model {version!r} was asked for, but {self.version} is loaded")

@@ -35,6 +35,8 @@ class Colonies(Columns):
     unsure: Array
     at_wall: Array
     size_outlier: Array
+    manual: Array
+    """Drawn by a person, as a circle."""
     diameter_mm: Array
     """Of a circle with the outline's area. NaN when no dish gives the scale."""
     area_mm2: Array
@@ -74,7 +76,7 @@ class Colonies(Columns):
             **{name: column(name, str) for name in ("label", "type", "reason")},
             **{
                 name: column(name, bool)
-                for name in ("counted", "unsure", "at_wall", "size_outlier")
+                for name in ("counted", "unsure", "at_wall", "size_outlier", "manual")
             },
             **{
                 name: column(name, float)

@@ -76,11 +76,16 @@ class Detection:
     candidates: Candidates
     runtime: str
     precision: str
+    searched: Array
+    """The box of the photo that was searched."""
+    barcodes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
     model_version: str
+    settings: str
+    """The model's settings, as JSON: a plate can be judged again after its model is retired."""
     detection: Detection
     appearance: Appearance | None
     """Absent when there is no candidate, or more than `MAX_CANDIDATES`."""
@@ -92,3 +97,13 @@ class PhotoReference:
 
     key: str = ""
     content: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the detector is asked for."""
+
+    model_version: str
+    dish: Dish | None = None
+    """An outline that a person drew, to search in place of the one found."""
+    read_barcodes: bool = False

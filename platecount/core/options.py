@@ -23,6 +23,20 @@ MAX_REGION_POINTS = 1000
 
 
 @dataclass(frozen=True)
+class ColourClass:
+    name: str
+    examples: tuple[int, ...]
+    """The colours of example colonies: red, green, blue, red, green and so on."""
+
+    def __post_init__(self) -> None:
+        in_range = all(0 <= level <= 255 for level in self.examples)
+        if not (0 < len(self.name) <= 60 and len(self.examples) in range(3, 151, 3) and in_range):
+            raise BadInputError(
+                "a colour class has a name, and 1 to 50 examples of red, green and blue"
+            )
+
+
+@dataclass(frozen=True)
 class CountOptions:
     method: str = "default"
     min_score: float | None = None
@@ -37,6 +51,8 @@ class CountOptions:
     """From and to, in degrees clockwise from the top."""
     region: tuple[float, ...] = ()
     """A polygon in the photo's pixels: x1, y1, x2, y2 and so on."""
+    classes: tuple[ColourClass, ...] = ()
+    """Label each colony by the nearest example, in place of the model's own classes."""
 
     def __post_init__(self) -> None:
         names = (name.strip().lower().replace("gray", "grey") for name in self.colours)
@@ -54,10 +70,14 @@ class CountOptions:
             _within("a sector's angle", angle, -360, 360)
         if self.sector and (len(self.sector) != 2 or self.sector[0] == self.sector[1]):
             raise BadInputError(f"a sector is two different angles, not {self.sector}")
-        pairs = len(self.region) / 2
-        well_formed = pairs.is_integer() and 3 <= pairs <= MAX_REGION_POINTS
-        if self.region and not (well_formed and all(map(math.isfinite, self.region))):
-            raise BadInputError(f"a region is the x and y of 3 to {MAX_REGION_POINTS} points")
+        _within("the number of classes", len(self.classes), 0, 12)
+        check_polygon(self.region)
+
+
+def check_polygon(values: tuple[float, ...]) -> None:
+    well_formed = len(values) in range(6, 2 * MAX_REGION_POINTS + 1, 2)
+    if values and not (well_formed and all(map(math.isfinite, values))):
+        raise BadInputError(f"a region is the x and y of 3 to {MAX_REGION_POINTS} points")
 
 
 def _one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:

@@ -1,5 +1,7 @@
 """Draws a result over its photo."""
 
+from itertools import cycle
+
 import cv2
 import numpy as np
 
@@ -24,14 +26,29 @@ LINE = 34
 
 
 def draw_overlay(content: bytes, result: PlateResult) -> Array:
-    """RGB: outlines by type, a ring around the unsure, grey for the left out, and a caption."""
-    picture, scale = picture_of(content, SIDE)
+    """The outlined photo, over a caption with the count and any reason to review it."""
+    picture, shades = outlined(content, result, SIDE), _shades(result)
+    lines = [(f"{result.count} colonies, {result.unsure_count} unsure (ringed)", (255, 255, 255))]
+    if len(result.types) > 1:
+        lines += [(f"{tally.count} {tally.name}", shades[tally.name]) for tally in result.types]
+    return captioned(
+        picture, lines + [(f"Review: {reason}", UNSURE) for reason in result.review_reasons]
+    )
+
+
+def _shades(result: PlateResult) -> dict[str, tuple[int, int, int]]:
+    return {tally.name: shade for tally, shade in zip(result.types, cycle(TYPE_COLOURS))}
+
+
+def outlined(content: bytes, result: PlateResult, side: int) -> Array:
+    """RGB: outlines by type, a ring around the unsure, and grey for what was left out."""
+    picture, scale = picture_of(content, side)
     colonies = result.colonies
     if result.dish.shape != NONE:
         draw_polygons(picture, result.dish.outline()[None] * scale, DISH)
     left_out = ~colonies.counted & (colonies.score >= LEAST_SCORE_DRAWN)
     draw_polygons(picture, colonies.outline[left_out] * scale, LEFT_OUT)
-    shades = {tally.name: shade for tally, shade in zip(result.types, TYPE_COLOURS, strict=False)}
+    shades = _shades(result)
     for name in np.unique(colonies.type[colonies.counted]):
         members = colonies.outline[colonies.counted & (colonies.type == name)] * scale
         draw_polygons(picture, members, (0, 0, 0), 3)
@@ -42,18 +59,13 @@ def draw_overlay(content: bytes, result: PlateResult) -> Array:
     draw_polygons(
         picture, unsure + 7 * rays / np.linalg.norm(rays, axis=2, keepdims=True), UNSURE, 2
     )
-    lines = [(f"{result.count} colonies, {result.unsure_count} unsure (ringed)", (255, 255, 255))]
-    if len(result.types) > 1:
-        lines += [(f"{tally.count} {tally.name}", shades[tally.name]) for tally in result.types]
-    return captioned(
-        picture, lines + [(f"Review: {reason}", UNSURE) for reason in result.review_reasons]
-    )
+    return picture
 
 
-def picture_of(content: bytes, side: int) -> tuple[Array, float]:
+def picture_of(content: bytes, side: int, enlarge: bool = True) -> tuple[Array, float]:
     """The upright photo with its longer side at `side`, and its scale."""
     photo = photos.decode(content, side)
-    scale = side / max(photo.width, photo.height)
+    scale = min(side / max(photo.width, photo.height), np.inf if enlarge else 1)
     size = (max(round(photo.width * scale), 1), max(round(photo.height * scale), 1))
     shrinking = size[0] < photo.pixels.shape[1]
     return cv2.resize(

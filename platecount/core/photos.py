@@ -16,6 +16,7 @@ from platecount.core.errors import BadInputError
 MAX_PIXELS = 200_000_000
 MAX_BYTES = 256 * 2**20
 MIN_SIDE = 16
+UNWRITTEN_TAIL = 4096
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
 SUFFIXES = frozenset(
     [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"]
@@ -64,7 +65,7 @@ def photos_in(folder: Path) -> list[Path]:
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.name.endswith(OVERLAY_SUFFIX)
         and path.is_file()
-        and (path.suffix.lower() in SUFFIXES or _starts_as_photo(path))
+        and is_photo(path)
     ]
     return sorted(
         files,
@@ -72,7 +73,10 @@ def photos_in(folder: Path) -> list[Path]:
     )
 
 
-def _starts_as_photo(path: Path) -> bool:
+def is_photo(path: Path) -> bool:
+    """By its name, or else by its first bytes."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
     try:
         Image.open(path, formats=FORMATS).close()
     except UnidentifiedImageError:
@@ -80,6 +84,15 @@ def _starts_as_photo(path: Path) -> bool:
     except (OSError, Image.DecompressionBombError):
         pass  # Counting it will say what is wrong.
     return True
+
+
+def is_whole(content: bytes) -> bool:
+    """Whether it decodes, and does not end in the zeros of space set aside for a copy."""
+    try:
+        decode(content, MIN_SIDE)
+    except BadInputError:
+        return False
+    return any(content[-UNWRITTEN_TAIL:])
 
 
 def decode(content: bytes, least_side: int | None = None) -> Photo:

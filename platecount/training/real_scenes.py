@@ -36,6 +36,9 @@ def real_scenes(
 ) -> Iterator[plate.Scene]:
     content = photos.read_file(path)
     detection, _ = detect(content, runtime, settings)
+    scores = detection.candidates.score
+    if (scores >= SURE).sum() < 2 * ((scores > DOUBTFUL) & (scores < SURE)).sum():
+        return  # The model has not understood this photo, so even its sure answers are suspect.
     frame = Frame.of(photos.decode(content, settings.dish_pixels))
     frame = frame.scaled(max(float(frame.step.mean()), 2 * detection.survey.dish.major / 1400))
     for index in range(number):
@@ -70,6 +73,8 @@ def _scene(frame: Frame, detection: Detection, dice: Dice) -> plate.Scene | None
     source = (
         frame.from_photo(np.moveaxis(canvas.grid, 0, -1) * photo_pixels + [dish.x, dish.y]) - 0.5
     )
+    if ((source < 0) | (source > frame.size)).any(axis=2).mean() > 0.25:
+        return None
     pixels = cv2.remap(
         frame.pixels,
         *np.moveaxis(source, -1, 0).astype(np.float32),

@@ -6,6 +6,7 @@ isort:skip_file
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from platecount.v1 import measurements_pb2 as _measurements_pb2
+from platecount.v1 import plate_pb2 as _plate_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -22,22 +23,49 @@ class DetectRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     OBJECT_KEY_FIELD_NUMBER: _builtins.int
-    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     object_key: _builtins.str
-    model_version: _builtins.str
+    @_builtins.property
+    def search(self) -> Global___Search: ...
     def __init__(
         self,
         *,
         object_key: _builtins.str = ...,
-        model_version: _builtins.str = ...,
+        search: Global___Search | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_version", b"model_version", "object_key", b"object_key"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["object_key", b"object_key", "search", b"search"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DetectRequest: _TypeAlias = DetectRequest  # noqa: Y015
+
+@_typing.final
+class Search(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    DISH_FIELD_NUMBER: _builtins.int
+    READ_BARCODES_FIELD_NUMBER: _builtins.int
+    model_version: _builtins.str
+    read_barcodes: _builtins.bool
+    @_builtins.property
+    def dish(self) -> _plate_pb2.Dish: ...
+    def __init__(
+        self,
+        *,
+        model_version: _builtins.str = ...,
+        dish: _plate_pb2.Dish | None = ...,
+        read_barcodes: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dish", b"dish"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dish", b"dish", "model_version", b"model_version", "read_barcodes", b"read_barcodes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Search: _TypeAlias = Search  # noqa: Y015
 
 @_typing.final
 class DetectResponse(_message.Message):

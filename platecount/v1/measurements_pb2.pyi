@@ -199,6 +199,8 @@ class Detection(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     RUNTIME_FIELD_NUMBER: _builtins.int
     PRECISION_FIELD_NUMBER: _builtins.int
+    SEARCHED_FIELD_NUMBER: _builtins.int
+    BARCODES_FIELD_NUMBER: _builtins.int
     photo_sha256: _builtins.str
     width: _builtins.int
     height: _builtins.int
@@ -208,6 +210,10 @@ class Detection(_message.Message):
     def survey(self) -> Global___Survey: ...
     @_builtins.property
     def candidates(self) -> Global___Candidates: ...
+    @_builtins.property
+    def searched(self) -> Global___Tensor: ...
+    @_builtins.property
+    def barcodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -218,10 +224,12 @@ class Detection(_message.Message):
         candidates: Global___Candidates | None = ...,
         runtime: _builtins.str = ...,
         precision: _builtins.str = ...,
+        searched: Global___Tensor | None = ...,
+        barcodes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "survey", b"survey"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "searched", b"searched", "survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "height", b"height", "photo_sha256", b"photo_sha256", "precision", b"precision", "runtime", b"runtime", "survey", b"survey", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "candidates", b"candidates", "height", b"height", "photo_sha256", b"photo_sha256", "precision", b"precision", "runtime", b"runtime", "searched", b"searched", "survey", b"survey", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -234,7 +242,9 @@ class Measurements(_message.Message):
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
     DETECTION_FIELD_NUMBER: _builtins.int
     APPEARANCE_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
     model_version: _builtins.str
+    settings: _builtins.str
     @_builtins.property
     def detection(self) -> Global___Detection: ...
     @_builtins.property
@@ -245,10 +255,11 @@ class Measurements(_message.Message):
         model_version: _builtins.str = ...,
         detection: Global___Detection | None = ...,
         appearance: Global___Appearance | None = ...,
+        settings: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["appearance", b"appearance", "detection", b"detection"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["appearance", b"appearance", "detection", b"detection", "model_version", b"model_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appearance", b"appearance", "detection", b"detection", "model_version", b"model_version", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -273,6 +284,7 @@ class Colonies(_message.Message):
     AREA_MM2_FIELD_NUMBER: _builtins.int
     ROUNDNESS_FIELD_NUMBER: _builtins.int
     COLOUR_FIELD_NUMBER: _builtins.int
+    MANUAL_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def id(self) -> Global___Tensor: ...
     @_builtins.property
@@ -303,6 +315,8 @@ class Colonies(_message.Message):
     def roundness(self) -> Global___Tensor: ...
     @_builtins.property
     def colour(self) -> Global___Tensor: ...
+    @_builtins.property
+    def manual(self) -> Global___Tensor: ...
     def __init__(
         self,
         *,
@@ -321,10 +335,11 @@ class Colonies(_message.Message):
         area_mm2: Global___Tensor | None = ...,
         roundness: Global___Tensor | None = ...,
         colour: Global___Tensor | None = ...,
+        manual: Global___Tensor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "manual", b"manual", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "manual", b"manual", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

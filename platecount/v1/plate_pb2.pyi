@@ -133,6 +133,7 @@ class Colony(_message.Message):
     AREA_MM2_FIELD_NUMBER: _builtins.int
     ROUNDNESS_FIELD_NUMBER: _builtins.int
     COLOUR_FIELD_NUMBER: _builtins.int
+    MANUAL_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Stable for one photo and model version, whatever the options."""
     score: _builtins.float
@@ -151,6 +152,8 @@ class Colony(_message.Message):
     area_mm2: _builtins.float
     roundness: _builtins.float
     """1 for a circle."""
+    manual: _builtins.bool
+    """Drawn by a person, as a circle."""
     @_builtins.property
     def box(self) -> Global___Box:
         """A little looser than the colony: take sizes from the outline."""
@@ -181,10 +184,11 @@ class Colony(_message.Message):
         area_mm2: _builtins.float | None = ...,
         roundness: _builtins.float = ...,
         colour: _abc.Iterable[_builtins.int] | None = ...,
+        manual: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_area_mm2", b"_area_mm2", "_diameter_mm", b"_diameter_mm", "area_mm2", b"area_mm2", "box", b"box", "diameter_mm", b"diameter_mm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_mm2", b"_area_mm2", "_diameter_mm", b"_diameter_mm", "area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_mm2", b"_area_mm2", "_diameter_mm", b"_diameter_mm", "area_mm2", b"area_mm2", "at_wall", b"at_wall", "box", b"box", "colour", b"colour", "counted", b"counted", "diameter_mm", b"diameter_mm", "id", b"id", "label", b"label", "manual", b"manual", "outline", b"outline", "reason", b"reason", "roundness", b"roundness", "score", b"score", "size_outlier", b"size_outlier", "type", b"type", "unsure", b"unsure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_mm2: _TypeAlias = _typing.Literal["area_mm2"]  # noqa: Y015
     _WhichOneofArgType__area_mm2: _TypeAlias = _typing.Literal["_area_mm2", b"_area_mm2"]  # noqa: Y015
@@ -363,6 +367,7 @@ class CountOptions(_message.Message):
     COLOURS_FIELD_NUMBER: _builtins.int
     SECTOR_FIELD_NUMBER: _builtins.int
     REGION_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
     method: _builtins.str
     """"default" or "naets"."""
     min_score: _builtins.float
@@ -385,6 +390,10 @@ class CountOptions(_message.Message):
     def region(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Count only inside a polygon: x1, y1, x2, y2 and so on."""
 
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ColourClass]:
+        """Label each colony by the nearest example, in place of the model's own classes."""
+
     def __init__(
         self,
         *,
@@ -397,10 +406,11 @@ class CountOptions(_message.Message):
         colours: _abc.Iterable[_builtins.str] | None = ...,
         sector: _abc.Iterable[_builtins.float] | None = ...,
         region: _abc.Iterable[_builtins.float] | None = ...,
+        classes: _abc.Iterable[Global___ColourClass] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_dish_mm", b"_dish_mm", "_max_countable", b"_max_countable", "_max_diameter_mm", b"_max_diameter_mm", "_method", b"_method", "_min_diameter_mm", b"_min_diameter_mm", "_min_score", b"_min_score", "dish_mm", b"dish_mm", "max_countable", b"max_countable", "max_diameter_mm", b"max_diameter_mm", "method", b"method", "min_diameter_mm", b"min_diameter_mm", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dish_mm", b"_dish_mm", "_max_countable", b"_max_countable", "_max_diameter_mm", b"_max_diameter_mm", "_method", b"_method", "_min_diameter_mm", b"_min_diameter_mm", "_min_score", b"_min_score", "colours", b"colours", "dish_mm", b"dish_mm", "max_countable", b"max_countable", "max_diameter_mm", b"max_diameter_mm", "method", b"method", "min_diameter_mm", b"min_diameter_mm", "min_score", b"min_score", "region", b"region", "sector", b"sector"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dish_mm", b"_dish_mm", "_max_countable", b"_max_countable", "_max_diameter_mm", b"_max_diameter_mm", "_method", b"_method", "_min_diameter_mm", b"_min_diameter_mm", "_min_score", b"_min_score", "classes", b"classes", "colours", b"colours", "dish_mm", b"dish_mm", "max_countable", b"max_countable", "max_diameter_mm", b"max_diameter_mm", "method", b"method", "min_diameter_mm", b"min_diameter_mm", "min_score", b"min_score", "region", b"region", "sector", b"sector"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dish_mm: _TypeAlias = _typing.Literal["dish_mm"]  # noqa: Y015
     _WhichOneofArgType__dish_mm: _TypeAlias = _typing.Literal["_dish_mm", b"_dish_mm"]  # noqa: Y015
@@ -428,3 +438,101 @@ class CountOptions(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
 
 Global___CountOptions: _TypeAlias = CountOptions  # noqa: Y015
+
+@_typing.final
+class ColourClass(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The colours of example colonies: red, green, blue, red, green and so on."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        examples: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ColourClass: _TypeAlias = ColourClass  # noqa: Y015
+
+@_typing.final
+class Edit(_message.Message):
+    """One correction to a count. A review is a list of them, applied in order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    COLONY_IDS_FIELD_NUMBER: _builtins.int
+    CIRCLES_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    DISH_FIELD_NUMBER: _builtins.int
+    POLYGON_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """"add" (circles, label), "remove" (colony_ids), "keep" (colony_ids: counts an object that was
+    left out, or confirms an unsure one), "relabel" (colony_ids, label), "split" (one colony id,
+    circles), "move_dish" (dish) or "exclude" (polygon; the count is scaled up to the whole agar).
+    """
+    label: _builtins.str
+    @_builtins.property
+    def colony_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def circles(self) -> _containers.RepeatedCompositeFieldContainer[Global___Circle]:
+        """Each circle becomes a colony. They take the ids after the machine's, in order."""
+
+    @_builtins.property
+    def dish(self) -> Global___Dish: ...
+    @_builtins.property
+    def polygon(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """x1, y1, x2, y2 and so on."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        colony_ids: _abc.Iterable[_builtins.int] | None = ...,
+        circles: _abc.Iterable[Global___Circle] | None = ...,
+        label: _builtins.str = ...,
+        dish: Global___Dish | None = ...,
+        polygon: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dish", b"dish"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["circles", b"circles", "colony_ids", b"colony_ids", "dish", b"dish", "kind", b"kind", "label", b"label", "polygon", b"polygon"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Edit: _TypeAlias = Edit  # noqa: Y015
+
+@_typing.final
+class Circle(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    RADIUS_FIELD_NUMBER: _builtins.int
+    x: _builtins.float
+    y: _builtins.float
+    radius: _builtins.float
+    def __init__(
+        self,
+        *,
+        x: _builtins.float = ...,
+        y: _builtins.float = ...,
+        radius: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["radius", b"radius", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Circle: _TypeAlias = Circle  # noqa: Y015

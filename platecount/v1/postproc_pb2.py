@@ -22,21 +22,26 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from platecount.v1 import cfu_pb2 as platecount_dot_v1_dot_cfu__pb2
 from platecount.v1 import measurements_pb2 as platecount_dot_v1_dot_measurements__pb2
 from platecount.v1 import plate_pb2 as platecount_dot_v1_dot_plate__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cplatecount/v1/postproc.proto\x12\rplatecount.v1\x1a platecount/v1/measurements.proto\x1a\x19platecount/v1/plate.proto\"o\n\x0cJudgeRequest\x12\x31\n\x0cmeasurements\x18\x01 \x01(\x0b\x32\x1b.platecount.v1.Measurements\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\"f\n\rJudgeResponse\x12*\n\x06result\x18\x01 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\x12)\n\x08\x63olonies\x18\x02 \x01(\x0b\x32\x17.platecount.v1.Colonies2U\n\x0fPostprocService\x12\x42\n\x05Judge\x12\x1b.platecount.v1.JudgeRequest\x1a\x1c.platecount.v1.JudgeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cplatecount/v1/postproc.proto\x12\rplatecount.v1\x1a\x17platecount/v1/cfu.proto\x1a platecount/v1/measurements.proto\x1a\x19platecount/v1/plate.proto\"\x93\x01\n\x0cJudgeRequest\x12\x31\n\x0cmeasurements\x18\x01 \x01(\x0b\x32\x1b.platecount.v1.Measurements\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\x12\"\n\x05\x65\x64its\x18\x03 \x03(\x0b\x32\x13.platecount.v1.Edit\"f\n\rJudgeResponse\x12*\n\x06result\x18\x01 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\x12)\n\x08\x63olonies\x18\x02 \x01(\x0b\x32\x17.platecount.v1.Colonies\"\x8e\x01\n\x06Series\x12\x0e\n\x06method\x18\x01 \x01(\t\x12#\n\x05\x62\x61sis\x18\x02 \x01(\x0b\x32\x14.platecount.v1.Basis\x12)\n\x06plates\x18\x03 \x03(\x0b\x32\x19.platecount.v1.PlateCount\x12$\n\x06limits\x18\x04 \x03(\x0b\x32\x14.platecount.v1.Limit\"D\n\x0b\x43\x61lculation\x12#\n\x07results\x18\x01 \x03(\x0b\x32\x12.platecount.v1.Cfu\x12\x10\n\x08warnings\x18\x02 \x03(\t2\x95\x01\n\x0fPostprocService\x12\x42\n\x05Judge\x12\x1b.platecount.v1.JudgeRequest\x1a\x1c.platecount.v1.JudgeResponse\x12>\n\tCalculate\x12\x15.platecount.v1.Series\x1a\x1a.platecount.v1.Calculationb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'platecount.v1.postproc_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JUDGEREQUEST']._serialized_start=108
-  _globals['_JUDGEREQUEST']._serialized_end=219
-  _globals['_JUDGERESPONSE']._serialized_start=221
-  _globals['_JUDGERESPONSE']._serialized_end=323
-  _globals['_POSTPROCSERVICE']._serialized_start=325
-  _globals['_POSTPROCSERVICE']._serialized_end=410
+  _globals['_JUDGEREQUEST']._serialized_start=134
+  _globals['_JUDGEREQUEST']._serialized_end=281
+  _globals['_JUDGERESPONSE']._serialized_start=283
+  _globals['_JUDGERESPONSE']._serialized_end=385
+  _globals['_SERIES']._serialized_start=388
+  _globals['_SERIES']._serialized_end=530
+  _globals['_CALCULATION']._serialized_start=532
+  _globals['_CALCULATION']._serialized_end=600
+  _globals['_POSTPROCSERVICE']._serialized_start=603
+  _globals['_POSTPROCSERVICE']._serialized_end=752
 # @@protoc_insertion_point(module_scope)

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class PostprocServiceStub:
-    """Internal. Judges measurements under a method.
+    """Internal. Judges measurements under a method, and calculates CFU.
     """
 
     def __init__(self, channel):
@@ -40,13 +40,24 @@ class PostprocServiceStub:
                 request_serializer=platecount_dot_v1_dot_postproc__pb2.JudgeRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_postproc__pb2.JudgeResponse.FromString,
                 _registered_method=True)
+        self.Calculate = channel.unary_unary(
+                '/platecount.v1.PostprocService/Calculate',
+                request_serializer=platecount_dot_v1_dot_postproc__pb2.Series.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_postproc__pb2.Calculation.FromString,
+                _registered_method=True)
 
 
 class PostprocServiceServicer:
-    """Internal. Judges measurements under a method.
+    """Internal. Judges measurements under a method, and calculates CFU.
     """
 
     def Judge(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Calculate(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -60,6 +71,11 @@ def add_PostprocServiceServicer_to_server(servicer, server):
                     request_deserializer=platecount_dot_v1_dot_postproc__pb2.JudgeRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_postproc__pb2.JudgeResponse.SerializeToString,
             ),
+            'Calculate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Calculate,
+                    request_deserializer=platecount_dot_v1_dot_postproc__pb2.Series.FromString,
+                    response_serializer=platecount_dot_v1_dot_postproc__pb2.Calculation.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'platecount.v1.PostprocService', rpc_method_handlers)
@@ -69,7 +85,7 @@ def add_PostprocServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PostprocService:
-    """Internal. Judges measurements under a method.
+    """Internal. Judges measurements under a method, and calculates CFU.
     """
 
     @staticmethod
@@ -89,6 +105,33 @@ class PostprocService:
             '/platecount.v1.PostprocService/Judge',
             platecount_dot_v1_dot_postproc__pb2.JudgeRequest.SerializeToString,
             platecount_dot_v1_dot_postproc__pb2.JudgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Calculate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.PostprocService/Calculate',
+            platecount_dot_v1_dot_postproc__pb2.Series.SerializeToString,
+            platecount_dot_v1_dot_postproc__pb2.Calculation.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,23 +27,25 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class PostprocServiceStub:
-    """Internal. Judges measurements under a method."""
+    """Internal. Judges measurements under a method, and calculates CFU."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> PostprocServiceAsyncStub: ...
     Judge: _grpc.UnaryUnaryMultiCallable[_postproc_pb2.JudgeRequest, _postproc_pb2.JudgeResponse]
+    Calculate: _grpc.UnaryUnaryMultiCallable[_postproc_pb2.Series, _postproc_pb2.Calculation]
 
 @_typing.type_check_only
 class PostprocServiceAsyncStub(PostprocServiceStub):
-    """Internal. Judges measurements under a method."""
+    """Internal. Judges measurements under a method, and calculates CFU."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Judge: _aio.UnaryUnaryMultiCallable[_postproc_pb2.JudgeRequest, _postproc_pb2.JudgeResponse]  # type: ignore[assignment]
+    Calculate: _aio.UnaryUnaryMultiCallable[_postproc_pb2.Series, _postproc_pb2.Calculation]  # type: ignore[assignment]
 
 class PostprocServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Internal. Judges measurements under a method."""
+    """Internal. Judges measurements under a method, and calculates CFU."""
 
     @_abc_1.abstractmethod
     def Judge(
@@ -51,5 +53,12 @@ class PostprocServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _postproc_pb2.JudgeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_postproc_pb2.JudgeResponse, _abc.Awaitable[_postproc_pb2.JudgeResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Calculate(
+        self,
+        request: _postproc_pb2.Series,
+        context: _ServicerContext,
+    ) -> _typing.Union[_postproc_pb2.Calculation, _abc.Awaitable[_postproc_pb2.Calculation]]: ...
 
 def add_PostprocServiceServicer_to_server(servicer: PostprocServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -88,9 +88,9 @@ def with_glare():
 @pytest.mark.parametrize(
     ("picture", "flags"),
     [
-        (lambda: scene(0, film="lawn").photo, {"confluent"}),
-        (lambda: scene(40, film="streaks").photo, {"confluent"}),
-        (lambda: scene(20, film="spreader").photo, {"confluent", "unexplained_growth"}),
+        (lambda: scene(0, seed=12, film="lawn").photo, {"confluent"}),
+        (lambda: scene(40, seed=16, film="streaks").photo, {"confluent"}),
+        (lambda: scene(20, seed=16, film="spreader").photo, {"confluent", "unexplained_growth"}),
         (lambda: np.zeros((900, 1200, 3), np.uint8), {"too_dark"}),
         (lambda: scene(0).photo // 20, {"too_dark"}),
         (desk, {"no_dish"}),

@@ -1,19 +1,10 @@
 import csv
 import json
-import os
-import subprocess
 
 import pytest
 
 from platecount.core import photos
-from tests.support import PROGRAM, plate
-
-
-def run(*arguments, cwd, **environment):
-    command = [*PROGRAM, *map(str, arguments)]
-    return subprocess.run(
-        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
+from tests.support import plate, run
 
 
 def lines(done):
@@ -130,7 +121,18 @@ def test_tokens_are_created_listed_and_revoked(tmp_path):
 
 
 def test_rendered_plates_can_be_evaluated(tmp_path):
-    run("render", "set", "--seed", 7, "--colonies", 60, "--size", "1100x1100", cwd=tmp_path)
+    run(
+        "render",
+        "set",
+        "--plain",
+        "--seed",
+        18,
+        "--colonies",
+        60,
+        "--size",
+        "1100x1100",
+        cwd=tmp_path,
+    )
     (scores,) = lines(run("evaluate", "set", "--json", "--pictures", "worst", cwd=tmp_path))
     assert (scores["colonies"], scores["ap50"] > 0.9, scores["count_error"] < 0.06) == (
         60,

@@ -5,7 +5,7 @@ from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
 from platecount.core.bundle import NETWORKS, Bundle
-from platecount.core.errors import WrongModelError
+from platecount.core.errors import StateError
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_the_version_follows_the_content(bundle, copy):
 def test_an_altered_network_is_refused(copy):
     with Bundle.load(copy).onnx["detector"].open("ab") as file:
         file.write(b"x")
-    with pytest.raises(WrongModelError, match="detector"):
+    with pytest.raises(StateError, match="detector"):
         Bundle.load(copy)
 
 

@@ -75,10 +75,12 @@ def measured(spots, **survey):
         ground=column(lambda _: (120, 110, 80), 3).astype(np.uint8),
     )
     detection = Detection(
-        "0" * 64, 1000, 1000, replace(SURVEY, **survey), candidates, "none", "f32"
+        "0" * 64, 1000, 1000, replace(SURVEY, **survey), candidates, "none", "f32", SURVEY.map_box
     )
-    return Measurements("test", detection, appearance if spots else None)
+    return Measurements(
+        "test", SETTINGS.model_dump_json(), detection, appearance if spots else None
+    )
 
 
-def judged(spots, survey=None, **options):
-    return judge(measured(spots, **survey or {}), CountOptions(**options), SETTINGS)
+def judged(spots, survey=None, edits=(), **options):
+    return judge(measured(spots, **survey or {}), CountOptions(**options), edits)

@@ -66,5 +66,5 @@ def test_the_countable_limit_itself_passes():
 
 def test_past_the_classifiers_limit_the_count_is_flagged_and_not_cut_short():
     crowd = replace(measured(grid(MAX_CANDIDATES + 50, radius=2.5)), appearance=None)
-    result = judge(crowd, CountOptions(max_countable=50_000), SETTINGS)
+    result = judge(crowd, CountOptions(max_countable=50_000))
     assert (result.count, result.flags) == (MAX_CANDIDATES + 50, ("too_numerous",))

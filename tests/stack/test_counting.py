@@ -10,9 +10,11 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import platecount
 from deploy.local.stack import BUCKET, HOST, SERVICES
-from platecount.core.errors import UnavailableError, WrongModelError
-from platecount.core.measurements import PhotoReference
+from platecount.core.errors import StateError, UnavailableError
+from platecount.core.measurements import PhotoReference, Search
 from platecount.core.roles import Role
+from platecount.core.rpc.client import Peer
+from platecount.core.rpc.tls import Tls
 from platecount.core.store.s3 import S3Store
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -66,15 +68,17 @@ def test_a_bad_photos_cause_comes_back_through_the_gateway(count):
 
 
 def test_a_service_refuses_another_model_version(stack):
-    with pytest.raises(WrongModelError, match="other"):
-        RemoteDetector("detector", stack.address("detector")).detect(
-            PhotoReference("inbox/a.jpg"), "other"
+    with pytest.raises(StateError, match="other"):
+        RemoteDetector("detector", stack.address("detector"), stack.tls).detect(
+            PhotoReference("inbox/a.jpg"), Search("other")
         )
 
 
 @pytest.mark.parametrize("name", SERVICES)
 def test_every_service_has_reflection_and_metrics(stack, name):
-    with grpc.insecure_channel(stack.address(name)) as channel:
+    with Peer(
+        name, stack.address(name), None if name == "gateway" else stack.tls
+    ).channel as channel:
         assert (
             f"platecount.v1.{name.title()}Service"
             in ProtoReflectionDescriptorDatabase(channel).get_services()
@@ -101,11 +105,16 @@ def test_the_callers_deadline_frees_the_gateway_from_a_frozen_service(stack, stu
     eventually(lambda: stack.is_ready("gateway"))
 
 
-@pytest.mark.parametrize("part", ["detector", "classifier", "postproc", "triton", "minio"])
+@pytest.mark.parametrize(
+    "part", ["detector", "classifier", "postproc", "triton", "minio", "postgres"]
+)
 def test_a_part_that_is_down_is_named_and_never_a_zero(stack, count, part):
     status = stack.stop(part)
     try:
-        with pytest.raises(UnavailableError, match="object store" if part == "minio" else part):
+        with pytest.raises(
+            UnavailableError,
+            match={"minio": "object store", "postgres": "database"}.get(part, part),
+        ):
             count(plate())
         eventually(lambda: not stack.is_ready("gateway"))
     finally:
@@ -115,3 +124,11 @@ def test_a_part_that_is_down_is_named_and_never_a_zero(stack, count, part):
             stack.wait_until_ready(name)
     assert status == 0 or part not in SERVICES
     assert count(plate()).count > 50
+
+
+@pytest.mark.parametrize("part", ["detector", "classifier", "postproc", "triton"])
+def test_an_internal_service_demands_a_client_certificate(stack, part):
+    Peer(part, stack.address(part), stack.tls).check()
+    for tls in (None, Tls(authority=stack.tls.authority)):
+        with pytest.raises(UnavailableError):
+            Peer(part, stack.address(part), tls).check()

@@ -18,8 +18,10 @@ class TestS3Store(StoreContract):
 class TestTritonRuntime(RuntimeContract):
     @pytest.fixture
     def runtime(self, stack, bundle):
-        return TritonRuntime(stack.address("triton"), bundle.onnx)
+        return TritonRuntime(stack.address("triton"), bundle.onnx, stack.tls)
 
     def test_other_weights_cannot_stand_in(self, stack):
         with pytest.raises(UnavailableError):
-            TritonRuntime(stack.address("triton"), {"detector": Path("17/model.onnx")}).check()
+            TritonRuntime(
+                stack.address("triton"), {"detector": Path("17/model.onnx")}, stack.tls
+            ).check()

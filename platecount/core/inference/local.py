@@ -17,6 +17,9 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import openvino  # noqa: E402
 
+_first_run = threading.Lock()
+_has_run = threading.Event()
+
 
 class LocalRuntime:
     name = "openvino"
@@ -38,6 +41,15 @@ class LocalRuntime:
         self._turns = threading.Semaphore(streams)
 
     def run(self, network: str, images: Array) -> dict[str, Array]:
+        if _has_run.is_set():
+            return self._run(network, images)
+        # OpenVINO's bindings set themselves up on first use, and deadlock if two threads do so.
+        with _first_run:
+            outputs = self._run(network, images)
+            _has_run.set()
+        return outputs
+
+    def _run(self, network: str, images: Array) -> dict[str, Array]:
         with self._turns:
             try:
                 request = self._idle[network].pop()

@@ -12,6 +12,7 @@ from platecount.core.arrays import Array
 from platecount.core.errors import DeadlineError, UnavailableError
 from platecount.core.inference import INPUT
 from platecount.core.rpc.client import CHANNEL_OPTIONS
+from platecount.core.rpc.tls import Tls
 
 
 class TritonRuntime:
@@ -20,8 +21,11 @@ class TritonRuntime:
     name = "triton"
     precision = "f32"
 
-    def __init__(self, address: str, onnx: Mapping[str, Path]) -> None:
-        self._client = triton.InferenceServerClient(address, channel_args=CHANNEL_OPTIONS)
+    def __init__(self, address: str, onnx: Mapping[str, Path], tls: Tls | None = None) -> None:
+        credentials = tls.for_client() if tls else None
+        self._client = triton.InferenceServerClient(
+            address, creds=credentials, channel_args=CHANNEL_OPTIONS
+        )
         self._versions = {name: path.parent.name for name, path in onnx.items()}
 
     def run(self, network: str, images: Array) -> dict[str, Array]:

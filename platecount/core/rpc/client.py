@@ -10,6 +10,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from platecount.core import calls
 from platecount.core.errors import DeadlineError, UnavailableError, from_status
 from platecount.core.photos import MAX_BYTES
+from platecount.core.rpc.tls import Tls
 
 MAX_MESSAGE_BYTES = MAX_BYTES + 2**20
 CHANNEL_OPTIONS = [
@@ -24,9 +25,13 @@ RELAYED = ("platecount-error", "1")
 
 
 class Peer:
-    def __init__(self, name: str, address: str) -> None:
+    def __init__(self, name: str, address: str, tls: Tls | None = None) -> None:
         self.name = name
-        self.channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self.channel = (
+            grpc.secure_channel(address, tls.for_client(), CHANNEL_OPTIONS)
+            if tls
+            else grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        )
 
     @contextmanager
     def call(self, *headers: tuple[str, str]) -> Iterator[dict[str, Any]]:

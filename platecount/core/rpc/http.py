@@ -1,44 +1,64 @@
-"""A service's HTTP port: `/healthz`, `/readyz` and `/metrics`."""
+"""A service's HTTP port: `/healthz`, `/readyz`, `/metrics`, and any routes of its own."""
 
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
+
+from platecount.core.rpc.tls import Tls
 
 
-class Probes:
-    def __init__(self, host: str, port: int, problem: Callable[[], str | None]) -> None:
-        def alive(_: Request) -> Response:
+class HttpPort:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        problem: Callable[[], str | None],
+        routes: Sequence[BaseRoute],
+        tls: Tls | None,
+    ) -> None:
+        # These run on the event loop, so they answer even when every worker thread is busy.
+        async def alive(_: Request) -> Response:
             return PlainTextResponse("alive\n")
 
-        def ready(_: Request) -> Response:
-            reason = problem()
-            return PlainTextResponse(f"{reason or 'ready'}\n", 503 if reason else 200)
+        async def ready(_: Request) -> Response:
+            # The cause is in the log: it may name addresses, and this port asks for no token.
+            return (
+                PlainTextResponse("not ready\n", 503) if problem() else PlainTextResponse("ready\n")
+            )
 
-        def metrics(_: Request) -> Response:
+        async def metrics(_: Request) -> Response:
             return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
-        app = Starlette(
-            routes=[Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", metrics)]
+        probes = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", metrics)]
+        config = uvicorn.Config(
+            Starlette(routes=[*probes, *routes]),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            server_header=False,
+            ssl_certfile=tls and tls.certificate,
+            ssl_keyfile=tls and tls.key,
         )
+        config.load()
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
+        # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = listener.getsockname()[1]
-        self._server = uvicorn.Server(
-            uvicorn.Config(app, log_config=None, access_log=False, lifespan="off")
-        )
+        self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def stop(self) -> None:
+    def stop(self, seconds: float) -> None:
         self._server.should_exit = True
-        self._thread.join()
+        self._thread.join(seconds)

@@ -1,26 +1,16 @@
-"""Wraps every RPC: request id, deadline, authorisation, errors, a log line and metrics."""
+"""Puts every gRPC call through `serving`, and turns its errors into statuses."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import grpc
-import structlog
-from prometheus_client import Counter, Gauge, Histogram
 
-from platecount.core import calls
 from platecount.core.errors import PlatecountError
 from platecount.core.rpc.client import RELAYED
+from platecount.core.rpc.serving import Guard, serving
 
-Guard = Callable[[str, Mapping[str, str]], None]
-"""Given a method's name and the call's metadata, raises unless the call may go on."""
-
-REQUESTS = Counter("platecount_rpc_requests", "Finished RPCs.", ["method", "status"])
-SECONDS = Histogram("platecount_rpc_seconds", "How long RPCs took.", ["method"])
-ACTIVE = Gauge("platecount_rpc_active", "RPCs in progress.", ["method"])
-MAX_REQUEST_ID = 128
-log = structlog.get_logger()
+LONGEST_MESSAGE = 1000
 
 
 class Interceptor(grpc.ServerInterceptor):
@@ -62,32 +52,9 @@ class Interceptor(grpc.ServerInterceptor):
         metadata = {
             key: value for key, value in context.invocation_metadata() if isinstance(value, str)
         }
-        request_id = metadata.get(calls.REQUEST_ID_HEADER, "")[:MAX_REQUEST_ID]
-        started, status, problem = time.perf_counter(), "CANCELLED", ""
-        with (
-            calls.scope(request_id, context.time_remaining()) as call,
-            ACTIVE.labels(method).track_inprogress(),
-        ):
-            try:
-                if self._guard:
-                    self._guard(method, metadata)
+        try:
+            with serving(method, metadata, context.time_remaining(), self._guard):
                 yield
-                status = "OK"
-            except PlatecountError as error:
-                status, problem = error.status, str(error)
-            except grpc.RpcError:
-                raise
-            except Exception:
-                log.exception("unexpected error", request_id=call.request_id)
-                status, problem = "INTERNAL", f"internal error in request {call.request_id}"
-            finally:
-                seconds = time.perf_counter() - started
-                REQUESTS.labels(method, status).inc()
-                SECONDS.labels(method).observe(seconds)
-                log.info(
-                    "rpc", method=method, status=status, problem=problem,
-                    seconds=round(seconds, 4), request_id=call.request_id,
-                )  # fmt: skip
-        if status != "OK":
+        except PlatecountError as error:
             context.set_trailing_metadata((RELAYED,))
-            context.abort(grpc.StatusCode[status], problem[:1000])
+            context.abort(grpc.StatusCode[error.status], str(error)[:LONGEST_MESSAGE])

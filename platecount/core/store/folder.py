@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -20,9 +21,15 @@ class FolderStore:
         unfinished = path.with_name(f".{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished.write_bytes(content)
+            with unfinished.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
             unfinished.replace(path)
+            _sync(path.parent)
         except OSError as error:
+            with suppress(OSError):
+                unfinished.unlink()
             raise UnavailableError(
                 f"the object store cannot be written: {error.strerror}"
             ) from error
@@ -43,3 +50,13 @@ class FolderStore:
     def check(self) -> None:
         if not os.access(self._root, os.W_OK):
             raise UnavailableError("the object store's folder cannot be written")
+
+
+def _sync(folder: Path) -> None:
+    """Makes a new name survive a power cut. Windows cannot open a folder, and has no need to."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -16,6 +16,8 @@ from platecount.training.render.plate import Scene
 
 SIDE, STRIDE, BATCH = 256, 4, 16
 MAP_WEIGHTS = torch.tensor([1.0, 2.0, 2.0, 1.0]).view(1, 4, 1, 1)
+MISS_COSTS = torch.tensor([1.0, 1.3, 1.8, 1.5]).view(1, 4, 1, 1)
+"""Missed growth costs more than a needless look."""
 
 
 class Surveyor(nn.Module):
@@ -67,7 +69,7 @@ def train(
         )
         truth = maps.permute(0, 3, 1, 2) / 255
         losses = functional.binary_cross_entropy_with_logits(
-            surveyor(frames), truth, reduction="none"
+            surveyor(frames), truth, reduction="none", pos_weight=MISS_COSTS.to(truth.device)
         )
         return (losses * MAP_WEIGHTS.to(losses.device)).mean() * 4
 

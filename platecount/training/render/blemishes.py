@@ -4,7 +4,7 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render import lettering
-from platecount.training.render.canvas import Canvas, blur, ramp, rotation
+from platecount.training.render.canvas import Canvas, blur, colour, ramp, rotation
 from platecount.training.render.dish import Setting
 
 
@@ -22,10 +22,14 @@ def draw_blemishes(canvas: Canvas, setting: Setting) -> None:
         _dimple(canvas, setting)
     if dice.chance(0.5 if setting.light == "ring-lit" else 0.15):
         _pin_marks(canvas, setting)
-    if setting.light in ("ring-lit", "dark-field") and dice.chance(0.3):
+    if setting.light in ("ring-lit", "dark-field") and dice.chance(0.45):
         _ghosts(canvas)
+    if dice.chance(0.05):
+        _mist(canvas, setting)
     if dice.chance(0.6):
-        _debris(canvas, setting, round(dice.scale(1, 25)), 0.03, 0.16)
+        _debris(canvas, setting, round(dice.scale(1, 35)), 0.03, 0.17)
+    if setting.light != "backlit" and dice.chance(0.35):
+        _sparkles(canvas)
     if dice.chance(0.2):
         _debris(canvas, setting, round(dice.scale(1, 20)), 0.12, 0.7)
     if dice.chance(0.35):
@@ -68,6 +72,20 @@ def _bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: flo
             lamp = np.exp(-((x - side * light[0]) ** 2 + (y - side * light[1]) ** 2) / 0.03)
             canvas.paint(np.minimum(lamp * sparkle, 1), 1.0, window)
         canvas.note("bubble", spot, radius)
+
+
+def _mist(canvas: Canvas, setting: Setting) -> None:
+    """Fine condensation on the lid: far more, and more evenly packed, than colonies can be."""
+    dice, size = canvas.dice, canvas.dice.scale(0.12, 0.4)
+    wetness = ramp(canvas.noise(dice.uniform(20, 60)) * 0.6 + dice.uniform(0, 0.6))
+    field = canvas.noise(size) + 0.5 * canvas.noise(size * 0.7)
+    drops = ramp((field - dice.uniform(0.6, 1.6) - (1 - wetness)) * dice.scale(0.8, 3))
+    shade = _contrasting(canvas, setting)
+    canvas.paint(drops * wetness * canvas.within(1.0) * dice.scale(0.1, 0.6), shade)
+    if dice.chance(0.5):
+        canvas.image *= 1 - 0.15 * np.roll(
+            drops * wetness, max(round(size * canvas.scale / 2), 1), 0
+        )
 
 
 def _dimple(canvas: Canvas, setting: Setting) -> None:
@@ -117,9 +135,24 @@ def _ghosts(canvas: Canvas) -> None:
                 (1 - np.hypot(*canvas.offsets(window, spot)) / radius) / dice.uniform(0.2, 0.8)
             )
             canvas.image[:, *window] += (
-                disc * mottle[window] * dice.scale(0.01, 0.045) * dice.tint(0.15)
+                disc * mottle[window] * dice.uniform(0.012, 0.06) * dice.tint(0.15)
             )
             canvas.note("glint", spot, radius)
+
+
+def _sparkles(canvas: Canvas) -> None:
+    """Motes too small to have a shape, which catch the light. Rarely, a rig's red aiming laser."""
+    dice, laser = canvas.dice, canvas.dice.chance(0.04)
+    speckle = np.clip(1 + 0.3 * canvas.noise(0.15), 0, 2)
+    for spot in canvas.spots(1 if laser else dice.whole(1, 10)):
+        radius = dice.uniform(0.4, 1.2) if laser else dice.uniform(0.05, 0.13)
+        if (window := canvas.window(spot, radius * 3)) is not None:
+            distance = np.hypot(*canvas.offsets(window, spot)) / radius
+            light = np.minimum(
+                np.exp(-(distance**2)) * speckle[window] * (2 if laser else dice.uniform(0.2, 1)), 1
+            )
+            canvas.paint(light, colour(0.95, 0.02, 0.05) if laser else 1.0, window)
+            canvas.note("glint" if laser else "debris", spot, radius * 1.5)
 
 
 def _debris(canvas: Canvas, setting: Setting, number: int, least: float, most: float) -> None:

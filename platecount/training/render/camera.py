@@ -15,7 +15,7 @@ def photograph(canvas: Canvas, smallest: float, faintest: float) -> Array:
     """
     dice, planes = canvas.dice, canvas.image
     planes *= 1 + dice.scale(0.01, 0.1) * canvas.noise(dice.uniform(50, 120))
-    if dice.chance(0.13):
+    if dice.chance(0.15):
         planes *= _flicker(canvas)
     image = cv2.merge(list(np.clip(planes, 0, 1)))
     if dice.chance(0.2):
@@ -47,4 +47,4 @@ def _flicker(canvas: Canvas) -> Array:
     dice = canvas.dice
     phase = canvas.grid[dice.whole(0, 1)] * (2 * np.pi / dice.scale(2.5, 12))
     bands = np.sin(phase) + dice.uniform(0, 0.5) * np.sin(2 * phase + dice.angle())
-    return np.asarray(1 + (dice.tint(0.06) * colour(1, 1, dice.uniform(1, 1.15)) - 1) * bands)
+    return np.asarray(1 + (dice.tint(0.06) * colour(1, 1, dice.uniform(1, 1.2)) - 1) * bands)

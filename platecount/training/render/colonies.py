@@ -124,7 +124,8 @@ class Growth:
         canvas.image *= 1 - min(species.relief, 1.5 * species.contrast) * facing * cover
         if not species.gloss:
             return
-        tilt, size = dice.uniform(0.2, 0.85), dice.scale(0.06, 0.22)
+        tilt, size = dice.uniform(0.2, 0.95), dice.scale(0.06, 0.22)
+        size *= 2 if dice.chance(0.2) else 1
         if self.setting.light == "ring-lit" or dice.chance(0.12):
             shine = 0.5 * np.exp(-np.square((cv2.magnitude(slope_x, slope_y) - tilt) / (size / 2)))
         else:

@@ -56,7 +56,7 @@ def draw_agar(canvas: Canvas, setting: Setting) -> None:
     if setting.light == "room" and dice.chance(0.5):
         x, y = canvas.grid + (dice.direction() * dice.uniform(1, 7))[:, None, None].astype("f")
         canvas.image *= 1 - dice.uniform(0.1, 0.5) * ramp((1 - canvas.reach_of(x, y)) * 12)
-    bowl = dice.uniform(0.2, 1.3) if setting.light == "ring-lit" else dice.normal(0, 0.1)
+    bowl = dice.uniform(0.2, 1.1) if setting.light == "ring-lit" else dice.normal(0, 0.1)
     shading = 1 + bowl * (
         ramp((canvas.reach - dice.uniform(0.45, 0.7)) / dice.uniform(0.35, 1)) - 0.5
     )
@@ -66,6 +66,9 @@ def draw_agar(canvas: Canvas, setting: Setting) -> None:
     if dice.chance(0.15):
         shading += dice.scale(0.002, 0.008) * canvas.noise(dice.scale(1, 6), dice.scale(1, 8))
     agar = setting.agar * shading
+    if setting.light == "ring-lit":
+        # Towards the middle the light has come through more agar, and is redder.
+        agar *= np.clip(shading, 0.2, 2) ** colour(0, dice.uniform(0, 0.6), dice.uniform(-0.3, 0.3))
     if dice.chance(0.2):
         agar *= 1 + (dice.tint(0.08) - 1) * canvas.noise(dice.uniform(25, 60))
     meniscus = np.clip((canvas.reach - setting.floor) / dice.scale(0.02, 0.2) + 1, 0, 1) ** 2
@@ -120,10 +123,13 @@ def draw_wall(canvas: Canvas, setting: Setting) -> None:
         if dice.chance(0.3):
             lines *= np.clip(1 + 0.5 * dice.standard_normal((ANGLES, 1), np.float32), 0, 1)
         _lay_band(canvas, lines * strength, band, shade)
-    if dice.chance(0.3):
+    if dice.chance(0.4):
         _lay_band(
             canvas, _lines(dice, 1, dice.uniform(15, 35)) * dice.uniform(0.1, 0.5), band, dark
         )
+    if dice.chance(0.25):
+        # Light that has crossed the wall lengthwise is dimmer all the way round.
+        _lay_band(canvas, np.full((ANGLES, DEPTHS), dice.uniform(0.1, 0.4), np.float32), band, dark)
     edge = np.zeros((ANGLES, DEPTHS), np.float32)
     edge[:, -dice.whole(5, 16) :] = dice.uniform(0.2, 0.8)
     _lay_band(canvas, edge, band, _edge_shade(dice, setting))

@@ -19,14 +19,14 @@ def _streaks(canvas: Canvas, species: Species) -> Array:
     """The loop's passes, sector after sector, thinning into beads."""
     dice, paths, angle = canvas.dice, [], canvas.dice.angle()
     for sector in range(dice.whole(2, 4)):
-        passes, pitch = dice.whole(3, 12), dice.uniform(0.03, 0.08) * (1 + 0.3 * sector)
+        passes, pitch = dice.whole(3, 12), dice.uniform(0.03, 0.12) * (1 + 0.3 * sector)
         along, bend = np.linspace(-1, 1, 12), dice.normal(0, 0.06)
         for index in range(passes):
             across = 0.85 - index * pitch + along * dice.normal(0, 0.04) + bend * along**2
             path = np.column_stack([along * dice.uniform(0.4, 0.8) + dice.normal(0, 0.06), across])
             paths.append(path * canvas.radius @ rotation(angle).T)
         angle += dice.uniform(1.0, 1.7)
-    width = float(np.clip(species.diameter * dice.uniform(0.7, 2.5), 0.7, 6))
+    width = float(np.clip(species.diameter * dice.scale(0.6, 2.5), 0.8, 6))
     cover = blur(canvas.strokes(paths, width), min(0.25 * width * canvas.scale, 6))
     return np.asarray(cover * (1 + dice.uniform(0.1, 0.45) * canvas.noise(width)))
 

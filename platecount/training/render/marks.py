@@ -5,7 +5,7 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render import lettering
-from platecount.training.render.canvas import Canvas, blur, ramp, rotation
+from platecount.training.render.canvas import Canvas, blur, colour, ramp, rotation
 from platecount.training.render.dish import Setting, grid_lines
 
 PENS = [
@@ -19,6 +19,13 @@ def draw_marks(canvas: Canvas, setting: Setting) -> None:
     if dice.chance(0.3 if setting.light == "ring-lit" else 0.06):
         lines = grid_lines(canvas, dice.uniform(5, 14), dice.uniform(0.1, 0.4))
         _emboss(canvas, setting, lines * canvas.within(setting.floor))
+    if dice.chance(0.3 if setting.light == "ring-lit" else 0.06):
+        # The letters and numbers that name a grid's squares.
+        for spot in canvas.spots(dice.whole(1, 3), setting.floor):
+            letter = canvas.stamp(
+                lettering.text(dice, 1, dice.whole(1, 3)), spot, dice.uniform(4, 9), dice.angle()
+            )
+            _emboss(canvas, setting, letter)
     # A whole dish is likelier to carry a mark than any one part of it.
     odds = 1.6 if min(canvas.shape) / canvas.scale > 60 else 1
     for probability, draw in (
@@ -62,9 +69,10 @@ def _emboss(canvas: Canvas, setting: Setting, cover: Array) -> None:
     if dice.chance(0.6):
         cover = cv2.morphologyEx(cover, cv2.MORPH_GRADIENT, np.ones((dice.whole(2, 3),) * 2, "B"))
     cover = cover * np.clip(0.8 + 0.3 * canvas.noise(dice.scale(0.3, 4)), 0, 1.5)
+    cover = blur(cover, min(dice.scale(0.02, 0.2) * canvas.scale, 3))
     darker = setting.light == "backlit" or (setting.light == "room" and dice.chance(0.5))
     shade = setting.agar * 0.3 if darker else np.minimum(setting.agar * 1.5 + 0.35, 1)
-    canvas.paint(cover * dice.scale(0.1, 0.65), shade)
+    canvas.paint(cover * dice.scale(0.06, 0.65), shade)
 
 
 def _print(canvas: Canvas, setting: Setting, spot: Array) -> None:
@@ -73,7 +81,8 @@ def _print(canvas: Canvas, setting: Setting, spot: Array) -> None:
     height = len(lines) / 40 * dice.scale(2.5, 10)
     bitmap = lettering.dot_matrix(dice, lines) if dice.chance(0.75) else lines
     cover = canvas.stamp(np.ascontiguousarray(bitmap[:, ::-1]), spot, height, dice.angle())
-    pen = setting.agar * dice.uniform(0.1, 0.4) * dice.tint(0.15) + dice.uniform(0, 0.06)
+    pen = setting.agar * dice.uniform(0.1, 0.35) * dice.tint(0.08) + dice.uniform(0, 0.08)
+    pen = pen * colour(1, 1, dice.uniform(1, 1.5))
     _ink(canvas, cover * canvas.within(setting.floor), pen)
 
 

@@ -8,18 +8,32 @@ from platecount.training.render.species import Species
 
 CLOSEST = 0.3
 """Centres nearer than this share of their summed radii would read as one colony to anyone."""
+SMALLEST_RUNT_MM = 0.35
+"""A lone speck under this is dust, for all that anyone can tell."""
 
 
 def place(
-    canvas: Canvas, species: Species, number: int, floor: float, taken: Array, clustering: float
+    canvas: Canvas,
+    species: Species,
+    number: int,
+    floor: float,
+    taken: Array,
+    clustering: float | None,
 ) -> Array:
-    """Rows of x, y and radius in millimetres: `number` of them, unless the agar fills up first."""
-    dice = canvas.dice
+    """Rows of x, y and radius in millimetres: `number` of them, unless the agar fills up first.
+
+    With `clustering` None, they keep clear of each other and of the wall.
+    """
+    dice, apart = canvas.dice, clustering is None
+    floor, closest = (floor - 0.05, 1.1) if apart else (floor, CLOSEST)
     spots = canvas.spots(number * 4, floor - 0.3 * species.diameter / canvas.radius)
     radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
-    runts = dice.random(len(spots)) < dice.choice([0, 0.04, 0.15])
-    radii[runts] *= dice.uniform(0.3, 0.7, runts.sum())
-    at_wall = dice.choice([0, 0.05, 0.3])
+    runts = dice.random(len(spots)) < (0 if apart else dice.choice([0, 0.04, 0.15]))
+    radii[runts] = np.maximum(
+        radii[runts] * dice.uniform(0.3, 0.7, runts.sum()),
+        min(SMALLEST_RUNT_MM, species.diameter) / 2,
+    )
+    at_wall = 0 if apart else dice.choice([0, 0.05, 0.3])
     # Two small colonies need a few pixels between their centres to show as two.
     resolved = 4 / canvas.scale
     placed = np.vstack([taken, np.zeros((number, 3))])
@@ -28,7 +42,7 @@ def place(
         if filled == len(placed):
             break
         centre = spot
-        if filled > len(taken) and dice.chance(clustering):
+        if filled > len(taken) and dice.chance(clustering or 0):
             neighbour = placed[filled - 1]
             distance = (neighbour[2] + radius) * dice.uniform(CLOSEST, 1.05)
             centre = neighbour[:2] + dice.direction() * distance
@@ -37,7 +51,7 @@ def place(
         others = placed[:filled]
         gaps = np.hypot(others[:, 0] - centre[0], others[:, 1] - centre[1])
         earlier_and_larger = (np.arange(filled) < len(taken)) & (others[:, 2] > 2.5 * radius)
-        hidden = gaps < np.maximum(CLOSEST * (others[:, 2] + radius), resolved)
+        hidden = gaps < np.maximum(closest * (others[:, 2] + radius), resolved)
         hidden |= gaps < abs(others[:, 2] - radius) + 0.4 * np.minimum(others[:, 2], radius)
         if (hidden & ~earlier_and_larger).any() or canvas.reach_of(*centre) > floor:
             continue

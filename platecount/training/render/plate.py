@@ -11,7 +11,7 @@ from platecount.training.render.canvas import Canvas
 from platecount.training.render.colonies import OUTLINE_POINTS, Growth, draw_wall_images
 from platecount.training.render.dish import Setting
 from platecount.training.render.placement import place
-from platecount.training.render.species import Species, draw_species
+from platecount.training.render.species import Species, draw_species, plainest
 
 BOX_SCALE, BOX_MARGIN = 1.1, 0.75
 """People draw boxes with a little agar around the colony, so the labels do too."""
@@ -25,6 +25,12 @@ class Culture:
     diameter: float
     colonies: int
     film: str | None = None
+    clustering: float = 0.03
+    """The share of colonies that are set against a neighbour on purpose."""
+    boldness: float = 1.0
+    """1 allows the faintest growth that a person could see."""
+    plain: bool = False
+    """Smooth, round colonies of one size, clear of each other and of the wall."""
 
 
 @dataclass(frozen=True)
@@ -51,21 +57,14 @@ def boxes_around(outlines: Array) -> Array:
 
 
 def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scene:
-    dice = canvas.dice
-    setting = Setting.draw(dice)
-    light_box = None
-    if setting.light == "backlit" and dice.chance(0.75):
-        light_box = (
-            setting.agar + dice.random() * (setting.agar.max() - setting.agar)
-        ) * dice.uniform(0.65, 1.2)
-    bench.draw_bench(canvas, light_box)
+    dice, setting = canvas.dice, _set_the_bench(canvas)
     if canvas.reach.max() > 1:
         bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
     dish.draw_agar(canvas, setting)
     if dice.chance(0.6):
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
-    ground = dish.draw_membrane(canvas, setting) if dice.chance(0.05) else setting
+    ground = dish.draw_membrane(canvas, setting) if dice.chance(0.08) else setting
     if ground is setting and setting.light != "ring-lit" and dice.chance(0.4):
         # Seen from above, the lid and the top of the wall overhang the agar's edge.
         ground = replace(
@@ -87,6 +86,27 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
     return finish(canvas, outlines, kinds, species, canvas.within(edge))
 
 
+def compose_plain(canvas: Canvas, cultures: list[Culture]) -> Scene:
+    """A plate with nothing on it but its growth."""
+    setting = _set_the_bench(canvas)
+    dish.draw_agar(canvas, setting)
+    grown = grow(
+        canvas, setting, [replace(each, plain=True) for each in cultures], np.zeros((0, 3))
+    )
+    dish.draw_wall(canvas, setting)
+    return finish(canvas, *grown, canvas.within(1.0))
+
+
+def _set_the_bench(canvas: Canvas) -> Setting:
+    dice, light_box = canvas.dice, None
+    setting = Setting.draw(dice)
+    if setting.light == "backlit" and dice.chance(0.75):
+        paler = setting.agar + dice.random() * (setting.agar.max() - setting.agar)
+        light_box = paler * dice.uniform(0.65, 1.2)
+    bench.draw_bench(canvas, light_box)
+    return setting
+
+
 def grow(
     canvas: Canvas, ground: Setting, cultures: list[Culture], taken: Array
 ) -> tuple[Array, Array, list[Species]]:
@@ -98,17 +118,24 @@ def grow(
     outlines: list[Array] = []
     kinds: list[int] = []
     drawn: list[Species] = []
-    clustering = float(dice.choice([0.02, 0.1, 0.3]))
     for culture in sorted(cultures, key=lambda culture: -culture.diameter):
-        species = draw_species(dice, ground, culture.diameter)
+        species = draw_species(dice, ground, culture.diameter, culture.boldness)
+        species = plainest(species) if culture.plain else species
         growth = Growth(canvas, ground, species)
         if culture.film:
             growth.add_film(films.film(canvas, culture.film, species, ground.floor))
-        placed = place(canvas, species, culture.colonies, ground.floor, taken, clustering)
+        placed = place(
+            canvas,
+            species,
+            culture.colonies,
+            ground.floor,
+            taken,
+            None if culture.plain else culture.clustering,
+        )
         outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
         kinds += [len(drawn)] * len(placed)
         growth.shade()
-        if dice.chance(0.35):
+        if not culture.plain and dice.chance(0.35):
             draw_wall_images(canvas, ground, species, placed)
         taken = np.vstack([taken, placed])
         drawn.append(species)

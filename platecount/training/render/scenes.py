@@ -8,7 +8,7 @@ from platecount.core.arrays import Array
 from platecount.training.render import bench, films
 from platecount.training.render.canvas import Canvas, Dice, View, rotation
 from platecount.training.render.colonies import OUTLINE_POINTS
-from platecount.training.render.plate import Culture, Scene, compose, finish
+from platecount.training.render.plate import Culture, Scene, compose, compose_plain, finish
 
 RADIUS = 45.0
 PLATE, WINDOW, OVERVIEW = range(3)
@@ -20,25 +20,32 @@ def render_plate(
     colonies: int | None = None,
     diameter: float | None = None,
     film: str | None = None,
+    plain: bool = False,
 ) -> Scene:
     """A whole 90 mm plate in a photo of `size` (width, height); `diameter` is in millimetres."""
     dice = Dice(PLATE, seed)
-    number = round(dice.scale(5, 400)) if colonies is None else colonies
+    # Both are always drawn, so that a seed keeps its look whichever of them is given.
+    any_number, any_size = round(dice.scale(5, 400)), dice.random()
+    number = any_number if colonies is None else colonies
     widest = min(6.0, 28 / np.sqrt(max(number, 1)))
-    diameter = diameter or dice.scale(min(0.9, widest), widest)
+    diameter = diameter or widest * min(1, 1.2 / widest) ** any_size
     scale = min(size) / (2 * RADIUS) * dice.uniform(0.86, 0.95)
     view = _view(dice, size, scale, dice.normal(0, 0.7, 2), tilt=0.02)
     second = number // 4 if dice.chance(0.3) else 0
-    cultures = [Culture(diameter, number - second, film), Culture(diameter * 0.7, second)]
+    cultures = [
+        Culture(diameter, number - second, film, boldness=2.5),
+        Culture(diameter * 0.7, second, boldness=2.5),
+    ]
     wanted = [culture for culture in cultures if culture.colonies or culture.film]
-    return compose(Canvas(view, RADIUS, False, dice), wanted, glare=False)
+    canvas = Canvas(view, RADIUS, False, dice)
+    return compose_plain(canvas, wanted) if plain else compose(canvas, wanted, glare=False)
 
 
 def render_window(seed: int, side: int) -> Scene:
     """Part of a plate at one of the scales that the detector searches."""
     dice = Dice(WINDOW, seed)
     band = dice.choice(3, p=[0.1, 0.77, 0.13])
-    scale = dice.scale(*[(3, 6), (10, 17), (17, 36)][band])
+    scale = dice.scale(*[(3, 5), (10, 17), (17, 36)][band])
     half = side / scale / 2
     offset = dice.uniform(RADIUS - 1.3 * half, RADIUS - 0.2 * half)
     if dice.chance(0.45) or band == 0:
@@ -87,6 +94,7 @@ def random_cultures(
         return []
     area = float((canvas.reach < 0.93).sum()) / canvas.scale**2
     film = str(dice.choice(films.KINDS, p=[0.45, 0.35, 0.2])) if dice.chance(filmed) else None
+    clustering = float(dice.choice([0.02, 0.1, 0.25, 0.5], p=[0.3, 0.3, 0.3, 0.1]))
     cultures: list[Culture] = []
     for _ in range(dice.choice([1, 2, 3], p=[0.62, 0.3, 0.08])):
         diameter = dice.scale(smallest, largest)
@@ -94,5 +102,5 @@ def random_cultures(
             diameter = max(dice.scale(0.8, 3 if film else 8), smallest)
         coverage = dice.scale(0.03 if diameter > 3 else 0.004, 0.55) / (1 + len(cultures))
         number = min(max(round(coverage * area / (0.785 * diameter**2)), dice.whole(1, 3)), most)
-        cultures.append(Culture(diameter, number, None if cultures else film))
+        cultures.append(Culture(diameter, number, None if cultures else film, clustering))
     return cultures

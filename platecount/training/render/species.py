@@ -1,6 +1,6 @@
 """How one kind of organism looks on one plate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from platecount.training.render.dish import Setting
 
 PIGMENTS = [
     (0.95, 0.93, 0.85), (0.95, 0.9, 0.65), (0.9, 0.75, 0.2), (0.92, 0.55, 0.25), (0.9, 0.45, 0.55),
-    (0.55, 0.08, 0.15), (0.1, 0.5, 0.6), (0.15, 0.2, 0.55), (0.06, 0.05, 0.05), (0.4, 0.2, 0.45),
+    (0.55, 0.08, 0.15), (0.1, 0.5, 0.6), (0.15, 0.2, 0.55), (0.06, 0.05, 0.05),
+    (0.12, 0.08, 0.1), (0.4, 0.2, 0.45),
     (0.4, 0.25, 0.12), (0.3, 0.42, 0.3), (1.0, 1.0, 1.0),
 ]  # fmt: skip
 PROFILE_STEPS = 48
@@ -43,10 +44,10 @@ class Species:
     contrast: float
 
 
-def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
+def draw_species(dice: Dice, setting: Setting, diameter: float, boldness: float) -> Species:
     large = diameter > 3
     mould = diameter > 12 or (large and dice.chance(0.12))
-    shade = _shade(dice, setting, large)
+    shade = _shade(dice, setting, large, boldness)
     lit_from_above = setting.light != "backlit"
     glassy = setting.light == "room" and np.abs(shade - setting.agar).max() < 0.15
     irregular = mould or dice.chance(0.45 if large else 0.1)
@@ -60,7 +61,7 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
         softness=dice.scale(0.02, 0.5 if large else 0.25),
         lobes=dice.scale(0.025, 0.11) if irregular else dice.uniform(0, 0.025),
         lobe_count=round(dice.scale(3, 28 if large else 6)),
-        elongation=dice.uniform(0.3, 0.9) if diameter < 2 and dice.chance(0.07) else 0.05,
+        elongation=dice.uniform(0.3, 0.9) if diameter < 2 and dice.chance(0.1) else 0.05,
         fusion=dice.scale(7, 22),
         veil=dice.uniform(0.6, 1) if dice.chance(0.7) else dice.uniform(0.1, 0.6),
         grain=dice.scale(0.02, 0.18) if dice.chance(0.6 if large else 0.15) else 0,
@@ -74,15 +75,21 @@ def draw_species(dice: Dice, setting: Setting, diameter: float) -> Species:
     )
 
 
-def _shade(dice: Dice, setting: Setting, large: bool) -> Array:
+def plainest(species: Species) -> Species:
+    dome = np.sqrt(1 - 0.6 * np.linspace(0, 1, PROFILE_STEPS, dtype=np.float32) ** 2)
+    smooth = dict.fromkeys(("core", "lobes", "elongation", "grain", "spokes", "gloss", "halo"), 0)
+    return replace(species, spread=0.1, softness=0.08, profile=dome, **smooth)  # type: ignore[arg-type]
+
+
+def _shade(dice: Dice, setting: Setting, large: bool, boldness: float) -> Array:
     """A colour that a person could tell from the agar, if sometimes only just."""
     agar = setting.agar
     least = (0.025 if large else 0.04) + 0.035 * setting.brightness
     if setting.light in ("ring-lit", "dark-field"):
         # Growth scatters light, so on a dark ground it is never as faint as a ghost of the lamp.
-        least = 0.1 if setting.light == "ring-lit" else 0.07
+        least = 0.14 if setting.light == "ring-lit" else 0.08
     while True:
-        if dice.chance(0.1 if setting.light == "backlit" else 0.25):
+        if dice.chance(0.15 if setting.light == "backlit" else 0.25):
             shade = agar + (dice.pick(PIGMENTS, 0.12) - agar) * dice.uniform(0.4, 1)
         elif setting.light == "backlit":
             absorbance = colour(1, dice.uniform(1, 1.6), dice.scale(1.1, 4))
@@ -95,7 +102,7 @@ def _shade(dice: Dice, setting: Setting, large: bool) -> Array:
             light = cream if dice.chance(0.7) else agar / agar.max()
             shade = agar + (light - agar) * dice.scale(0.1, 1.0)
         inky = setting.brightness < 0.3 and shade.mean() < setting.brightness and dice.chance(0.85)
-        if np.abs(shade - agar).max() > least and not inky:
+        if np.abs(shade - agar).max() > least * boldness and not inky:
             return np.asarray(shade, np.float32)
 
 

@@ -32,4 +32,4 @@ class Servicer(ClassifierServiceServicer):
 
 def service(classifier: Classifier) -> Service:
     register = partial(add_ClassifierServiceServicer_to_server, Servicer(classifier))
-    return Service("platecount.v1.ClassifierService", register, classifier.check)
+    return Service(("platecount.v1.ClassifierService",), register, classifier.check)

@@ -1,7 +1,7 @@
 """The detector's work on one photo."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from platecount.core.measurements import (
     Detection,
     Patches,
     PhotoReference,
+    Search,
 )
 from platecount.core.photos import Photo, decode
 from platecount.core.store import ObjectStore
+from platecount_detector.barcodes import read_barcodes
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
 from platecount_detector.search import has_pinpoints, search, yolo
@@ -34,13 +36,18 @@ class Detector:
     runtime: Runtime
     store: ObjectStore | None = None
 
-    def detect(self, photo: PhotoReference, model_version: str) -> tuple[Detection, Patches]:
-        self.bundle.require(model_version)
+    def detect(self, photo: PhotoReference, request: Search) -> tuple[Detection, Patches]:
+        self.bundle.require(request.model_version)
         content = photo.content
         if content is None:
             assert self.store is not None, "a photo given by key needs an object store"
             content = self.store.get(photo.key)
-        return detect(content, self.runtime, self.bundle.settings.search)
+        detection, patches = detect(
+            content, self.runtime, self.bundle.settings.search, request.dish
+        )
+        if request.read_barcodes:
+            detection = replace(detection, barcodes=read_barcodes(content))
+        return detection, patches
 
     def check(self) -> None:
         self.runtime.check()
@@ -48,9 +55,11 @@ class Detector:
             self.store.check()
 
 
-def detect(content: bytes, runtime: Runtime, settings: SearchSettings) -> tuple[Detection, Patches]:
+def detect(
+    content: bytes, runtime: Runtime, settings: SearchSettings, drawn: Dish | None = None
+) -> tuple[Detection, Patches]:
     photo = decode(content, settings.dish_pixels)
-    overview = survey(photo, runtime, settings)
+    overview = survey(photo, runtime, settings, drawn)
     dish = overview.dish
 
     def search_at(step: float) -> tuple[Frame, Candidates]:
@@ -74,6 +83,7 @@ def detect(content: bytes, runtime: Runtime, settings: SearchSettings) -> tuple[
         candidates=candidates,
         runtime=runtime.name,
         precision=runtime.precision,
+        searched=dish.bounds(DISH_MARGIN).clip(0, size),
     )
     classified = candidates.box if len(candidates) <= MAX_CANDIDATES else candidates.box[:0]
     return detection, cut_patches(frame, classified)

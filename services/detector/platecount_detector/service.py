@@ -5,8 +5,8 @@ from functools import partial
 
 import grpc
 
-from platecount.core.measurements import PhotoReference
-from platecount.core.rpc.packing import chunks, pack
+from platecount.core.measurements import PhotoReference, Search
+from platecount.core.rpc.packing import chunks, pack, unpack
 from platecount.core.rpc.server import Service
 from platecount.v1.detector_pb2 import DetectRequest, DetectResponse
 from platecount.v1.detector_pb2_grpc import (
@@ -24,7 +24,7 @@ class Servicer(DetectorServiceServicer):
         self, request: DetectRequest, context: grpc.ServicerContext
     ) -> Iterator[DetectResponse]:
         detection, patches = self._detector.detect(
-            PhotoReference(request.object_key), request.model_version
+            PhotoReference(request.object_key), unpack(Search, request.search)
         )
         yield DetectResponse(detection=pack(detection))
         for chunk in chunks(patches):
@@ -33,4 +33,4 @@ class Servicer(DetectorServiceServicer):
 
 def service(detector: Detector) -> Service:
     register = partial(add_DetectorServiceServicer_to_server, Servicer(detector))
-    return Service("platecount.v1.DetectorService", register, detector.check)
+    return Service(("platecount.v1.DetectorService",), register, detector.check)

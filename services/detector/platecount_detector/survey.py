@@ -15,7 +15,9 @@ from platecount_detector.scaling import Frame
 CLOSE_MARGIN = 0.12
 
 
-def survey(photo: Photo, runtime: Runtime, settings: SearchSettings) -> Survey:
+def survey(
+    photo: Photo, runtime: Runtime, settings: SearchSettings, drawn: Dish | None = None
+) -> Survey:
     def look(part: Frame) -> tuple[Frame, Array, Fit | None]:
         view = part.boxed(settings.survey_side)
         maps = runtime.run("surveyor", view.pixels[None])["maps"][0]
@@ -28,10 +30,11 @@ def survey(photo: Photo, runtime: Runtime, settings: SearchSettings) -> Survey:
         max(float(whole.step.mean()), min(photo.width, photo.height) / (3 * settings.survey_side))
     )
     view, maps, fit = look(whole)
+    fit = Fit(drawn, 1.0, 1) if drawn else fit
     dishes = fit.regions if fit else 0
     if fit:
         view, maps, closer = look(whole.crop(fit.dish.bounds(CLOSE_MARGIN)))
-        fit = closer or fit
+        fit = fit if drawn else closer or fit
     dish = fit.dish if fit else Dish.whole_photo(photo.width, photo.height)
     edge_blur, brightness = measure_quality(Frame.of(photo).crop(dish.bounds()), dish)
     growth, confluent, glare = np.round(maps[1:] * 255).astype(np.uint8)

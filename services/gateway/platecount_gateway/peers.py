@@ -1,5 +1,6 @@
 """The three services as the gateway sees them over gRPC."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from platecount.core.colonies import Colonies
@@ -9,11 +10,15 @@ from platecount.core.measurements import (
     Measurements,
     Patches,
     PhotoReference,
+    Search,
 )
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
+from platecount.core.review import Edit
 from platecount.core.rpc.client import Peer
 from platecount.core.rpc.packing import chunks, pack, unpack
+from platecount.core.series import Calculation, Series
+from platecount.v1 import postproc_pb2
 from platecount.v1.classifier_pb2 import ClassifyRequest
 from platecount.v1.classifier_pb2_grpc import ClassifierServiceStub
 from platecount.v1.detector_pb2 import DetectRequest
@@ -23,10 +28,10 @@ from platecount.v1.postproc_pb2_grpc import PostprocServiceStub
 
 
 class RemoteDetector(Peer):
-    def detect(self, photo: PhotoReference, model_version: str) -> tuple[Detection, Patches]:
-        request = DetectRequest(object_key=photo.key, model_version=model_version)
+    def detect(self, photo: PhotoReference, request: Search) -> tuple[Detection, Patches]:
+        message = DetectRequest(object_key=photo.key, search=pack(request))
         with self.call() as call:
-            first, *rest = DetectorServiceStub(self.channel).Detect(request, **call)
+            first, *rest = DetectorServiceStub(self.channel).Detect(message, **call)
         patches = Patches.join([unpack(Patches, reply.patches) for reply in rest])
         return unpack(Detection, first.detection), patches
 
@@ -43,8 +48,19 @@ class RemoteClassifier(Peer):
 
 
 class RemotePostproc(Peer):
-    def judge(self, measurements: Measurements, options: CountOptions) -> PlateResult:
-        request = JudgeRequest(measurements=pack(measurements), options=pack(options))
+    def judge(
+        self, measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
+    ) -> PlateResult:
+        request = JudgeRequest(
+            measurements=pack(measurements), options=pack(options), edits=pack(tuple(edits))
+        )
         with self.call() as call:
             reply = PostprocServiceStub(self.channel).Judge(request, **call)
         return replace(unpack(PlateResult, reply.result), colonies=unpack(Colonies, reply.colonies))
+
+    def calculate(self, series: Series) -> Calculation:
+        with self.call() as call:
+            reply = PostprocServiceStub(self.channel).Calculate(
+                postproc_pb2.Series(**pack(series)), **call
+            )
+        return unpack(Calculation, reply)

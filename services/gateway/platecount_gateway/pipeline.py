@@ -1,17 +1,22 @@
 """The way of one plate through the three services, whether they are here or elsewhere."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from platecount.core.bundle import Bundle
 from platecount.core.measurements import (
     Appearance,
     Detection,
     Measurements,
     Patches,
     PhotoReference,
+    Search,
 )
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
+from platecount.core.review import Edit
+from platecount.core.series import Calculation, Series
 
 
 class Stage(Protocol):
@@ -20,7 +25,7 @@ class Stage(Protocol):
 
 
 class Detector(Stage, Protocol):
-    def detect(self, photo: PhotoReference, model_version: str) -> tuple[Detection, Patches]: ...
+    def detect(self, photo: PhotoReference, request: Search) -> tuple[Detection, Patches]: ...
 
 
 class Classifier(Stage, Protocol):
@@ -28,23 +33,29 @@ class Classifier(Stage, Protocol):
 
 
 class Postproc(Stage, Protocol):
-    def judge(self, measurements: Measurements, options: CountOptions) -> PlateResult: ...
+    def judge(
+        self, measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
+    ) -> PlateResult: ...
+
+    def calculate(self, series: Series) -> Calculation: ...
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    model_version: str
+    bundle: Bundle
     detector: Detector
     classifier: Classifier
     postproc: Postproc
 
-    def measure(self, photo: PhotoReference) -> Measurements:
-        detection, patches = self.detector.detect(photo, self.model_version)
-        appearance = self.classifier.classify(patches, self.model_version) if len(patches) else None
-        return Measurements(self.model_version, detection, appearance)
+    def measure(self, photo: PhotoReference, request: Search) -> Measurements:
+        version = request.model_version
+        self.bundle.require(version)
+        detection, patches = self.detector.detect(photo, request)
+        appearance = self.classifier.classify(patches, version) if len(patches) else None
+        return Measurements(version, self.bundle.settings.model_dump_json(), detection, appearance)
 
     def count(self, photo: PhotoReference, options: CountOptions) -> PlateResult:
-        return self.postproc.judge(self.measure(photo), options)
+        return self.postproc.judge(self.measure(photo, Search(self.bundle.version)), options)
 
     def check(self) -> None:
         for stage in (self.detector, self.classifier, self.postproc):

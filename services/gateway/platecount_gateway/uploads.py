@@ -1,19 +1,21 @@
-"""Photos that are sent to be counted: stored under their hash, and deleted once they expire."""
+"""Photos in the object store: those of records are kept, and the rest expire."""
 
 import hashlib
-import threading
+import re
 from datetime import UTC, datetime, timedelta
 
-import structlog
-
 from platecount.core import photos
-from platecount.core.errors import BadInputError, PlatecountError
+from platecount.core.errors import BadInputError, NotFoundError
 from platecount.core.measurements import PhotoReference
 from platecount.core.store import ObjectStore, check_key
 
-UPLOADS, INBOX = "uploads", "inbox"
-SWEEP_SECONDS = 300
-log = structlog.get_logger()
+UPLOADS, INBOX, PHOTOS = "uploads", "inbox", "photos"
+
+
+def photo_key(sha256: str, prefix: str = PHOTOS) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", sha256):
+        raise BadInputError("a photo's SHA-256 is 64 hexadecimal digits, in lower case")
+    return f"{prefix}/{sha256}"
 
 
 class Uploads:
@@ -21,10 +23,24 @@ class Uploads:
         self.store, self._lifetime = store, lifetime
 
     def accept(self, content: bytes) -> PhotoReference:
+        """Stores a photo until it expires."""
+        return PhotoReference(photo_key(self._put(content, UPLOADS), UPLOADS), content)
+
+    def keep(self, content: bytes) -> str:
+        """Stores a record's photo, and returns its hash."""
+        return self._put(content, PHOTOS)
+
+    def _put(self, content: bytes, prefix: str) -> str:
         photos.check_size(len(content))
-        key = f"{UPLOADS}/{hashlib.sha256(content).hexdigest()}"
-        self.store.put(key, content)
-        return PhotoReference(key, content)
+        sha256 = hashlib.sha256(content).hexdigest()
+        self.store.put(photo_key(sha256, prefix), content)
+        return sha256
+
+    def by_hash(self, sha256: str) -> bytes:
+        try:
+            return self.store.get(photo_key(sha256, UPLOADS))
+        except NotFoundError:
+            return self.store.get(photo_key(sha256))
 
     def refer(self, key: str) -> PhotoReference:
         """A photo that its owner put in the store. It never expires."""
@@ -34,12 +50,3 @@ class Uploads:
 
     def sweep(self) -> int:
         return self.store.delete_older(UPLOADS, datetime.now(UTC) - self._lifetime)
-
-    def sweep_until(self, stop: threading.Event) -> None:
-        while True:
-            try:
-                self.sweep()
-            except (PlatecountError, OSError) as error:
-                log.warning("expired uploads were not deleted", problem=str(error))
-            if stop.wait(SWEEP_SECONDS):
-                return

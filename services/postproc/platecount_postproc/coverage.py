@@ -6,7 +6,7 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.core.measurements import Detection, Survey
-from platecount_postproc.regions import agar_points
+from platecount_postproc.regions import Polygons, agar_points, in_any
 
 SAMPLES = 96
 
@@ -22,9 +22,13 @@ class Coverage:
     """Agar that lies outside the photo."""
 
 
-def coverage(detection: Detection, explained: Array, agar_reach: float) -> Coverage:
+def coverage(
+    detection: Detection, explained: Array, agar_reach: float, excluded: Polygons
+) -> Coverage:
     survey = detection.survey
     points = agar_points(survey.dish, agar_reach, SAMPLES)
+    wanted = ~in_any(points, excluded)
+    points = points[wanted] if wanted.any() else points
     shown = ((points >= 0) & (points < [detection.width, detection.height])).all(axis=1)
     columns, rows = _cells(points[shown], survey).astype(int).clip(0, len(survey.growth) - 1).T
 

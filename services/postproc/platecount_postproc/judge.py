@@ -1,50 +1,80 @@
-"""Postproc's work on one plate: a pure function from measurements to a result."""
+"""Postproc's work on one plate: a pure function from measurements and edits to a result."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from platecount.core import boxes
 from platecount.core.arrays import Array
-from platecount.core.bundle import Bundle, Settings
+from platecount.core.bundle import Settings
 from platecount.core.colonies import Colonies
 from platecount.core.measurements import Appearance, Measurements
+from platecount.core.methods import OTHER
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult, Provenance, Tally
-from platecount_postproc import shapes, triage, verdicts
+from platecount.core.review import Edit, check_edits, moved_dish
+from platecount.core.series import Calculation, Series
+from platecount_postproc import regions, shapes, triage, verdicts
+from platecount_postproc.cfu.calculate import calculate
 from platecount_postproc.coverage import coverage
+from platecount_postproc.edits import apply_edits
 from platecount_postproc.lookalikes import lookalike_types
-from platecount_postproc.methods import PRESETS
-from platecount_postproc.regions import region_share
+from platecount_postproc.presets import PRESETS
+
+_settings = lru_cache(maxsize=16)(Settings.model_validate_json)
 
 
-@dataclass(frozen=True)
 class Postproc:
-    bundle: Bundle
+    def judge(
+        self, measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
+    ) -> PlateResult:
+        return judge(measurements, options, edits)
 
-    def judge(self, measurements: Measurements, options: CountOptions) -> PlateResult:
-        self.bundle.require(measurements.model_version)
-        return judge(measurements, options, self.bundle.settings)
+    def calculate(self, series: Series) -> Calculation:
+        return calculate(series)
 
     def check(self) -> None:
         """Postproc depends on nothing."""
 
 
-def judge(measurements: Measurements, options: CountOptions, settings: Settings) -> PlateResult:
-    detection, method = measurements.detection, PRESETS[options.method]
+def judge(
+    measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
+) -> PlateResult:
+    check_edits(edits)
+    detection, preset, settings = (
+        measurements.detection,
+        PRESETS[options.method],
+        _settings(measurements.settings),
+    )
+    if dish := moved_dish(edits):
+        detection = replace(detection, survey=replace(detection.survey, dish=dish, dish_fit=1.0))
     survey, agar_reach = detection.survey, settings.thresholds.agar_reach
+    excluded = [edit.polygon for edit in edits if edit.kind == "exclude"]
+    labels = (
+        [*(each.name for each in options.classes), OTHER] if options.classes else settings.classes
+    )
+
     appearance = measurements.appearance or verdicts.unclassified(detection.candidates)
-    whole = verdicts.apply_method(detection, appearance, method, options, settings)
-    colonies = verdicts.apply_filters(whole, appearance.ground, survey.dish, options)
+    found = verdicts.apply_preset(detection, appearance, preset, options, settings)
+    colonies = verdicts.apply_filters(found, appearance.ground, survey.dish, options)
+    colonies = apply_edits(colonies, edits, detection, options.dish_mm, labels)
+    colonies = verdicts.leave_out(
+        colonies, {"excluded_region": regions.in_any(boxes.centres(colonies.box), excluded)}
+    )
     if measurements.appearance:
         colonies = _with_types(colonies, appearance)
+
     counted = colonies[colonies.counted]
-    share = region_share(survey.dish, agar_reach, options)
+    share = regions.region_share(survey.dish, agar_reach, options, excluded)
     whole_plate_count = round(len(counted) / share)
-    cover = coverage(detection, whole.box[whole.counted | whole.unsure], agar_reach)
+    explained = np.vstack([found.box[found.counted | found.unsure], counted.box])
+    cover = coverage(detection, explained, agar_reach, excluded)
     flags = dict([
         *triage.growth_flags(cover, settings.triage),
         *triage.count_flags(colonies, whole_plate_count, options.max_countable, settings.triage),
-        *triage.photo_flags(survey, cover, whole[whole.counted], settings.triage),
+        *triage.photo_flags(survey, cover, found[found.counted], settings.triage),
     ])  # fmt: skip
     return PlateResult(
         count=len(counted),
@@ -66,19 +96,18 @@ def judge(measurements: Measurements, options: CountOptions, settings: Settings)
             measurements.model_version,
             detection.runtime,
             detection.precision,
-            method.version,
+            preset.version,
         ),
         colonies=colonies,
     )
 
 
 def _with_types(colonies: Colonies, appearance: Appearance) -> Colonies:
-    rows = colonies.counted
+    rows = np.flatnonzero(colonies.counted & ~colonies.manual)
     diameters = shapes.diameters(shapes.areas(colonies.outline[rows]))
-    names = lookalike_types(appearance.colour[rows], appearance.ground[rows], diameters)
-    types = np.zeros(len(colonies), names.dtype)
-    types[rows] = names
-    return replace(colonies, type=types)
+    types = np.where(colonies.counted, "manual", "").astype(object)
+    types[rows] = lookalike_types(appearance.colour[rows], appearance.ground[rows], diameters)
+    return replace(colonies, type=types.astype(str))
 
 
 def _tallies(names: Array) -> tuple[Tally, ...]:

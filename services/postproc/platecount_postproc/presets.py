@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Method:
+class Preset:
     version: str
     score: float | None
     """None takes the threshold that was tuned for the model."""
@@ -16,8 +16,8 @@ class Method:
 
 
 PRESETS = {
-    "default": Method("default/1", None, 0.7, None, 0.99, exclude_outliers=False),
+    "default": Preset("default/1", None, 0.7, None, 0.99, exclude_outliers=False),
     # The values of Naets et al. 2021, "A Mask R-CNN approach to counting bacterial colony
     # forming units in pharmaceutical development", section 3.2.
-    "naets": Method("naets/1", 0.7, 0.7, 0.98, 0.99, exclude_outliers=True),
+    "naets": Preset("naets/1", 0.7, 0.7, 0.98, 0.99, exclude_outliers=True),
 }

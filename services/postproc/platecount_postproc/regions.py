@@ -1,4 +1,6 @@
-"""The part of a plate that a caller chose to count."""
+"""The part of a plate that is counted: what the caller chose, less what a reviewer excluded."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,25 +10,35 @@ from platecount.core.errors import BadInputError
 from platecount.core.options import CountOptions
 
 SAMPLES = 400
+LEAST_SHARE = 0.001
+Polygons = Sequence[Sequence[float]]
 
 
 def in_region(points: Array, dish: Dish, options: CountOptions) -> Array:
-    inside = np.ones(len(points), bool)
+    inside = in_any(points, [options.region]) if options.region else np.ones(len(points), bool)
     if options.sector:
         x, y = (points - [dish.x, dish.y]).T
         start, stop = options.sector
         inside &= (np.degrees(np.arctan2(x, -y)) - start) % 360 < ((stop - start) % 360 or 360)
-    if options.region:
-        inside &= _in_polygon(points, np.reshape(options.region, (-1, 2)))
     return inside
 
 
-def region_share(dish: Dish, agar_reach: float, options: CountOptions) -> float:
-    if not (options.sector or options.region):
+def in_any(points: Array, polygons: Polygons) -> Array:
+    inside = np.zeros(len(points), bool)
+    for polygon in polygons:
+        corners = np.reshape(polygon, (-1, 2))
+        near = ((points >= corners.min(axis=0)) & (points <= corners.max(axis=0))).all(axis=1)
+        inside[near] |= _in_polygon(points[near], corners)
+    return inside
+
+
+def region_share(dish: Dish, agar_reach: float, options: CountOptions, excluded: Polygons) -> float:
+    if not (options.sector or options.region or excluded):
         return 1.0
-    share = float(in_region(agar_points(dish, agar_reach, SAMPLES), dish, options).mean())
-    if share == 0:
-        raise BadInputError("the chosen region does not touch the dish")
+    points = agar_points(dish, agar_reach, SAMPLES)
+    share = float((in_region(points, dish, options) & ~in_any(points, excluded)).mean())
+    if share < LEAST_SHARE:
+        raise BadInputError("no agar is left to count in the chosen region")
     return share
 
 
@@ -38,9 +50,12 @@ def agar_points(dish: Dish, agar_reach: float, across: int) -> Array:
 
 
 def _in_polygon(points: Array, corners: Array) -> Array:
-    x, y = points.T
+    """Even-odd rule. With the points sorted by height, an edge visits only those beside it."""
+    order = np.argsort(points[:, 1], kind="stable")
+    x, y = points[order].T
     inside = np.zeros(len(points), bool)
     for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         if y1 != y2:
-            inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
+            beside = slice(*np.searchsorted(y, sorted((y1, y2))))
+            inside[order[beside]] ^= x[beside] < x1 + (y[beside] - y1) * (x2 - x1) / (y2 - y1)
     return inside

@@ -8,8 +8,11 @@ import grpc
 from platecount.core.colonies import Colonies
 from platecount.core.measurements import Measurements
 from platecount.core.options import CountOptions
+from platecount.core.review import Edit
 from platecount.core.rpc.packing import pack, unpack
 from platecount.core.rpc.server import Service
+from platecount.core.series import Series
+from platecount.v1 import postproc_pb2
 from platecount.v1.plate_pb2 import PlateResult
 from platecount.v1.postproc_pb2 import JudgeRequest, JudgeResponse
 from platecount.v1.postproc_pb2_grpc import (
@@ -25,11 +28,17 @@ class Servicer(PostprocServiceServicer):
 
     def Judge(self, request: JudgeRequest, context: grpc.ServicerContext) -> JudgeResponse:
         measurements = unpack(Measurements, request.measurements)
-        result = self._postproc.judge(measurements, unpack(CountOptions, request.options))
+        edits = [unpack(Edit, edit) for edit in request.edits]
+        result = self._postproc.judge(measurements, unpack(CountOptions, request.options), edits)
         summary = PlateResult(**replace(result, colonies=Colonies.empty()).to_dict())
         return JudgeResponse(result=summary, colonies=pack(result.colonies))
+
+    def Calculate(
+        self, request: postproc_pb2.Series, context: grpc.ServicerContext
+    ) -> postproc_pb2.Calculation:
+        return postproc_pb2.Calculation(**pack(self._postproc.calculate(unpack(Series, request))))
 
 
 def service(postproc: Postproc) -> Service:
     register = partial(add_PostprocServiceServicer_to_server, Servicer(postproc))
-    return Service("platecount.v1.PostprocService", register, postproc.check)
+    return Service(("platecount.v1.PostprocService",), register, postproc.check)

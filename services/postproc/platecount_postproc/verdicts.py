@@ -1,4 +1,4 @@
-"""Gives every candidate its verdict under a method."""
+"""Gives every candidate its verdict under a preset of rules."""
 
 from dataclasses import replace
 
@@ -20,8 +20,9 @@ from platecount.core.measurements import (
 )
 from platecount.core.options import CountOptions
 from platecount_postproc import rules, shapes
+from platecount_postproc.colour_classes import colour_classes
 from platecount_postproc.colour_names import colour_names
-from platecount_postproc.methods import Method
+from platecount_postproc.presets import Preset
 from platecount_postproc.regions import in_region
 
 
@@ -35,10 +36,10 @@ def unclassified(candidates: Candidates) -> Appearance:
     return Appearance(kinds, np.ones((number, 1)), np.zeros((number, 0)), rays, grey, grey)
 
 
-def apply_method(
+def apply_preset(
     detection: Detection,
     appearance: Appearance,
-    method: Method,
+    preset: Preset,
     options: CountOptions,
     settings: Settings,
 ) -> Colonies:
@@ -52,20 +53,23 @@ def apply_method(
     if classes.shape[1] == 1:
         classes = candidates.class_scores / candidates.class_scores.sum(axis=1, keepdims=True)
     label = np.array(settings.classes)[classes.argmax(axis=1)]
+    close_call = rules.close_classes(classes, limits.close_classes)
+    if options.classes:
+        label, close_call = colour_classes(appearance.colour, options.classes)
     threshold = next(
-        value for value in (options.min_score, method.score, limits.score) if value is not None
+        value for value in (options.min_score, preset.score, limits.score) if value is not None
     )
 
-    off_dish = rules.off_dish(dish, centres, outline, method.dish_shrink)
+    off_dish = rules.off_dish(dish, centres, outline, preset.dish_shrink)
     strong = (score >= threshold) & ~off_dish
     found_as = candidates.class_scores.argmax(axis=1)
     contested, outvoted = rules.cross_class_overlaps(
-        candidates.box, score, found_as, strong, method.cross_class_iou
+        candidates.box, score, found_as, strong, preset.cross_class_iou
     )
-    outlier = rules.area_outliers(area, strong & ~outvoted, method.laplace_interval)
+    outlier = rules.area_outliers(area, strong & ~outvoted, preset.laplace_interval)
     weak_reason = np.array(["low_score", *KINDS[1:]])[appearance.kinds.argmax(axis=1)]
     reason = np.select(
-        [off_dish, ~strong, outvoted, outlier & method.exclude_outliers],
+        [off_dish, ~strong, outvoted, outlier & preset.exclude_outliers],
         ["outside_dish", weak_reason, "other_class", "size_outlier"],
         "",
     )
@@ -73,7 +77,7 @@ def apply_method(
     if not (strong & ~unsure).any():
         # One colony can decide a release, so a plate that looks clean gets less benefit of doubt.
         unsure |= score >= settings.triage.doubt_score
-    unsure |= strong & (contested | rules.close_classes(classes, limits.close_classes))
+    unsure |= strong & (contested | close_call)
     scale = shapes.millimetres_per_pixel(dish, options.dish_mm)
     return Colonies(
         id=np.arange(len(candidates)),
@@ -89,6 +93,7 @@ def apply_method(
         & ~off_dish
         & (dish.shape != NONE),
         size_outlier=outlier,
+        manual=np.zeros(len(candidates), bool),
         diameter_mm=shapes.diameters(area) * scale,
         area_mm2=area * scale**2,
         roundness=shapes.roundness(from_above),
@@ -108,6 +113,11 @@ def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountO
     }
     if options.colours:
         unwanted["other_colour"] = ~np.isin(colour_names(colonies.colour, ground), options.colours)
+    return leave_out(colonies, unwanted)
+
+
+def leave_out(colonies: Colonies, unwanted: dict[str, Array]) -> Colonies:
+    """Each mask is named by its reason."""
     filtered = np.select(list(unwanted.values()), list(unwanted), "")
     reason = np.where(colonies.counted, filtered, colonies.reason)
     return replace(

@@ -1,34 +1,113 @@
-"""The gateway's database: opening it, and bringing its schema up to date."""
+"""The gateway's database, SQLite or PostgreSQL: opening it, migrating it, and its transactions."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import URL, Connection, create_engine
-from sqlalchemy.exc import OperationalError
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-from platecount.core.errors import UnavailableError
+from platecount.core.errors import BadInputError, StateError, UnavailableError
 
 FILE = "platecount.sqlite"
+WAIT_SECONDS = 60
+WRITERS_LOCK = 7218
+
+
+def sqlite_url(data_dir: Path) -> URL:
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (data_dir / FILE).touch(mode=0o600)
+    return URL.create("sqlite", database=str(data_dir / FILE))
 
 
 class Database:
-    def __init__(self, data_dir: Path) -> None:
-        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._engine = create_engine(URL.create("sqlite", database=str(data_dir / FILE)))
-        with self.transaction() as connection:
-            # Two processes may open a new folder at once. The second waits here for the first.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", f"{__name__}:migrations")
-            command.upgrade(config, "head")
+    def __init__(self, url: str | URL, migrate: bool = True) -> None:
+        try:
+            url = make_url(url)
+        except exc.ArgumentError:
+            raise BadInputError(
+                "a database's URL is postgresql://USER:PASSWORD@HOST/NAME"
+            ) from None
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self._writer = threading.Lock()
+        options: dict[str, Any] = {"timeout": WAIT_SECONDS}
+        if not self._is_sqlite:
+            url = url.set(drivername="postgresql+psycopg")
+            options = {"connect_timeout": 3, "options": f"-c lock_timeout={WAIT_SECONDS}s"}
+        self._engine = create_engine(
+            url,
+            connect_args=options,
+            pool_pre_ping=not self._is_sqlite,
+            pool_size=8,
+            max_overflow=32,
+            hide_parameters=True,
+        )
+        if self._is_sqlite:
+            event.listen(self._engine, "connect", _prepare_sqlite)
+        if migrate:
+            with self.writing() as connection:
+                upgrade(connection)
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view, which holds up no writer."""
+        with self._transaction(
+            "BEGIN" if self._is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        ) as c:
+            yield c
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Writers take turns, across every gateway.
+
+        The audit chain needs one order of events. Given that, no rule about records can race, and
+        the change feed has no gaps to wait for.
+        """
+        begin = "BEGIN IMMEDIATE"
+        if not self._is_sqlite:
+            # With a time-out, so that a frozen gateway cannot hold the lock for ever.
+            begin = (
+                f"SELECT pg_advisory_xact_lock({WRITERS_LOCK}),"
+                f" set_config('idle_in_transaction_session_timeout', '{WAIT_SECONDS // 2}s', true)"
+            )
+        with self._writer, self._transaction(begin) as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
         try:
             with self._engine.begin() as connection:
+                connection.exec_driver_sql(begin)
                 yield connection
-        except OperationalError as error:
-            raise UnavailableError(f"the database is unavailable: {error.orig}") from error
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            raise UnavailableError(f"the database is unavailable: {cause}") from error
+        except exc.DataError as error:
+            raise BadInputError("a value cannot be stored or searched for") from error
+
+    def check(self) -> None:
+        with self.reading() as connection:
+            connection.exec_driver_sql("SELECT version_num FROM alembic_version")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", f"{__name__}:migrations")
+    try:
+        command.upgrade(config, revision)
+    except CommandError as error:
+        raise StateError(f"these records were written by a newer platecount: {error}") from error
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None
+    connection.execute("PRAGMA journal_mode = WAL")
+    # What was acknowledged must survive a power cut.
+    connection.execute("PRAGMA synchronous = FULL")

@@ -1,15 +1,123 @@
-"""The tables as they are today. Every change here needs a migration."""
+"""The tables as they are today. Every change here needs a migration.
 
-from sqlalchemy import Column, DateTime, MetaData, String, Table
+A record is one canonical JSON document, whose hash is in the audit chain. The columns beside it
+are copies to search by, or secrets that must stay out of the chain. Times are Unix seconds.
+"""
+
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
-tokens = Table(
-    "tokens",
+
+def _record(name: str, *columns: Column[Any], by: tuple[str, ...] = ()) -> Table:
+    """`position` and `revision` are the audit events that first and last wrote the record."""
+    table = Table(
+        name,
+        metadata,
+        Column("id", Text, primary_key=True),
+        Column("position", Integer, nullable=False, index=True),
+        Column("revision", Integer, nullable=False),
+        Column("document", Text, nullable=False),
+        *columns,
+    )
+    for column in by:
+        Index(f"ix_{name}_{column}", table.c[column], table.c.position)
+    return table
+
+
+samples = _record(
+    "samples",
+    *(Column(name, Text) for name in ("state", "sampling_point", "product", "batch", "words")),
+    Column("time", Double),
+    by=("state", "sampling_point", "product", "batch", "time"),
+)
+plates = _record(
+    "plates",
+    *(Column(name, Text) for name in ("sample_id", "state", "words")),
+    Column("needs_review", Boolean),
+    Column("unmatched", Boolean),
+    Column("clean_negative", Boolean),
+    Column("model_version", Text),
+    Column("week", Integer),
+    Column("correction", Double),
+    by=("sample_id", "state", "needs_review", "unmatched", "clean_negative"),
+)
+releases = _record("releases", Column("sample_id", Text), by=("sample_id",))
+methods = _record("methods")
+users = _record("users", Column("password_hash", Text))
+tokens = _record("tokens", Column("sha256", Text, index=True))
+webhooks = _record("webhooks", Column("secret", Text))
+
+audit_events = Table(
+    "audit_events",
     metadata,
-    Column("name", String(100), primary_key=True),
-    Column("role", String(20), nullable=False),
-    Column("sha256", String(64), nullable=False, unique=True),
-    Column("created", DateTime(timezone=True), nullable=False),
-    Column("revoked", DateTime(timezone=True)),
+    Column("sequence", Integer, primary_key=True, autoincrement=False),
+    Column("resource", Text, nullable=False),
+    Column("sample_id", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Index("ix_audit_events_resource", "resource", "sequence"),
+    Index("ix_audit_events_sample_id", "sample_id", "sequence"),
+)
+measurements = Table(
+    "measurements",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+controls = Table(
+    "controls",
+    metadata,
+    Column("control_id", Text, primary_key=True),
+    Column("sample_id", Text, primary_key=True, index=True),
+)
+awaited = Table(
+    "awaited",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("sample_id", Text, nullable=False, index=True),
+    Column("rank", Integer, nullable=False),
+)
+requests = Table(
+    "requests",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("plate_id", Text, nullable=False),
+)
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("plate_id", Text, primary_key=True),
+    Column("reading", Integer, primary_key=True, autoincrement=False),
+    Column("due", Double, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+    Column("last_error", Text, nullable=False),
+)
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("webhook_id", Text, primary_key=True),
+    Column("sequence", Integer, primary_key=True, autoincrement=False),
+    Column("due", Double, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+    Column("last_error", Text, nullable=False),
+)
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("authenticated", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+log_in_failures = Table(
+    "log_in_failures",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("failures", Integer, nullable=False),
+    Column("wait_until", Double, nullable=False),
 )

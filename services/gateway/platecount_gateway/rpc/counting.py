@@ -1,41 +1,33 @@
-"""The gateway over gRPC."""
+"""GatewayService: counts that keep no record."""
 
 from collections.abc import Iterator
-from functools import partial
 
-import grpc
 from prometheus_client import Counter
 
 from platecount.core import batches, photos
 from platecount.core.errors import BadInputError, NotFoundError
 from platecount.core.options import CountOptions
 from platecount.core.rpc.packing import unpack
-from platecount.core.rpc.server import Service
 from platecount.v1 import gateway_pb2 as api
 from platecount.v1.gateway_pb2_grpc import (
     GatewayServiceServicer,
-    add_GatewayServiceServicer_to_server,
 )
 from platecount.v1.plate_pb2 import PlateResult
-from platecount_gateway.access import guard
 from platecount_gateway.pipeline import Pipeline
-from platecount_gateway.tokens import Tokens
 from platecount_gateway.uploads import Uploads
 
 PLATES = Counter("platecount_plates", "Plates counted.", ["model_version", "needs_review"])
 
 
-class Servicer(GatewayServiceServicer):
+class Counting(GatewayServiceServicer):
     def __init__(self, pipeline: Pipeline, uploads: Uploads) -> None:
         self._pipeline, self._uploads = pipeline, uploads
 
-    def CountPlate(
-        self, request: api.CountPlateRequest, context: grpc.ServicerContext
-    ) -> api.CountPlateResponse:
+    def CountPlate(self, request: api.CountPlateRequest, context: object) -> api.CountPlateResponse:
         return api.CountPlateResponse(source=request.source, result=self._count_named(request))
 
     def CountPlateUpload(
-        self, request_iterator: Iterator[api.CountPlateUploadRequest], context: grpc.ServicerContext
+        self, request_iterator: Iterator[api.CountPlateUploadRequest], context: object
     ) -> api.CountPlateUploadResponse:
         first = next(request_iterator, api.CountPlateUploadRequest())
         content = bytearray(first.chunk)
@@ -49,7 +41,7 @@ class Servicer(GatewayServiceServicer):
         return api.CountPlateUploadResponse(source=first.source, result=self._count_named(whole))
 
     def CountPlates(
-        self, request_iterator: Iterator[api.CountPlatesRequest], context: grpc.ServicerContext
+        self, request_iterator: Iterator[api.CountPlatesRequest], context: object
     ) -> Iterator[api.CountPlatesResponse]:
         return batches.in_order(self._count_one_of_many, request_iterator, batches.cores() + 1)
 
@@ -76,21 +68,5 @@ class Servicer(GatewayServiceServicer):
             else self._uploads.accept(request.content)
         )
         result = self._pipeline.count(photo, options)
-        PLATES.labels(self._pipeline.model_version, str(result.needs_review).lower()).inc()
+        PLATES.labels(self._pipeline.bundle.version, str(result.needs_review).lower()).inc()
         return PlateResult(**result.to_dict())
-
-
-def service(pipeline: Pipeline, uploads: Uploads, tokens: Tokens) -> Service:
-    def check() -> None:
-        tokens.check()
-        uploads.store.check()
-        pipeline.check()
-
-    register = partial(add_GatewayServiceServicer_to_server, Servicer(pipeline, uploads))
-    return Service(
-        "platecount.v1.GatewayService",
-        register,
-        check,
-        partial(guard, tokens),
-        (uploads.sweep_until,),
-    )

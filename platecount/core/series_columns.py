@@ -1,0 +1,43 @@
+"""The columns that place a plate in a series, shared by count tables and worklists."""
+
+from platecount.core.errors import BadInputError
+from platecount.core.quantities import dilution_text, read_dilution, read_number
+from platecount.core.series import check_amount
+from platecount.core.tables import Row
+
+PLATE_COLUMNS: dict[str, tuple[str, ...]] = {
+    "sample": ("sample id", "sample name", "sample no", "sample number"),
+    "dilution": ("dilution factor", "dil"),
+    "volume_ml": (
+        "volume",
+        "vol",
+        "vol ml",
+        "volume plated",
+        "volume plated ml",
+        "plated volume ml",
+    ),
+}
+
+
+def read_place(row: Row) -> tuple[str, str, float]:
+    """The sample's name, the dilution and the volume. Without their columns, 1 mL undiluted."""
+    dilution = (
+        dilution_text(row.read("dilution", read_dilution)) if "dilution" in row.cells else "1:1"
+    )
+    return (
+        row.read("sample", _name),
+        dilution,
+        row.read("volume_ml", _volume) if "volume_ml" in row.cells else 1.0,
+    )
+
+
+def _name(text: str) -> str:
+    if not text:
+        raise BadInputError("it is empty: name the sample on every row")
+    return " ".join(text.split())
+
+
+def _volume(text: str) -> float:
+    volume = float(read_number(text, "ml"))
+    check_amount("the volume", volume)
+    return volume

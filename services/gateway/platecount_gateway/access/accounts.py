@@ -1,0 +1,93 @@
+"""People's accounts."""
+
+import re
+import secrets
+import threading
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from platecount.core.errors import BadInputError, ExistsError
+from platecount.v1.access_pb2 import UpdateUserRequest, User
+from platecount_gateway.access.callers import role_named
+from platecount_gateway.database.schema import log_in_failures, sessions
+from platecount_gateway.records import checks
+from platecount_gateway.records.documents import now
+from platecount_gateway.records.kinds import USERS
+from platecount_gateway.records.ledger import Ledger
+
+PASSWORD_LENGTHS = range(12, 201)
+LOCAL_NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,99}")
+_hasher = PasswordHasher()
+_hashing = threading.Semaphore(2)
+"""Each hash takes 64 MiB."""
+
+
+def create(ledger: Ledger, asked: User, password: str) -> User:
+    name = asked.name.strip().lower()
+    if not LOCAL_NAME.fullmatch(name):
+        raise BadInputError("a user's name is up to 100 letters, digits and . _ @ + -")
+    if ledger.find(USERS, name):
+        raise ExistsError(f"there is already a user {name!r}")
+    full_name = checks.identifier("full_name, which signatures show,", asked.full_name)
+    user = User(
+        name=name,
+        full_name=full_name,
+        role=role_named(asked.role),
+        disabled=asked.disabled,
+        password_time=now(),
+    )
+    ledger.save(USERS, user, "user.created", password_hash=_hashed(password))
+    return user
+
+
+def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
+    user, secret = (
+        ledger.find(USERS, asked.name) or ledger.get(USERS, asked.name.strip().lower()),
+        {},
+    )
+    if asked.HasField("full_name"):
+        user.full_name = checks.identifier("full_name", asked.full_name)
+    if asked.HasField("role"):
+        user.role = role_named(asked.role)
+    if asked.HasField("disabled"):
+        user.disabled = asked.disabled
+    if asked.HasField("password"):
+        if not LOCAL_NAME.fullmatch(user.name):
+            raise BadInputError(
+                "this user logs in through OpenID Connect, and has no password here"
+            )
+        secret["password_hash"] = _hashed(asked.password)
+        user.password_time.FromDatetime(now())
+        ledger.connection.execute(
+            log_in_failures.delete().where(log_in_failures.c.name == user.name)
+        )
+    if ledger.save(USERS, user, "user.updated", **secret):
+        ledger.connection.execute(sessions.delete().where(sessions.c.user == user.name))
+    return user
+
+
+def is_right(password: str, password_hash: str | None) -> bool:
+    """Takes as long for an unknown name, so that timing does not show who has an account."""
+    try:
+        with _hashing:
+            return _hasher.verify(
+                password_hash or _nobodys_hash(), password[: PASSWORD_LENGTHS.stop]
+            )
+    except VerificationError:
+        return False
+
+
+def _hashed(password: str) -> str:
+    if len(password) not in PASSWORD_LENGTHS:
+        raise BadInputError(
+            f"a password is {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
+        )
+    with _hashing:
+        return _hasher.hash(password)
+
+
+@cache
+def _nobodys_hash() -> str:
+    return _hasher.hash(secrets.token_hex())

@@ -1,0 +1,45 @@
+"""Who is making the current call."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from platecount.core.errors import BadInputError, ForbiddenError
+from platecount.core.roles import Role
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: Role
+    full_name: str = ""
+    session: str = ""
+    """The hash of a person's session. An API token has none."""
+    may_sign_until: float = 0
+
+    @property
+    def actor(self) -> str:
+        return f"{'user' if self.session else 'token'}:{self.name}"
+
+    def require(self, role: Role, what: str) -> None:
+        if not self.role.includes(role):
+            raise ForbiddenError(f"{what} needs the role {role}, and {self.name} is {self.role}")
+
+    def require_person(self, what: str) -> None:
+        if not self.session:
+            raise ForbiddenError(f"only a person who has logged in can {what}: a token cannot")
+
+
+CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+def caller() -> Caller:
+    current = CALLER.get()
+    assert current is not None, "the guard sets the caller of every method that needs one"
+    return current
+
+
+def role_named(name: str) -> Role:
+    try:
+        return Role(name.strip().lower())
+    except ValueError:
+        raise BadInputError(f"{name[:40]!r} is not a role: choose from {', '.join(Role)}") from None

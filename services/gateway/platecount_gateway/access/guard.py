@@ -1,0 +1,45 @@
+"""Who may call what. Every call passes here before its request is read."""
+
+from collections.abc import Mapping
+
+from platecount.core.errors import UnauthenticatedError
+from platecount.core.roles import Role
+from platecount_gateway.access import tokens
+from platecount_gateway.access.callers import CALLER
+from platecount_gateway.access.sessions import PREFIX, Sessions
+from platecount_gateway.records.ledger import reading
+
+OPEN = ("LogIn", "GetLogInOptions")
+_METHODS = {
+    Role.VIEWER: """
+        GetSample ListSamples ListReleases ExportResults GetReport ListChanges ListAuditEvents
+        ListMethods GetPlate GetPlateResult ListPlates GetPhoto LogOut GetCaller ChangePassword
+        ListAwaitedPlates GetTrend GetCorrections GetMethod
+    """,
+    Role.TECHNICIAN: """
+        CountPlate CountPlateUpload CountPlates CreateSample UpdateSample ImportWorklist SignTests
+        ReopenTest SubmitPlate AddReading PlacePlate EditPlate OverrideCount ReportReading
+        ConfirmColonies AcceptPlate VoidPlate PostPhoto
+    """,
+}
+LEAST_ROLE = {method: role for role, methods in _METHODS.items() for method in methods.split()}
+"""Any other method needs an admin."""
+
+
+def guard(sessions: Sessions, method: str, metadata: Mapping[str, str]) -> None:
+    CALLER.set(None)
+    if method in OPEN:
+        return
+    scheme, _, secret = metadata.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not (secret := secret.strip()):
+        raise UnauthenticatedError("a token is needed: send 'authorization: Bearer TOKEN'")
+    with reading(sessions.database) as ledger:
+        caller = (
+            sessions.caller_of(ledger, secret)
+            if secret.startswith(PREFIX)
+            else tokens.caller_of(ledger, secret)
+        )
+    if caller is None:
+        raise UnauthenticatedError("the token is unknown, revoked or expired")
+    caller.require(LEAST_ROLE.get(method, Role.ADMIN), method)
+    CALLER.set(caller)

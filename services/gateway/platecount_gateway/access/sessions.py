@@ -1,0 +1,145 @@
+"""Logging in, with its throttle, and the sessions that follow."""
+
+import math
+import secrets
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from platecount.core.errors import ForbiddenError, ThrottledError, UnauthenticatedError
+from platecount.core.roles import Role
+from platecount.v1.access_pb2 import User
+from platecount_gateway.access import accounts
+from platecount_gateway.access.callers import Caller
+from platecount_gateway.access.oidc import Provider
+from platecount_gateway.database import Database
+from platecount_gateway.database.schema import log_in_failures, sessions, users
+from platecount_gateway.records.documents import sha256
+from platecount_gateway.records.kinds import USERS
+from platecount_gateway.records.ledger import Ledger, writing
+
+PREFIX = "pcs_"
+FREE_ATTEMPTS, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 30, 900
+DAY = 24 * 3600
+WRONG = "the name or the password is wrong"
+
+
+@dataclass(frozen=True)
+class Session:
+    secret: str
+    expires: float
+    caller: Caller
+
+
+@dataclass(frozen=True)
+class Sessions:
+    database: Database
+    session_seconds: float
+    signing_seconds: float
+    provider: Provider | None = None
+
+    def log_in(self, name: str, password: str) -> Session:
+        name = self.check_password(name, password)
+        with writing(self.database, f"user:{name}") as ledger:
+            return self._start(ledger, ledger.get(USERS, name), time.time())
+
+    def log_in_with(self, id_token: str) -> Session:
+        if self.provider is None:
+            raise UnauthenticatedError("OpenID Connect is not set up")
+        user, authenticated = self.provider.identify(id_token)
+        with writing(self.database, f"user:{user.name}") as ledger:
+            known = ledger.find(USERS, user.name)
+            user.disabled = bool(known and known.disabled)
+            ledger.save(
+                USERS,
+                user,
+                "user.updated" if known else "user.created",
+                "as the identity provider says",
+            )
+            return self._start(ledger, user, authenticated)
+
+    def check_password(self, name: str, password: str) -> str:
+        """Returns the account's name as it is stored."""
+        name = name.strip().lower()
+        if not accounts.LOCAL_NAME.fullmatch(name):
+            raise UnauthenticatedError(WRONG)
+        # The attempt counts as failed until it proves right, so guesses sent at once gain nothing.
+        with writing(self.database) as ledger:
+            _count_attempt(ledger, name)
+            password_hash = ledger.connection.scalar(
+                select(users.c.password_hash).where(users.c.id == name)
+            )
+        right = accounts.is_right(password, password_hash)
+        with writing(self.database) as ledger:
+            if right:
+                ledger.connection.execute(
+                    log_in_failures.delete().where(log_in_failures.c.name == name)
+                )
+            elif password_hash:
+                ledger.log("user.log_in_failed", f"users/{name}")
+        if not right:
+            raise UnauthenticatedError(WRONG)
+        return name
+
+    def _start(self, ledger: Ledger, user: User, authenticated: float) -> Session:
+        if user.disabled:
+            raise ForbiddenError(f"the account {user.name} is disabled")
+        secret, expires = PREFIX + secrets.token_urlsafe(32), time.time() + self.session_seconds
+        ledger.connection.execute(sessions.delete().where(sessions.c.expires < time.time()))
+        row = {
+            "sha256": sha256(secret),
+            "user": user.name,
+            "authenticated": authenticated,
+            "expires": expires,
+        }
+        ledger.connection.execute(sessions.insert(), row)
+        ledger.log("user.logged_in", f"users/{user.name}")
+        return Session(secret, expires, self._caller(user, sha256(secret), authenticated))
+
+    def caller_of(self, ledger: Ledger, secret: str) -> Caller | None:
+        query = select(sessions).where(
+            sessions.c.sha256 == sha256(secret), sessions.c.expires > time.time()
+        )
+        row = ledger.connection.execute(query).first()
+        return (
+            self._caller(ledger.get(USERS, row.user), row.sha256, row.authenticated)
+            if row
+            else None
+        )
+
+    def log_out(self, caller: Caller) -> None:
+        with self.database.writing() as connection:
+            connection.execute(sessions.delete().where(sessions.c.sha256 == caller.session))
+
+    def _caller(self, user: User, session: str, authenticated: float) -> Caller:
+        return Caller(
+            user.name,
+            Role(user.role),
+            user.full_name,
+            session,
+            authenticated + self.signing_seconds,
+        )
+
+
+def _count_attempt(ledger: Ledger, name: str) -> None:
+    table, now = log_in_failures, time.time()
+    row = ledger.connection.execute(
+        select(table).where(table.c.name == name, table.c.wait_until > now - DAY)
+    ).first()
+    if row and row.wait_until > now:
+        raise ThrottledError(
+            f"too many wrong passwords: try again in {math.ceil(row.wait_until - now)} seconds"
+        )
+    failures = 1 + (row.failures if row else 0)
+    wait = (
+        min(FIRST_WAIT_SECONDS * 2 ** min(failures - FREE_ATTEMPTS, 10), LONGEST_WAIT_SECONDS)
+        if failures >= FREE_ATTEMPTS
+        else -1
+    )
+    ledger.connection.execute(
+        table.delete().where((table.c.name == name) | (table.c.wait_until <= now - DAY))
+    )
+    ledger.connection.execute(
+        table.insert(), {"name": name, "failures": failures, "wait_until": now + wait}
+    )

@@ -1,0 +1,35 @@
+"""API tokens, for programs. Only their hashes are stored."""
+
+import secrets
+
+from platecount.core.errors import ExistsError
+from platecount.core.roles import Role
+from platecount.v1.access_pb2 import CreateTokenResponse, Token
+from platecount_gateway.access.callers import Caller
+from platecount_gateway.records import checks
+from platecount_gateway.records.documents import now, sha256
+from platecount_gateway.records.kinds import TOKENS
+from platecount_gateway.records.ledger import Ledger
+
+
+def create(ledger: Ledger, name: str, role: Role) -> CreateTokenResponse:
+    token = Token(name=checks.identifier("a token's name", name), role=role, create_time=now())
+    if ledger.find(TOKENS, token.name):
+        raise ExistsError(
+            f"a token is already named {token.name!r}, and the audit trail needs names to be unique"
+        )
+    secret = f"pc_{secrets.token_urlsafe(32)}"
+    ledger.save(TOKENS, token, "token.created", sha256=sha256(secret))
+    return CreateTokenResponse(token=token, secret=secret)
+
+
+def revoke(ledger: Ledger, name: str) -> Token:
+    token = ledger.get(TOKENS, name)
+    token.revoked = True
+    ledger.save(TOKENS, token, "token.revoked")
+    return token
+
+
+def caller_of(ledger: Ledger, secret: str) -> Caller | None:
+    found = ledger.all(TOKENS, TOKENS.table.c.sha256 == sha256(secret))
+    return Caller(found[0].name, Role(found[0].role)) if found and not found[0].revoked else None

@@ -1,0 +1,140 @@
+"""The public API over HTTP: every unary RPC as JSON, and plain routes for photos.
+
+The RPC routes speak the unary part of the Connect protocol. They are made here from the descriptors,
+because a LIMS needs what Connect's own server does not do: zeros printed, and typos refused.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import anyio
+from google.protobuf import json_format, message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from platecount.core import overlay, photos, tables
+from platecount.core.errors import BadInputError, PlatecountError
+from platecount.core.rpc.serving import Guard, serving
+from platecount.v1.samples_pb2 import File
+from platecount_gateway.records.documents import public_json
+from platecount_gateway.uploads import Uploads, photo_key
+
+JSON, PROTO = "application/json", "application/proto"
+BASE64_GROWTH = 4 / 3
+LARGEST_BODY = dict.fromkeys(("CountPlate", "SubmitPlate", "AddReading"), photos.MAX_BYTES) | {
+    "ImportWorklist": tables.MAX_BYTES,
+    "LogIn": 2**15,
+    "GetLogInOptions": 2**10,
+}
+USUAL_LARGEST_BODY = 4 * 2**20
+LARGEST_PICTURE_SIDE = 8192
+HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+def rpc_routes(service: ServiceDescriptor, handlers: object, guard: Guard) -> Iterator[Route]:
+    for method in service.methods:
+        if not (method.client_streaming or method.server_streaming):
+            answer = _rpc(method, getattr(handlers, method.name))
+            yield Route(
+                f"/{service.full_name}/{method.name}",
+                _endpoint(method.name, answer, guard),
+                methods=["POST"],
+            )
+
+
+def photo_routes(uploads: Uploads, guard: Guard) -> list[Route]:
+    def post(request: Request) -> Response:
+        key = uploads.accept(_body(request, photos.MAX_BYTES)).key
+        return JSONResponse({"photo_sha256": key.rsplit("/", 1)[1]})
+
+    def original(request: Request) -> Response:
+        return Response(
+            uploads.store.get(photo_key(request.path_params["sha256"])),
+            media_type="application/octet-stream",
+        )
+
+    def upright(request: Request) -> Response:
+        side = request.query_params.get("side", str(LARGEST_PICTURE_SIDE))
+        if not (side.isdecimal() and len(side) < 5 and 16 <= int(side) <= LARGEST_PICTURE_SIDE):
+            raise BadInputError(f"side is from 16 to {LARGEST_PICTURE_SIDE} pixels")
+        content = uploads.store.get(photo_key(request.path_params["sha256"]))
+        return Response(
+            overlay.to_jpeg(overlay.picture_of(content, int(side), enlarge=False)[0]),
+            media_type="image/jpeg",
+        )
+
+    return [
+        Route("/photos", _endpoint("PostPhoto", post, guard), methods=["POST"]),
+        Route("/photos/{sha256}.jpg", _endpoint("GetPhoto", upright, guard)),
+        Route("/photos/{sha256}", _endpoint("GetPhoto", original, guard)),
+    ]
+
+
+def _endpoint(
+    name: str, answer: Callable[[Request], Response], guard: Guard
+) -> Callable[[Request], Response]:
+    """Starlette runs it on a worker thread."""
+
+    def endpoint(request: Request) -> Response:
+        timeout = request.headers.get("connect-timeout-ms", "")
+        seconds = int(timeout[:10]) / 1000 if timeout.isdecimal() else None
+        try:
+            with serving(name, request.headers, seconds, guard):
+                response = answer(request)
+        except PlatecountError as error:
+            response = JSONResponse(
+                {"code": error.status.lower(), "message": str(error)[:1000]}, error.http_status
+            )
+        response.headers.update(HEADERS)
+        return response
+
+    return endpoint
+
+
+def _rpc(
+    method: MethodDescriptor, handler: Callable[[Any, None], Any]
+) -> Callable[[Request], Response]:
+    kind = message_factory.GetMessageClass(method.input_type)
+    largest = int(LARGEST_BODY.get(method.name, USUAL_LARGEST_BODY) * BASE64_GROWTH) + 1024
+
+    def answer(request: Request) -> Response:
+        binary, body = request.headers.get("content-type") == PROTO, _body(request, largest)
+        try:
+            message = kind.FromString(body) if binary else json_format.Parse(body or "{}", kind())
+        except (json_format.ParseError, DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise BadInputError(
+                f"the request is not a {method.input_type.name}: {error}"
+            ) from error
+        reply = handler(message, None)
+        if isinstance(reply, File) and "download" in request.query_params:
+            disposition = {"content-disposition": f'attachment; filename="{reply.name}"'}
+            return Response(reply.content, media_type=reply.media_type, headers=disposition)
+        return (
+            Response(reply.SerializeToString(), media_type=PROTO)
+            if binary
+            else Response(public_json(reply), media_type=JSON)
+        )
+
+    return answer
+
+
+def _body(request: Request, largest: int) -> bytes:
+    too_large = BadInputError(f"the request is over the limit of {largest:,} bytes")
+
+    async def read() -> bytes:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > largest:
+                raise too_large
+        return bytes(body)
+
+    if int(request.headers.get("content-length", 0)) > largest:
+        raise too_large
+    try:
+        return anyio.from_thread.run(read)
+    except ClientDisconnect as error:
+        raise BadInputError("the request was cut short") from error

@@ -1,0 +1,1 @@
+"""How plates come in: worklists, matching, the queue and the watched folder."""

@@ -1,0 +1,73 @@
+"""Adds a worklist's samples and planned plates to the records. It never overwrites."""
+
+from collections.abc import Sequence
+
+from platecount.core.errors import (
+    BadInputError,
+    ExistsError,
+    NotFoundError,
+    StateError,
+)
+from platecount.v1.records_pb2 import Sample
+from platecount.v1.samples_pb2 import ImportWorklistResponse
+from platecount_gateway.intake import matching
+from platecount_gateway.records import places, samples
+from platecount_gateway.records.documents import differences, plain
+from platecount_gateway.records.kinds import SAMPLES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+
+
+def plan(lab: Lab, ledger: Ledger, listed: Sequence[Sample]) -> ImportWorklistResponse:
+    planned = 0
+    # Controls first, so that the samples can link to them.
+    for asked in sorted(listed, key=lambda sample: bool(sample.control_ids)):
+        try:
+            old = ledger.find(SAMPLES, asked.id)
+            if old:
+                sample = samples.update(
+                    lab, ledger, old, _extended(ledger, old, asked), "added to by a worklist"
+                )
+            else:
+                sample = samples.create(lab, ledger, asked)
+            planned += _planned(sample) - (_planned(old) if old else 0)
+        except (BadInputError, NotFoundError, ExistsError, StateError) as error:
+            raise type(error)(f"sample {asked.id[:100]!r}: {error}") from error
+    matched = matching.match_waiting(lab, ledger)
+    return ImportWorklistResponse(
+        sample_ids=[sample.id for sample in listed], planned_plates=planned, matched_plates=matched
+    )
+
+
+def _planned(sample: Sample) -> int:
+    return sum(len(test.planned) for test in sample.tests)
+
+
+def _extended(ledger: Ledger, old: Sample, asked: Sample) -> Sample:
+    """The stored sample, with the tests and the plates that it lacks."""
+    asked, sample = samples.tidied(ledger, asked, old), samples.given_sample(old)
+    _require_agreement(plain(samples.description(sample)), plain(samples.description(asked)))
+    for new in asked.tests:
+        test = next(
+            (each for each in sample.tests if each.code.casefold() == new.code.casefold()), None
+        )
+        if test is None:
+            sample.tests.append(new)
+            continue
+        _require_agreement(plain(test), plain(new) | {"code": test.code, "planned": None})
+        known = {places.position(planned): planned for planned in test.planned}
+        for planned in new.planned:
+            if places.position(planned) in known:
+                _require_agreement(plain(known[places.position(planned)]), plain(planned))
+            else:
+                test.planned.append(planned)
+    return sample
+
+
+def _require_agreement(stored: dict[str, object], listed: dict[str, object]) -> None:
+    for change in differences(stored, listed):
+        if change["new_json"]:
+            was = change["old_json"] or "empty"
+            raise ExistsError(
+                f"it is already recorded, with {change['field']} {was} and not {change['new_json']}"
+            )

@@ -1,0 +1,91 @@
+"""Counts submitted photos in the background."""
+
+from typing import Any
+
+import structlog
+from prometheus_client import Counter
+from sqlalchemy import Row
+
+from platecount.core.dish import Dish
+from platecount.core.errors import BadInputError, NotFoundError, PlatecountError
+from platecount.core.measurements import Measurements, PhotoReference, Search
+from platecount.core.rpc.packing import unpack
+from platecount_gateway.database import leases
+from platecount_gateway.database.schema import jobs
+from platecount_gateway.intake import matching
+from platecount_gateway.records import plates, readings
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import reading, writing
+from platecount_gateway.uploads import photo_key
+
+MOST_ATTEMPTS = 8
+LONGEST_PAUSE_SECONDS = 30
+JOBS = Counter("platecount_queue_attempts", "Attempts at queued photos.", ["outcome"])
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, lab: Lab, lease_seconds: float, retry_seconds: float = 0.5) -> None:
+        self._lab, self._lease_seconds, self._retry_seconds = lab, lease_seconds, retry_seconds
+        self._in_doubt = True
+
+    def step(self) -> bool:
+        """Attempts one photo, if any is due."""
+        if self._in_doubt:
+            # An outage is nobody's photo's fault, so it must not use up their attempts.
+            self._lab.pipeline.check()
+            self._in_doubt = False
+        if (job := leases.claim(self._lab.database, jobs, self._lease_seconds)) is None:
+            return False
+        try:
+            if job.attempts >= MOST_ATTEMPTS:
+                cause = job.last_error or "the server stopped while counting it"
+                raise BadInputError(f"counting failed {MOST_ATTEMPTS} times: {cause}")
+            self._finish(job, self._measure(job))
+        except (BadInputError, NotFoundError) as error:
+            self._finish(job, str(error))
+        except Exception as error:
+            self._in_doubt = True
+            JOBS.labels("retried").inc()
+            cause = str(error) if isinstance(error, PlatecountError) else "an internal error"
+            pause = min(self._retry_seconds * 2**job.attempts, LONGEST_PAUSE_SECONDS)
+            leases.postpone(self._lab.database, jobs, job, pause, cause)
+            raise
+        return True
+
+    def _measure(self, job: Row[Any]) -> Measurements:
+        with reading(self._lab.database) as ledger:
+            plate = ledger.get(PLATES, job.plate_id)
+        wanted = readings.reading_of(plate, job.reading)
+        dish = unpack(Dish, wanted.searched_dish) if wanted.HasField("searched_dish") else None
+        search = Search(wanted.model_version, dish, read_barcodes=not plate.HasField("place"))
+        return self._lab.pipeline.measure(PhotoReference(photo_key(wanted.photo_sha256)), search)
+
+    def _finish(self, job: Row[Any], outcome: Measurements | str) -> None:
+        """Records measurements, or the reason that there will be none."""
+        with writing(self._lab.database) as ledger:
+            if not leases.finish(ledger.connection, jobs, job):
+                return
+            plate = ledger.get(PLATES, job.plate_id)
+            done = readings.reading_of(plate, job.reading)
+            if plate.void_reason:
+                # Its test may have been signed since, and a signed record does not change.
+                return
+            if isinstance(outcome, str):
+                done.state, done.failure = readings.FAILED, outcome
+            else:
+                done.state, done.measurements_sha256 = (
+                    readings.COUNTED,
+                    readings.keep_measurements(ledger, outcome),
+                )
+                plate.barcodes.extend(
+                    code for code in outcome.detection.barcodes if code not in plate.barcodes
+                )
+                readings.recount(self._lab, ledger, done, readings.method_of(ledger, plate))
+            state = done.state
+            if not plate.HasField("place"):
+                matching.match(self._lab, ledger, plate)
+            plates.save(self._lab, ledger, plate, f"plate.{state}")
+        JOBS.labels(state).inc()
+        log.info("reading", plate_id=plate.id, reading=job.reading, state=state)

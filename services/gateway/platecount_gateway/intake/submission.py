@@ -1,0 +1,129 @@
+"""Takes in plates and readings. The photo is stored first, then the record and its job together."""
+
+import time
+import uuid
+from collections.abc import Callable
+
+from google.protobuf.message import Message
+from sqlalchemy import select
+
+from platecount.core.errors import BadInputError, ExistsError
+from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
+from platecount.v1.records_pb2 import Plate, Reading
+from platecount_gateway.database.schema import jobs, requests
+from platecount_gateway.intake import matching
+from platecount_gateway.records import checks, plates
+from platecount_gateway.records.documents import canonical, now, plain, sha256
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger, writing
+from platecount_gateway.records.readings import COUNTED, QUEUED, method_of, recount
+
+MOST_READINGS = 50
+
+
+def submit(lab: Lab, actor: str, request: SubmitPlateRequest) -> Plate:
+    file_name, barcode = (
+        checks.line("file_name", request.file_name),
+        checks.line("barcode", request.barcode),
+    )
+    reading = _stored(lab, request.reading)
+
+    def create(ledger: Ledger) -> Plate:
+        plate = Plate(
+            id=uuid.uuid4().hex,
+            file_name=file_name,
+            barcodes=[barcode] if barcode else [],
+            create_time=now(),
+        )
+        if request.HasField("place"):
+            plates.put_in_place(lab, ledger, plate, request.place)
+        else:
+            matching.match(lab, ledger, plate)
+        append_reading(lab, ledger, plate, reading)
+        return plates.save(lab, ledger, plate, "plate.submitted")
+
+    return _once(lab, actor, request.request_id, [reading, request.place], create)
+
+
+def add_reading(lab: Lab, actor: str, request: AddReadingRequest) -> Plate:
+    reading = _stored(lab, request.reading)
+
+    def add(ledger: Ledger) -> Plate:
+        plate = plates.for_change(ledger, request.plate_id, None)
+        append_reading(lab, ledger, plate, reading)
+        return plates.save(lab, ledger, plate, "plate.reading_added")
+
+    return _once(lab, actor, request.request_id, [reading, Plate(id=request.plate_id)], add)
+
+
+def append_reading(lab: Lab, ledger: Ledger, plate: Plate, new: Reading) -> None:
+    checks.at_most("readings of a plate", len(plate.readings) + 1, MOST_READINGS)
+    reading = plate.readings.add(
+        number=len(plate.readings) + 1, created_by=ledger.actor, create_time=now()
+    )
+    reading.MergeFrom(new)
+    plate.reported_reading, plate.reviewed_by = reading.number, ""
+    if reading.photo_sha256:
+        reading.state, reading.model_version = QUEUED, lab.pipeline.bundle.version
+        job = {
+            "plate_id": plate.id,
+            "reading": reading.number,
+            "due": time.time(),
+            "attempts": 0,
+            "last_error": "",
+        }
+        ledger.connection.execute(jobs.insert(), job)
+    else:
+        reading.state = COUNTED
+        recount(lab, ledger, reading, method_of(ledger, plate))
+
+
+def was_submitted(ledger: Ledger, request_id: str) -> bool:
+    return bool(
+        ledger.connection.scalar(
+            select(requests.c.plate_id).where(requests.c.sha256 == sha256(request_id))
+        )
+    )
+
+
+def _stored(lab: Lab, new: NewReading) -> Reading:
+    label, uploads = checks.line("a reading's label", new.label, checks.LONGEST_NAME), lab.uploads
+    match new.WhichOneof("source"):
+        case "hand_count":
+            return Reading(label=label, hand_count=new.hand_count)
+        case "content":
+            content = new.content
+        case "object_key":
+            content = uploads.store.get(uploads.refer(new.object_key).key)
+        case "photo_sha256":
+            content = uploads.by_hash(new.photo_sha256)
+        case _:
+            raise BadInputError(
+                "a reading needs content, an object_key, a photo_sha256 or a hand_count"
+            )
+    return Reading(label=label, photo_sha256=uploads.keep(content))
+
+
+def _once(
+    lab: Lab, actor: str, request_id: str, substance: list[Message], act: Callable[[Ledger], Plate]
+) -> Plate:
+    key, fingerprint = sha256(request_id), sha256(canonical([plain(part) for part in substance]))
+    with writing(lab.database, actor) as ledger:
+        if request_id and (
+            seen := ledger.connection.execute(
+                select(requests).where(requests.c.sha256 == key)
+            ).first()
+        ):
+            if seen.fingerprint != fingerprint:
+                raise ExistsError(
+                    f"the request id {request_id[:100]!r} was already used for something else"
+                )
+            return ledger.get(PLATES, seen.plate_id)
+        plate = act(ledger)
+        if request_id:
+            ledger.connection.execute(
+                requests.insert(), {"sha256": key, "fingerprint": fingerprint, "plate_id": plate.id}
+            )
+    lab.plates_waiting.set()
+    return plate

@@ -1,0 +1,1 @@
+"""How results go out: the change feed, webhooks, exports and reports."""

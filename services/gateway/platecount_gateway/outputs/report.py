@@ -1,0 +1,240 @@
+"""A sample's report: results, signatures, pictures, and what people changed."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from google.protobuf.timestamp_pb2 import Timestamp
+from reportlab.platypus import Flowable, Image, Table
+
+from platecount.core import overlay
+from platecount.core.errors import BadInputError, NotFoundError
+from platecount.v1.cfu_pb2 import Cfu
+from platecount.v1.records_pb2 import AuditEvent, Plate, Sample, Test
+from platecount.v1.samples_pb2 import File
+from platecount_gateway.outputs.typesetting import WIDTH, document, table, text
+from platecount_gateway.records import audit, methods, places, readings, results
+from platecount_gateway.records.documents import now, plain
+from platecount_gateway.records.kinds import RELEASES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+from platecount_gateway.uploads import photo_key
+
+PICTURE_SIDE, PICTURES_A_ROW = 700, 3
+CHANGES = {
+    "plate.edited": "Colonies corrected",
+    "plate.overridden": "Count overridden",
+    "plate.reading_added": "Reading added",
+    "plate.reading_chosen": "Another reading reported",
+    "plate.recounted": "Counted under another method",
+    "plate.confirmed": "Confirmations entered",
+    "plate.placed": "Plate placed",
+    "plate.voided": "Plate voided",
+    "sample.updated": "Sample changed",
+    "test.reopened": "Test reopened",
+}
+DERIVED = re.compile(
+    r"\b(edits|results|counts|warnings|open_points|signatures|state|needs_review|classes|review_reasons|reviewed_by)\b|^readings\.\d+$"
+)
+
+
+def report(lab: Lab, ledger: Ledger, sample: Sample) -> File:
+    plates = places.plates_of(ledger, sample.id)
+    story = [text(f"Sample {sample.id}", "title")]
+    if sample.state != "approved":
+        story.append(text(f"NOT FINAL: this sample is {sample.state}.", "warning"))
+    story.append(table([], list(_description(sample)), [1, 3]))
+    for test in sample.tests:
+        story += _test(
+            lab,
+            ledger,
+            sample,
+            test,
+            [plate for plate in plates if plate.place.test_code == test.code],
+        )
+    story += _changes(audit.events(ledger, audit.of_sample(ledger, sample.id)), plates)
+    footer = f"Printed {now():%Y-%m-%d %H:%M} UTC. Audit head {audit.head_text(ledger)}"
+    name = re.sub(r"[^A-Za-z0-9._-]+", "_", sample.id).strip("._") or "sample"
+    return File(
+        name=f"{name}.pdf",
+        media_type="application/pdf",
+        content=document(f"Sample {sample.id}", footer, story),
+    )
+
+
+def _when(time: Timestamp) -> str:
+    return f"{time.ToDatetime():%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _description(sample: Sample) -> Iterator[tuple[str, str]]:
+    entries = [
+        ("Kind", sample.kind.replace("_", " ")),
+        ("Product", sample.product),
+        ("Batch", sample.batch),
+        ("Sampling point", sample.sampling_point),
+        ("Sampled", _when(sample.sample_time) if sample.HasField("sample_time") else ""),
+        (
+            "Basis",
+            ", ".join(
+                str(value) if name == "kind" else f"{name} {value:g}"
+                for name, value in plain(sample.basis).items()
+            ),
+        ),
+        ("Controls", ", ".join(sample.control_ids)),
+        *sorted(sample.fields.items()),
+    ]
+    return (entry for entry in entries if entry[1])
+
+
+def _test(
+    lab: Lab, ledger: Ledger, sample: Sample, test: Test, plates: Sequence[Plate]
+) -> Iterator[Flowable]:
+    rules = methods.rules_of(ledger, test)
+    yield text(f"Test {test.code}: {test.state}", "heading")
+    about = [
+        f"Method {rules.name}, version {rules.version}" + f" ({rules.title})" * bool(rules.title)
+    ]
+    about += [f"Medium lot {test.medium_lot}"] * bool(test.medium_lot)
+    about += [f"Incubated at {test.incubation_celsius:g} °C"] * test.HasField("incubation_celsius")
+    about += [f"Incubation {test.incubation_hours:g} h"] * test.HasField("incubation_hours")
+    yield text(". ".join(about) + ".")
+    amendments = [
+        r
+        for r in ledger.all(RELEASES, RELEASES.table.c.sample_id == sample.id)
+        if r.test_code == test.code and r.amendment
+    ]
+    yield from (
+        text(f"Amendment {each.amendment}: {each.amendment_reason}", "warning")
+        for each in amendments
+    )
+    limits = {
+        limit.class_name: limit for limit in results.series_of(ledger, sample, test, []).limits
+    }
+    rows = []
+    for result in test.results:
+        bounds = [
+            (name, getattr(limits.get(result.class_name), name, None))
+            for name in ("minimum", "alert", "maximum")
+        ]
+        stated = ", ".join(f"{name} {value:,.10g}" for name, value in bounds if value is not None)
+        rows.append(
+            [result.class_name or "Total", result.text, _interval(result), stated, result.verdict]
+        )
+    if rows:
+        yield table(
+            ["", "Result", "Interval", f"Limits (version {test.limits_version})", "Verdict"],
+            rows,
+            [2, 4, 4, 3.5, 2],
+        )
+    yield from (text(line, "warning") for line in (*test.holds, *test.open_points, *test.warnings))
+    if test.signatures:
+        signed = [
+            [s.meaning.capitalize(), f"{s.full_name} ({s.user})", _when(s.time)]
+            for s in test.signatures
+        ]
+        yield table(["Signature", "By", "At"], signed, [2, 6, 4])
+        yield text(f"Signed record: SHA-256 {test.signatures[0].record_sha256}", "small")
+    order = {count.id: index for index, count in enumerate(test.counts)}
+    plates = sorted(plates, key=lambda plate: order.get(plate.id, len(order)))
+    if plates:
+        yield table(
+            ["Plate", "Machine", "Reported", "Used", "Notes"],
+            [_plate_row(test, plate) for plate in plates],
+            [4, 1.6, 1.8, 3.5, 4.5],
+        )
+    pictures = [
+        _picture(lab, ledger, plate)
+        for plate in plates
+        if not plate.void_reason and readings.reading_of(plate).measurements_sha256
+    ]
+    for start in range(0, len(pictures), PICTURES_A_ROW):
+        row = pictures[start : start + PICTURES_A_ROW]
+        yield Table(
+            [row],
+            [WIDTH / PICTURES_A_ROW] * len(row),
+            hAlign="LEFT",
+            style=[("VALIGN", (0, 0), (-1, -1), "TOP")],
+        )
+
+
+def _interval(result: Cfu) -> str:
+    low, high = (
+        f"{float(f'{bound:.3g}'):,.10g}" for bound in (result.interval.low, result.interval.high)
+    )
+    return f"{low} to {high}: {result.interval.kind}" if result.HasField("interval") else ""
+
+
+def _plate_row(test: Test, plate: Plate) -> list[str]:
+    reading = readings.reading_of(plate)
+    use = next(
+        (use for result in test.results[:1] for use in result.plates if use.id == plate.id), None
+    )
+    notes = [f"Void: {plate.void_reason}"] * bool(plate.void_reason) + [
+        reading.label,
+        reading.failure,
+    ]
+    notes += [flag.replace("_", " ") for flag in reading.flags]
+    notes += ["counted by hand"] * reading.HasField("hand_count") + ["corrected"] * bool(
+        reading.edits
+    )
+    notes += [f"{reading.share:.0%} of the agar counted"] * (0 < reading.share < 1)
+    notes += [
+        f"{each.confirmed} of {each.tested} {each.class_name} confirmed"
+        for each in plate.confirmations
+    ]
+    return [
+        places.described(plate.place),
+        str(reading.machine_count) if reading.HasField("machine_count") else "",
+        reading.condition.replace("_", " ")
+        or (str(reading.count) if reading.HasField("count") else ""),
+        f"{'yes' if use.used else 'no'}: {use.why}" if use else "no",
+        "; ".join(filter(None, notes)),
+    ]
+
+
+def _picture(lab: Lab, ledger: Ledger, plate: Plate) -> list[Flowable]:
+    reading = readings.reading_of(plate)
+    caption = text(
+        f"{places.described(plate.place)}. Photo {reading.photo_sha256[:12]}, model {reading.model_version}.",
+        "small",
+    )
+    result = readings.result_of(lab, ledger, reading, readings.method_of(ledger, plate))
+    try:
+        picture = overlay.outlined(
+            lab.uploads.store.get(photo_key(reading.photo_sha256)), result, PICTURE_SIDE
+        )
+    except (NotFoundError, BadInputError):
+        return [text("The photo is missing or damaged.", "warning"), caption]
+    scale = (WIDTH / PICTURES_A_ROW - 12) / PICTURE_SIDE
+    return [
+        Image(
+            io.BytesIO(overlay.to_jpeg(picture, 85)),
+            picture.shape[1] * scale,
+            picture.shape[0] * scale,
+        ),
+        caption,
+    ]
+
+
+def _changes(events: Sequence[AuditEvent], plates: Sequence[Plate]) -> Iterator[Flowable]:
+    names = {f"plates/{plate.id}": places.described(plate.place) for plate in plates}
+    rows = []
+    for event in events:
+        if event.action in CHANGES and (event.reason or event.action != "plate.placed"):
+            values = [
+                f"{c.field}: {c.old_json or 'none'} to {c.new_json or 'none'}"[:200]
+                for c in event.changes
+                if not DERIVED.search(c.field)
+            ]
+            what = f"{CHANGES[event.action]}: {names.get(event.resource, '')}".removesuffix(": ")
+            rows.append(
+                [_when(event.time), event.actor, what, "; ".join(values[:10]), event.reason]
+            )
+    yield text("Changes", "heading")
+    if rows:
+        yield text("The data of this sample were changed after they were first recorded.")
+        yield table(
+            ["When", "Who", "What", "Values", "Reason"], rows, [2.2, 2.2, 3.5, 4, 3.5], "small"
+        )
+    else:
+        yield text("No data were changed after they were first recorded.")

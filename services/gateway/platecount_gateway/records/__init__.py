@@ -1,0 +1,1 @@
+"""Samples, plates, reviews and signatures, and the audit trail under them."""

@@ -1,0 +1,34 @@
+"""Checks on the text that callers put in records."""
+
+import re
+
+from platecount.core.errors import BadInputError
+
+LONGEST_NAME, LONGEST_TEXT = 100, 500
+_CONTROL = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def line(name: str, value: str, longest: int = LONGEST_TEXT) -> str:
+    value = " ".join(value.split())
+    if len(value) > longest or _CONTROL.search(value):
+        raise BadInputError(f"{name} is at most {longest} characters, with no control characters")
+    return value
+
+
+def identifier(name: str, value: str) -> str:
+    if not (value := line(name, value, LONGEST_NAME)):
+        raise BadInputError(f"{name} is needed")
+    return value
+
+
+def reason(value: str) -> str:
+    if not value.strip():
+        raise BadInputError("this change needs a reason")
+    return value
+
+
+def at_most(name: str, number: int, most: int) -> None:
+    if number > most:
+        raise BadInputError(f"there may be at most {most:,} {name}, not {number:,}")

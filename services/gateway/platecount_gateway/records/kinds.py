@@ -1,0 +1,82 @@
+"""The kinds of record: where each is stored, its id, and the columns that it is searched by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from sqlalchemy import Row, Table
+
+from platecount.v1.access_pb2 import Token, User, Webhook
+from platecount.v1.records_pb2 import Method, Plate, Release, Sample
+from platecount_gateway.database import schema
+from platecount_gateway.records.documents import M, canonical, parse
+
+WEEK, FIRST_MONDAY = 7 * 86_400, 4 * 86_400
+"""In Unix seconds."""
+
+
+@dataclass(frozen=True)
+class Kind(Generic[M]):
+    message: type[M]
+    table: Table
+    id_of: Callable[[M], str]
+    columns_of: Callable[[M], dict[str, Any]] = lambda _: {}
+
+    @property
+    def noun(self) -> str:
+        return self.message.__name__.lower()
+
+    def from_row(self, row: Row[Any]) -> M:
+        record = parse(self.message, row.document)
+        if hasattr(record, "etag"):
+            record.etag = str(row.revision)
+        return record
+
+
+def _sample_columns(sample: Sample) -> dict[str, Any]:
+    described = {
+        "sampling_point": sample.sampling_point,
+        "product": sample.product,
+        "batch": sample.batch,
+    }
+    time = sample.sample_time if sample.HasField("sample_time") else sample.create_time
+    words = "\n".join([sample.id, *described.values()]).casefold()
+    return described | {"state": sample.state, "time": float(time.seconds), "words": words}
+
+
+def _plate_columns(plate: Plate) -> dict[str, Any]:
+    reading = plate.readings[plate.reported_reading - 1]
+    bare = not (reading.count or reading.flags or reading.condition)
+    checked = plate.state in ("reviewed", "approved") and reading.HasField("machine_count")
+    change = abs(reading.count - reading.machine_count) / max(
+        reading.count, reading.machine_count, 1
+    )
+    return {
+        "clean_negative": bare
+        and bool(reading.photo_sha256)
+        and plate.state in ("counted", "reviewed"),
+        "model_version": reading.model_version,
+        "week": (plate.create_time.seconds - FIRST_MONDAY) // WEEK,
+        "correction": change if checked else None,
+        "sample_id": plate.place.sample_id,
+        "state": plate.state,
+        "needs_review": plate.needs_review,
+        "unmatched": not plate.HasField("place") and not plate.void_reason,
+        "words": f"{plate.place.sample_id}\n{plate.file_name}".casefold(),
+    }
+
+
+def _release_id(release: Release) -> str:
+    return canonical([release.sample_id, release.test_code, release.amendment])
+
+
+SAMPLES = Kind(Sample, schema.samples, lambda sample: sample.id, _sample_columns)
+PLATES = Kind(Plate, schema.plates, lambda plate: plate.id, _plate_columns)
+RELEASES = Kind(
+    Release, schema.releases, _release_id, lambda release: {"sample_id": release.sample_id}
+)
+METHODS = Kind(Method, schema.methods, lambda method: f"{method.name}/{method.version}")
+USERS = Kind(User, schema.users, lambda user: user.name)
+TOKENS = Kind(Token, schema.tokens, lambda token: token.name)
+WEBHOOKS = Kind(Webhook, schema.webhooks, lambda webhook: webhook.id)
+KINDS: tuple[Kind[Any], ...] = (SAMPLES, PLATES, RELEASES, METHODS, USERS, TOKENS, WEBHOOKS)

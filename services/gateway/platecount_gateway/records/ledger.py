@@ -1,0 +1,146 @@
+"""Reads and writes records. No write is possible without its audit event, in one transaction."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from platecount.core.errors import BadInputError, ConflictError, NotFoundError
+from platecount.v1.records_pb2 import AuditEvent
+from platecount_gateway.database import Database
+from platecount_gateway.database.schema import audit_events
+from platecount_gateway.records.documents import M, canonical, differences, now, plain, sha256
+from platecount_gateway.records.kinds import SAMPLES, Kind
+
+SYSTEM = "system"
+LONGEST_REASON = 2000
+USUAL_PAGE, LARGEST_PAGE = 50, 500
+
+
+@dataclass(frozen=True)
+class Ledger:
+    connection: Connection
+    actor: str = SYSTEM
+
+    def find(self, kind: Kind[M], record_id: str) -> M | None:
+        return next(iter(self.all(kind, kind.table.c.id == record_id)), None)
+
+    def get(self, kind: Kind[M], record_id: str, etag: str | None = None) -> M:
+        """With an etag, only if the record has not changed since the caller read it."""
+        if (record := self.find(kind, record_id)) is None:
+            raise NotFoundError(f"there is no {kind.noun} {record_id[:100]!r}")
+        if etag == "":
+            raise BadInputError(f"a change needs the {kind.noun}'s etag, as it was last read")
+        if etag is not None and etag != getattr(record, "etag", None):
+            raise ConflictError(f"the {kind.noun} has changed since it was read: read it again")
+        return record
+
+    def all(self, kind: Kind[M], *conditions: ColumnElement[bool]) -> list[M]:
+        """Oldest first."""
+        query = select(kind.table).where(*conditions).order_by(kind.table.c.position)
+        return [kind.from_row(row) for row in self.connection.execute(query)]
+
+    def page(
+        self, kind: Kind[M], conditions: list[ColumnElement[bool]], size: int, token: str
+    ) -> tuple[list[M], str]:
+        """Newest first. The token is a position, so a page costs the same however deep it lies."""
+        size, position = page_size(size), kind.table.c.position
+        older = [position < cursor(token)] if token else []
+        query = (
+            select(kind.table).where(*conditions, *older).order_by(position.desc()).limit(size + 1)
+        )
+        rows = self.connection.execute(query).all()
+        return [kind.from_row(row) for row in rows[:size]], str(rows[size - 1].position) if len(
+            rows
+        ) > size else ""
+
+    def save(
+        self, kind: Kind[M], record: M, action: str, reason: str = "", **secrets: str
+    ) -> int | None:
+        """Returns the event's sequence, or None when nothing changed. Updates the record's etag."""
+        table, record_id, fields = kind.table, kind.id_of(record), plain(record)
+        document, this = canonical(fields), table.c.id == record_id
+        before = self.connection.scalar(select(table.c.document).where(this))
+        if before == document and not secrets:
+            return None
+        columns = kind.columns_of(record)
+        sequence = self.log(
+            action,
+            f"{table.name}/{record_id}",
+            sample_id=record_id if table is SAMPLES.table else columns.get("sample_id", ""),
+            reason=reason,
+            changes=list(differences(json.loads(before or "{}"), fields)),
+            record_sha256=sha256(document),
+        )
+        values = columns | secrets | {"document": document, "revision": sequence}
+        if before is None:
+            self.connection.execute(
+                table.insert(), values | {"id": record_id, "position": sequence}
+            )
+        else:
+            self.connection.execute(table.update().where(this), values)
+        if hasattr(record, "etag"):
+            record.etag = str(sequence)
+        return sequence
+
+    def touch(self, kind: Kind[M], record: M) -> None:
+        """Changes the etag of a record whose meaning changed although its fields did not."""
+        sequence = self.head()[0]
+        this = kind.table.c.id == kind.id_of(record)
+        self.connection.execute(kind.table.update().where(this).values(revision=sequence))
+        setattr(record, "etag", str(sequence))  # noqa: B010
+
+    def log(self, action: str, resource: str, **details: Any) -> int:
+        if len(details.get("reason", "")) > LONGEST_REASON:
+            raise BadInputError(f"a reason is at most {LONGEST_REASON} characters")
+        last, previous = self.head()
+        event = AuditEvent(
+            sequence=last + 1,
+            time=now(),
+            actor=self.actor,
+            action=action,
+            resource=resource,
+            previous_sha256=previous,
+            **details,
+        )
+        document = canonical(plain(event))
+        row = {"sequence": event.sequence, "resource": resource, "sample_id": event.sample_id}
+        self.connection.execute(
+            audit_events.insert(), row | {"document": document, "sha256": sha256(document)}
+        )
+        return event.sequence
+
+    def head(self) -> tuple[int, str]:
+        """The last event's sequence and hash."""
+        query = select(audit_events.c.sequence, audit_events.c.sha256).order_by(
+            audit_events.c.sequence.desc()
+        )
+        row = self.connection.execute(query.limit(1)).first()
+        return (row.sequence, row.sha256) if row else (0, "")
+
+
+@contextmanager
+def reading(database: Database) -> Iterator[Ledger]:
+    with database.reading() as connection:
+        yield Ledger(connection)
+
+
+@contextmanager
+def writing(database: Database, actor: str = SYSTEM) -> Iterator[Ledger]:
+    with database.writing() as connection:
+        yield Ledger(connection, actor)
+
+
+def page_size(asked: int) -> int:
+    if asked < 0:
+        raise BadInputError(f"page_size cannot be {asked}")
+    return min(asked or USUAL_PAGE, LARGEST_PAGE)
+
+
+def cursor(token: str) -> int:
+    if token and not (token.isascii() and token.isdigit() and len(token) < 10):
+        raise BadInputError("the page token or cursor is not one that this server gave")
+    return int(token or 0)

@@ -1,0 +1,67 @@
+"""The methods of an installation. A version, once a test has used it, is stored and never changes."""
+
+from functools import lru_cache
+
+from platecount.core import methods
+from platecount.core.errors import BadInputError
+from platecount.v1 import records_pb2
+from platecount.v1.records_pb2 import Test
+from platecount_gateway.records.kinds import METHODS
+from platecount_gateway.records.ledger import Ledger
+
+_parsed = lru_cache(maxsize=256)(methods.Method.model_validate_json)
+
+
+def rules_of(ledger: Ledger, test: Test) -> methods.Method:
+    return _parsed(ledger.get(METHODS, f"{test.method}/{test.method_version}").rules_json)
+
+
+def newest(ledger: Ledger) -> dict[str, records_pb2.Method]:
+    built_in = [
+        _record(methods.built_in(name), methods.built_in_text(name))
+        for name in methods.built_in_names()
+    ]
+    return {
+        each.name: each
+        for each in sorted(built_in + ledger.all(METHODS), key=lambda m: (m.name, m.version))
+    }
+
+
+def pin(ledger: Ledger, test: Test) -> None:
+    """Settles which version the test follows."""
+    test.method = test.method.strip().lower()
+    if test.method_version and ledger.find(METHODS, f"{test.method}/{test.method_version}"):
+        return
+    known = newest(ledger)
+    if (method := known.get(test.method)) is None:
+        raise BadInputError(f"{test.method[:60]!r} is not a method: choose from {', '.join(known)}")
+    if test.method_version not in (0, method.version):
+        raise BadInputError(f"{test.method} has no version {test.method_version}")
+    test.method_version = method.version
+    ledger.save(METHODS, method, "method.adopted")
+
+
+def put(ledger: Ledger, toml: str, reason: str) -> records_pb2.Method:
+    rules = methods.parse_method(toml.removeprefix("\ufeff"))
+    if rules.name in methods.built_in_names():
+        raise BadInputError(
+            f'{rules.name} is built in: choose another name, and write based_on = "{rules.name}"'
+        )
+    last = newest(ledger).get(rules.name)
+    if last and last.toml == toml:
+        return last
+    version = max(rules.version, last.version + 1 if last else 1)
+    method = _record(rules.model_copy(update={"version": version}), toml)
+    ledger.save(METHODS, method, "method.created", reason)
+    return method
+
+
+def _record(rules: methods.Method, toml: str) -> records_pb2.Method:
+    return records_pb2.Method(
+        name=rules.name,
+        version=rules.version,
+        title=rules.title,
+        toml=toml,
+        rules_json=rules.model_dump_json(),
+        built_in=rules.name in methods.built_in_names(),
+    )

@@ -1,0 +1,126 @@
+"""A plate's readings: their measurements, and the count that each one reports."""
+
+import zlib
+
+from sqlalchemy import select
+
+from platecount.core.errors import BadInputError, NotFoundError, StateError
+from platecount.core.measurements import Measurements
+from platecount.core.methods import OTHER, Method
+from platecount.core.options import CountOptions
+from platecount.core.results import PlateResult, Tally
+from platecount.core.review import Edit
+from platecount.core.rpc.packing import pack, unpack
+from platecount.core.series import PlateCount
+from platecount.v1 import measurements_pb2
+from platecount.v1.records_pb2 import HandCount, Plate, Reading
+from platecount_gateway.database import schema
+from platecount_gateway.records import methods, places
+from platecount_gateway.records.documents import refill, sha256
+from platecount_gateway.records.kinds import SAMPLES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+
+QUEUED, FAILED, COUNTED = "queued", "failed", "counted"
+
+
+def reading_of(plate: Plate, number: int = 0) -> Reading:
+    """By default the reported one."""
+    if not 0 <= number <= len(plate.readings):
+        raise NotFoundError(f"the plate has no reading {number}")
+    return plate.readings[(number or plate.reported_reading) - 1]
+
+
+def method_of(ledger: Ledger, plate: Plate) -> Method | None:
+    if not plate.HasField("place"):
+        return None
+    return methods.rules_of(
+        ledger, places.find_test(ledger.get(SAMPLES, plate.place.sample_id), plate.place.test_code)
+    )
+
+
+def keep_measurements(ledger: Ledger, measurements: Measurements) -> str:
+    content = zlib.compress(
+        measurements_pb2.Measurements(**pack(measurements)).SerializeToString(), 1
+    )
+    table, digest = schema.measurements, sha256(content)
+    if not ledger.connection.scalar(select(table.c.sha256).where(table.c.sha256 == digest)):
+        ledger.connection.execute(table.insert(), {"sha256": digest, "content": content})
+    return digest
+
+
+def measurements_of(ledger: Ledger, reading: Reading) -> Measurements:
+    if not reading.measurements_sha256:
+        raise StateError(f"reading {reading.number} has no counted photo")
+    table = schema.measurements
+    content = ledger.connection.scalar(
+        select(table.c.content).where(table.c.sha256 == reading.measurements_sha256)
+    )
+    if sha256(content or b"") != reading.measurements_sha256:
+        raise StateError(
+            "this reading's measurements are missing or altered: run `platecount audit verify`"
+        )
+    return unpack(
+        Measurements, measurements_pb2.Measurements.FromString(zlib.decompress(content or b""))
+    )
+
+
+def result_of(
+    lab: Lab,
+    ledger: Ledger,
+    reading: Reading,
+    method: Method | None,
+    kinds: tuple[str, ...] | None = None,
+) -> PlateResult:
+    """With `kinds`, only the edits of those kinds are applied."""
+    edits = [unpack(Edit, edit) for edit in reading.edits if kinds is None or edit.kind in kinds]
+    return lab.judge(
+        measurements_of(ledger, reading),
+        method.count_options() if method else CountOptions(),
+        edits,
+    )
+
+
+def recount(lab: Lab, ledger: Ledger, reading: Reading, method: Method | None) -> None:
+    """Brings what the reading reports into line with its measurements, edits and hand count."""
+    if reading.measurements_sha256:
+        result = result_of(lab, ledger, reading, method, kinds=())
+        reading.machine_count = result.count
+        refill(reading.flags, result.flags)
+        refill(reading.review_reasons, result.review_reasons)
+        if reading.edits:
+            result = result_of(lab, ledger, reading, method)
+        reading.count, reading.share = result.count, result.region_share
+        # Without example colours the model's labels may not be the method's classes.
+        labels = {tally.name for tally in result.labels}
+        refill(
+            reading.classes,
+            pack(result.labels) if method and labels <= {*method.classes, OTHER} else (),
+        )
+        spreading = method is not None and result.confluent_share > method.spreader_share
+        reading.condition = "spreader" if spreading else ""
+    if reading.HasField("hand_count"):
+        hand = reading.hand_count
+        _check(hand, method)
+        reading.count, reading.condition, reading.share = hand.count, hand.condition, 1
+        refill(reading.classes, hand.classes)
+
+
+def _check(hand: HandCount, method: Method | None) -> None:
+    if not (hand.HasField("count") or hand.condition) or hand.condition == "missing":
+        raise BadInputError(
+            "a count by hand needs a count, or the condition too_numerous, spreader or accident"
+        )
+    names = [tally.name for tally in hand.classes]
+    if len(set(names)) < len(names) or (method and not set(names) <= {*method.classes, OTHER}):
+        raise BadInputError(
+            f"name each class once, from {', '.join([*(method.classes if method else ()), OTHER])}"
+        )
+    PlateCount(
+        "",
+        "1",
+        1,
+        hand.count,
+        hand.condition,
+        classes=tuple(unpack(Tally, tally) for tally in hand.classes),
+    )

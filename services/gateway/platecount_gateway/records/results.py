@@ -1,0 +1,139 @@
+"""Keeps a sample's results, warnings and state in step with its plates."""
+
+from collections.abc import Iterator, Sequence
+
+from platecount.core.quantities import read_dilution
+from platecount.core.rpc.packing import pack, unpack
+from platecount.core.series import Basis, Limit, PlateCount, Series
+from platecount.v1 import cfu_pb2
+from platecount.v1.records_pb2 import Plate, Sample, Test
+from platecount_gateway.intake.awaited import await_plates
+from platecount_gateway.outputs import outbox
+from platecount_gateway.records import controls, methods, places
+from platecount_gateway.records.documents import refill
+from platecount_gateway.records.kinds import SAMPLES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+from platecount_gateway.records.readings import FAILED, QUEUED, reading_of
+
+STATES = ("held", "pending", "provisional", "ready", "reviewed", "approved")
+
+
+def refresh(
+    lab: Lab, ledger: Ledger, sample: Sample, action: str = "sample.recalculated", reason: str = ""
+) -> int | None:
+    """Saves the sample. A signed test's results stay as they were signed."""
+    plates = places.plates_of(ledger, sample.id)
+    for test in sample.tests:
+        if not test.signatures:
+            _recalculate(
+                lab,
+                ledger,
+                sample,
+                test,
+                [plate for plate in plates if plate.place.test_code == test.code],
+            )
+    await_plates(ledger, sample, plates)
+    _update_states(ledger, sample)
+    if (sequence := ledger.save(SAMPLES, sample, action, reason)) is None:
+        ledger.touch(SAMPLES, sample)
+    for linked in controls.controlled_by(ledger, sample):
+        _update_holds(ledger, linked, sample.id)
+    return sequence
+
+
+def _update_holds(ledger: Ledger, sample: Sample, control_id: str) -> None:
+    was_held = sample.state == "held"
+    _update_states(ledger, sample)
+    action = "test.unheld" if was_held and sample.state != "held" else "test.held"
+    sequence = ledger.save(SAMPLES, sample, action, f"control {control_id} changed")
+    if sequence and any(test.releases for test in sample.tests):
+        outbox.announce(ledger, sequence)
+
+
+def _update_states(ledger: Ledger, sample: Sample) -> None:
+    linked = [ledger.get(SAMPLES, control_id) for control_id in sample.control_ids]
+    for test in sample.tests:
+        refill(
+            test.holds, [hold for control in linked for hold in controls.holds(control, test.code)]
+        )
+        if not test.results:
+            test.state = "pending"
+        elif test.holds:
+            test.state = "held"
+        else:
+            test.state = (
+                test.signatures[-1].meaning
+                if test.signatures
+                else "provisional"
+                if test.open_points
+                else "ready"
+            )
+    sample.state = min((test.state for test in sample.tests), key=STATES.index)
+
+
+def _recalculate(
+    lab: Lab, ledger: Ledger, sample: Sample, test: Test, plates: Sequence[Plate]
+) -> None:
+    refill(test.open_points, _open_points(test, plates))
+    counts = _counts(test, plates)
+    if all(count.condition == "missing" for count in counts):
+        for derived in (test.counts, test.results, test.warnings):
+            del derived[:]
+    elif counts != list(test.counts) or not test.results:
+        calculation = lab.calculate(series_of(ledger, sample, test, counts))
+        refill(test.counts, counts)
+        refill(test.results, pack(calculation.results))
+        refill(test.warnings, calculation.warnings)
+
+
+def series_of(
+    ledger: Ledger, sample: Sample, test: Test, counts: Sequence[cfu_pb2.PlateCount]
+) -> Series:
+    rules, basis = methods.rules_of(ledger, test), unpack(Basis, sample.basis)
+    limits = {limit.class_name: unpack(Limit, limit) for limit in test.limits}
+    if test.grade:
+        given = limits.get("", Limit())
+        limits[""] = Limit(
+            "", given.alert, rules.grade_limit(test.grade, basis).maximum, given.minimum
+        )
+    plates = tuple(unpack(PlateCount, count) for count in counts)
+    return Series(rules.model_dump_json(), basis, plates, tuple(limits.values()))
+
+
+def _counts(test: Test, plates: Sequence[Plate]) -> list[cfu_pb2.PlateCount]:
+    live = [plate for plate in plates if not plate.void_reason]
+    counts = {
+        places.position(planned): cfu_pb2.PlateCount(condition="missing")
+        for planned in test.planned
+    }
+    for plate in live:
+        reading = reading_of(plate)
+        if reading.HasField("count"):
+            counts[places.position(plate.place)] = cfu_pb2.PlateCount(
+                id=plate.id,
+                count=reading.count,
+                condition=reading.condition,
+                share=reading.share,
+                classes=reading.classes,
+                confirmations=plate.confirmations,
+            )
+    for (dilution, volume, replicate), count in counts.items():
+        count.id = count.id or f"planned at {dilution}, {volume:g} mL, replicate {replicate}"
+        count.dilution, count.volume_ml = dilution, volume
+    return [
+        counts[place] for place in sorted(counts, key=lambda p: (-read_dilution(p[0]), -p[1], p[2]))
+    ]
+
+
+def _open_points(test: Test, plates: Sequence[Plate]) -> Iterator[str]:
+    for planned in places.unfilled(test, plates):
+        yield f"The plate planned at {places.described(planned)} has not arrived."
+    for plate in (plate for plate in plates if not plate.void_reason):
+        name = f"The plate at {places.described(plate.place)}"
+        if any(reading.state == QUEUED for reading in plate.readings):
+            yield f"{name} is being counted."
+        elif plate.state == FAILED:
+            yield f"{name} could not be counted: retake it, count it by hand or void it."
+        elif plate.needs_review:
+            yield f"{name} is flagged, and nobody has reviewed it."

@@ -1,0 +1,116 @@
+"""What a person can do to a plate before it is signed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from platecount.core.errors import BadInputError, StateError
+from platecount.core.review import Edit, moved_dish
+from platecount.core.rpc.packing import pack, unpack
+from platecount.core.series import Confirmation
+from platecount.v1 import cfu_pb2, plate_pb2
+from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
+from platecount_gateway.intake import submission
+from platecount_gateway.records import checks, plates, results
+from platecount_gateway.records.documents import refill
+from platecount_gateway.records.kinds import SAMPLES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+from platecount_gateway.records.readings import (
+    QUEUED,
+    measurements_of,
+    method_of,
+    reading_of,
+    recount,
+)
+
+
+def edit(
+    lab: Lab, ledger: Ledger, plate: Plate, asked: Sequence[plate_pb2.Edit], reason: str
+) -> Plate:
+    reading, edits = reading_of(plate), tuple(unpack(Edit, each) for each in asked)
+    if reading.HasField("hand_count") and reading.measurements_sha256:
+        raise StateError(
+            "the count was overridden, so edits would change nothing: withdraw the override first"
+        )
+    detection = measurements_of(ledger, reading).detection
+    if dish := moved_dish(edits):
+        bounds = dish.bounds().clip(0, [detection.width, detection.height] * 2)
+        if (bounds[2:] - bounds[:2] < 16).any():
+            raise BadInputError("the dish's outline lies outside the photo")
+        if (
+            np.concatenate(
+                [detection.searched[:2] - bounds[:2], bounds[2:] - detection.searched[2:]]
+            )
+            > 1
+        ).any():
+            wider = Reading(
+                photo_sha256=reading.photo_sha256, label="wider outline", searched_dish=pack(dish)
+            )
+            submission.append_reading(lab, ledger, plate, wider)
+            return plates.save(lab, ledger, plate, "plate.reading_added", reason)
+    refill(reading.edits, pack(edits))
+    return _changed(lab, ledger, plate, "plate.edited", reason or "corrected on review")
+
+
+def override(lab: Lab, ledger: Ledger, plate: Plate, hand: HandCount | None, reason: str) -> Plate:
+    reading = reading_of(plate)
+    if reading.state == QUEUED:
+        raise StateError("the photo is being counted: wait for it, or add a reading by hand")
+    if hand is not None:
+        reading.hand_count.CopyFrom(hand)
+    elif reading.measurements_sha256:
+        reading.ClearField("hand_count")
+    else:
+        raise StateError("there is no counted photo to return to")
+    return _changed(lab, ledger, plate, "plate.overridden", checks.reason(reason))
+
+
+def report(lab: Lab, ledger: Ledger, plate: Plate, number: int, reason: str) -> Plate:
+    plate.reported_reading = reading_of(plate, number).number
+    return _changed(lab, ledger, plate, "plate.reading_chosen", checks.reason(reason))
+
+
+def _changed(lab: Lab, ledger: Ledger, plate: Plate, action: str, reason: str) -> Plate:
+    recount(lab, ledger, reading_of(plate), method_of(ledger, plate))
+    plate.reviewed_by = ""
+    return plates.save(lab, ledger, plate, action, reason)
+
+
+def confirm(
+    lab: Lab, ledger: Ledger, plate: Plate, asked: Sequence[cfu_pb2.Confirmation], reason: str
+) -> Plate:
+    confirmations, reading = tuple(unpack(Confirmation, each) for each in asked), reading_of(plate)
+    colonies = {"": reading.count} | {tally.name: tally.count for tally in reading.classes}
+    if len({each.class_name for each in confirmations}) < len(confirmations):
+        raise BadInputError("give one confirmation for each class")
+    for each in confirmations:
+        uncounted = reading.condition and not each.class_name
+        if each.tested > colonies.get(each.class_name, 0) and not uncounted:
+            raise BadInputError(
+                f"the plate has fewer than {each.tested} {each.class_name[:60]} colonies to test"
+            )
+    reason = checks.reason(reason) if plate.confirmations else reason
+    refill(plate.confirmations, pack(confirmations))
+    return plates.save(lab, ledger, plate, "plate.confirmed", reason)
+
+
+def accept(lab: Lab, ledger: Ledger, plate: Plate, user: str) -> Plate:
+    if not reading_of(plate).HasField("count"):
+        raise StateError(f"the plate is {plate.state}, so there is no count to accept")
+    plate.reviewed_by = user
+    return plates.save(lab, ledger, plate, "plate.reviewed")
+
+
+def void(lab: Lab, ledger: Ledger, plate: Plate, reason: str) -> Plate:
+    plate.void_reason = checks.reason(reason)
+    return plates.save(lab, ledger, plate, "plate.voided", reason)
+
+
+def move(lab: Lab, ledger: Ledger, plate: Plate, place: Place, reason: str) -> Plate:
+    left = plate.place.sample_id
+    plates.put_in_place(lab, ledger, plate, place)
+    plates.save(lab, ledger, plate, "plate.placed", checks.reason(reason) if left else reason)
+    if left and left != plate.place.sample_id:
+        results.refresh(lab, ledger, ledger.get(SAMPLES, left), reason=reason)
+    return plate

@@ -1,0 +1,129 @@
+"""Signatures, releases and reopening."""
+
+import time
+
+from platecount.core.errors import BadInputError, ForbiddenError, StateError, UnauthenticatedError
+from platecount.core.roles import Role
+from platecount.v1.records_pb2 import Plate, Release, Sample, Test
+from platecount_gateway.access.callers import Caller
+from platecount_gateway.database.schema import audit_events
+from platecount_gateway.outputs import outbox
+from platecount_gateway.records import audit, checks, methods, places, plates, results, samples
+from platecount_gateway.records.documents import canonical, now, plain, sha256
+from platecount_gateway.records.kinds import RELEASES, SAMPLES
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import Ledger
+from platecount_gateway.records.plates import APPROVED, REVIEWED
+
+
+def check_signer(caller: Caller, meaning: str) -> None:
+    if meaning not in (REVIEWED, APPROVED):
+        raise BadInputError(f"a signature's meaning is {REVIEWED} or {APPROVED}")
+    caller.require_person("sign")
+    if meaning == APPROVED:
+        caller.require(Role.REVIEWER, "approving")
+    if time.time() > caller.may_sign_until:
+        raise UnauthenticatedError("signing takes a fresh log-in: log in again")
+
+
+def sign(lab: Lab, ledger: Ledger, sample: Sample, code: str, meaning: str, caller: Caller) -> None:
+    test = places.find_test(sample, code)
+    _check_ready(ledger, sample, test, meaning, caller)
+    members = places.plates_of(ledger, sample.id, test.code)
+    for plate in (plate for plate in members if not plate.void_reason):
+        plate.reviewed_by = plate.reviewed_by or caller.name
+        plates.write(ledger, plate, f"plate.{meaning}", approved=meaning == APPROVED)
+    record = _signed_record(ledger, sample, test, members)
+    if any(earlier.record_sha256 != sha256(record) for earlier in test.signatures):
+        raise StateError(
+            "the record is not the one that was reviewed: run `platecount audit verify`"
+        )
+    test.signatures.add(
+        user=caller.name,
+        full_name=caller.full_name,
+        time=now(),
+        meaning=meaning,
+        record_sha256=sha256(record),
+    )
+    if meaning == APPROVED:
+        release = Release(
+            sample_id=sample.id,
+            test_code=test.code,
+            amendment=test.releases,
+            amendment_reason=_reopened_because(ledger, sample, test),
+            results=test.results,
+            warnings=test.warnings,
+            signatures=test.signatures,
+            record_json=record,
+        )
+        test.releases += 1
+        outbox.announce(ledger, ledger.save(RELEASES, release, "test.approved"))
+    results.refresh(lab, ledger, sample, "test.signed", f"{test.code}: {meaning}")
+
+
+def _check_ready(ledger: Ledger, sample: Sample, test: Test, meaning: str, caller: Caller) -> None:
+    name = f"test {test.code} of sample {sample.id!r}"
+    signed = [signature.meaning for signature in test.signatures]
+    if meaning in signed:
+        raise StateError(f"{name} is already {meaning}")
+    if not test.results or test.open_points:
+        raise StateError(
+            f"{name} cannot be signed. {next(iter(test.open_points), 'It has no counted plate.')}"
+        )
+    if meaning == APPROVED:
+        if not signed:
+            raise StateError(f"{name} must be signed as reviewed first")
+        if test.holds:
+            raise StateError(f"{name} is held. {test.holds[0]}")
+        if methods.rules_of(ledger, test).second_person and test.signatures[0].user == caller.name:
+            raise ForbiddenError(f"{test.method} needs a second person to approve")
+
+
+def _signed_record(ledger: Ledger, sample: Sample, test: Test, members: list[Plate]) -> str:
+    """Everything that the result rests on, less the states that signing itself moves."""
+    test_fields = {
+        key: value
+        for key, value in plain(test).items()
+        if key not in ("state", "holds", "signatures")
+    }
+    return canonical({
+        "sample": plain(samples.description(sample)),
+        "test": test_fields,
+        "method_sha256": sha256(methods.rules_of(ledger, test).model_dump_json(exclude_defaults=True)),
+        "plates": [{key: value for key, value in plain(plate).items() if key != "state"} for plate in members],
+    })  # fmt: skip
+
+
+def _reopened_because(ledger: Ledger, sample: Sample, test: Test) -> str:
+    """The reasons given since the test's last release."""
+    earlier = Release(sample_id=sample.id, test_code=test.code, amendment=test.releases - 1)
+    last_release = audit.events(
+        ledger, audit_events.c.resource == f"releases/{RELEASES.id_of(earlier)}"
+    )
+    if not last_release:
+        return ""
+    since = audit.events(
+        ledger,
+        audit_events.c.resource == f"{SAMPLES.table.name}/{sample.id}",
+        after=last_release[0].sequence,
+    )
+    reasons = [event.reason for event in since if event.action == "test.reopened"]
+    prefix = f"{test.code}: "
+    return "; ".join(reason.removeprefix(prefix) for reason in reasons if reason.startswith(prefix))
+
+
+def reopen(
+    lab: Lab, ledger: Ledger, sample: Sample, code: str, reason: str, caller: Caller
+) -> None:
+    test, reason = places.find_test(sample, code), checks.reason(reason)
+    caller.require_person("reopen a signed test")
+    if not test.signatures:
+        raise StateError(f"test {test.code} is not signed")
+    if released := test.signatures[-1].meaning == APPROVED:
+        caller.require(Role.REVIEWER, "reopening an approved test")
+    del test.signatures[:]
+    for plate in places.plates_of(ledger, sample.id, test.code):
+        plates.write(ledger, plate, "plate.reopened", reason)
+    sequence = results.refresh(lab, ledger, sample, "test.reopened", f"{test.code}: {reason}")
+    if released:
+        outbox.announce(ledger, sequence)

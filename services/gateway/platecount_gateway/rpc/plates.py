@@ -1,0 +1,92 @@
+"""PlateService."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from platecount.v1 import plates_pb2 as api
+from platecount.v1.plate_pb2 import PlateResult
+from platecount.v1.plates_pb2_grpc import PlateServiceServicer
+from platecount.v1.records_pb2 import Plate
+from platecount_gateway.access.callers import caller
+from platecount_gateway.intake import awaited, submission
+from platecount_gateway.records import plates, readings, review, searches
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.rpc.handlers import Handlers
+
+
+class PlateChange(Protocol):
+    plate_id: str
+    etag: str
+
+
+class Plates(Handlers, PlateServiceServicer):
+    def SubmitPlate(self, request: api.SubmitPlateRequest, context: object) -> Plate:
+        return submission.submit(self.lab, caller().actor, request)
+
+    def AddReading(self, request: api.AddReadingRequest, context: object) -> Plate:
+        return submission.add_reading(self.lab, caller().actor, request)
+
+    def GetPlate(self, request: api.GetPlateRequest, context: object) -> Plate:
+        with self.reading() as ledger:
+            return ledger.get(PLATES, request.plate_id)
+
+    def GetPlateResult(self, request: api.GetPlateResultRequest, context: object) -> PlateResult:
+        with self.reading() as ledger:
+            plate = ledger.get(PLATES, request.plate_id)
+            reading, method = (
+                readings.reading_of(plate, request.reading),
+                readings.method_of(ledger, plate),
+            )
+            result = readings.result_of(
+                self.lab, ledger, reading, method, ("move_dish",) if request.without_edits else None
+            )
+        return PlateResult(**result.to_dict())
+
+    def ListPlates(self, request: api.ListPlatesRequest, context: object) -> api.ListPlatesResponse:
+        with self.reading() as ledger:
+            found, token = ledger.page(
+                PLATES, searches.plate_conditions(request), request.page_size, request.page_token
+            )
+        return api.ListPlatesResponse(plates=found, next_page_token=token)
+
+    def ListAwaitedPlates(
+        self, request: api.ListAwaitedPlatesRequest, context: object
+    ) -> api.ListAwaitedPlatesResponse:
+        with self.reading() as ledger:
+            return api.ListAwaitedPlatesResponse(
+                places=awaited.still_to_come(ledger, request.barcode.strip())
+            )
+
+    def PlacePlate(self, request: api.PlacePlateRequest, context: object) -> Plate:
+        return self._change(request, review.move, request.place, request.reason)
+
+    def EditPlate(self, request: api.EditPlateRequest, context: object) -> Plate:
+        plate = self._change(request, review.edit, request.edits, request.reason)
+        self.lab.plates_waiting.set()
+        return plate
+
+    def OverrideCount(self, request: api.OverrideCountRequest, context: object) -> Plate:
+        hand = request.hand_count if request.HasField("hand_count") else None
+        return self._change(request, review.override, hand, request.reason)
+
+    def ReportReading(self, request: api.ReportReadingRequest, context: object) -> Plate:
+        return self._change(request, review.report, request.reading, request.reason)
+
+    def ConfirmColonies(self, request: api.ConfirmColoniesRequest, context: object) -> Plate:
+        return self._change(request, review.confirm, request.confirmations, request.reason)
+
+    def AcceptPlate(self, request: api.AcceptPlateRequest, context: object) -> Plate:
+        caller().require_person("review a plate")
+        return self._change(request, review.accept, caller().name)
+
+    def VoidPlate(self, request: api.VoidPlateRequest, context: object) -> Plate:
+        return self._change(request, review.void, request.reason)
+
+    def _change(self, request: PlateChange, act: Callable[..., Plate], *arguments: Any) -> Plate:
+        with self.writing() as ledger:
+            return act(
+                self.lab,
+                ledger,
+                plates.for_change(ledger, request.plate_id, request.etag),
+                *arguments,
+            )

@@ -1,0 +1,97 @@
+"""Assembles the gateway: its handlers on both transports, and its background work."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from platecount.core import batches
+from platecount.core.rpc.server import Service
+from platecount.v1 import (
+    access_pb2,
+    access_pb2_grpc,
+    gateway_pb2,
+    gateway_pb2_grpc,
+    plates_pb2,
+    plates_pb2_grpc,
+    samples_pb2,
+    samples_pb2_grpc,
+)
+from platecount_gateway import http, web
+from platecount_gateway.access.guard import guard
+from platecount_gateway.access.sessions import Sessions
+from platecount_gateway.chores import Chore, repeat
+from platecount_gateway.intake.queue import Worker
+from platecount_gateway.intake.watch import Watcher
+from platecount_gateway.outputs import webhooks
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.rpc.access import Access
+from platecount_gateway.rpc.counting import Counting
+from platecount_gateway.rpc.plates import Plates
+from platecount_gateway.rpc.samples import Samples
+
+PUBLIC_SERVICES = tuple(
+    descriptor
+    for module in (gateway_pb2, samples_pb2, plates_pb2, access_pb2)
+    for descriptor in module.DESCRIPTOR.services_by_name.values()
+)
+POLL_SECONDS, SWEEP_SECONDS = 0.5, 300
+DELIVERERS = 2
+
+
+@dataclass(frozen=True)
+class Intake:
+    lease_seconds: float
+    watched: Path | None
+    settle_seconds: float
+
+
+def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
+    handlers: dict[Any, object] = {
+        gateway_pb2_grpc.add_GatewayServiceServicer_to_server: Counting(lab.pipeline, lab.uploads),
+        samples_pb2_grpc.add_SampleServiceServicer_to_server: Samples(lab),
+        plates_pb2_grpc.add_PlateServiceServicer_to_server: Plates(lab),
+        access_pb2_grpc.add_AccessServiceServicer_to_server: Access(lab, sessions),
+    }
+
+    def register(server: grpc.Server) -> None:
+        for add, servicer in handlers.items():
+            add(servicer, server)
+
+    def check() -> None:
+        lab.database.check()
+        lab.uploads.store.check()
+        lab.pipeline.check()
+
+    guarded = partial(guard, sessions)
+    routes = http.photo_routes(lab.uploads, guarded)
+    for descriptor, servicer in zip(PUBLIC_SERVICES, handlers.values(), strict=True):
+        routes += http.rpc_routes(descriptor, servicer, guarded)
+    names = tuple(descriptor.full_name for descriptor in PUBLIC_SERVICES)
+    app = web.app_route(sessions.provider.issuer if sessions.provider else "")
+    return Service(
+        names, register, check, guarded, _chores(lab, intake), [*routes, web.source_route(), app]
+    )
+
+
+def _chores(lab: Lab, intake: Intake) -> tuple[Chore, ...]:
+    def sweep() -> None:
+        lab.uploads.sweep()
+
+    workers = [Worker(lab, intake.lease_seconds) for _ in range(batches.cores() + 1)]
+    chores = [repeat("count", worker.step, POLL_SECONDS, lab.plates_waiting) for worker in workers]
+    chores += [
+        repeat("deliver", partial(webhooks.deliver_next, lab.database), POLL_SECONDS)
+    ] * DELIVERERS
+    chores.append(repeat("expire uploads", sweep, SWEEP_SECONDS))
+    if intake.watched:
+        chores.append(
+            repeat(
+                "watch",
+                Watcher(lab, intake.watched, intake.settle_seconds).step,
+                min(intake.settle_seconds, 1),
+            )
+        )
+    return tuple(chores)

@@ -1,0 +1,1 @@
+"""From the counts of a dilution series to a CFU result, in exact fractions."""

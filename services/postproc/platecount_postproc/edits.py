@@ -1,0 +1,93 @@
+"""Applies a review's edits to the machine's verdicts. A person's word is final."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from platecount.core.arrays import Array
+from platecount.core.colonies import Colonies
+from platecount.core.errors import BadInputError
+from platecount.core.measurements import RAY_DIRECTIONS, Detection
+from platecount.core.review import Edit
+from platecount_postproc import shapes
+
+MANUAL_COLOUR = 128
+
+
+def apply_edits(
+    colonies: Colonies,
+    edits: Sequence[Edit],
+    detection: Detection,
+    dish_mm: float,
+    labels: Sequence[str],
+) -> Colonies:
+    """Added colonies take the ids after the machine's, in the order that they were drawn."""
+    if not edits:
+        return colonies
+    drawn = [c for edit in edits if edit.kind in ("add", "split") for c in edit.circles]
+    circles = np.array([(c.x, c.y, c.radius) for c in drawn], np.float32).reshape(-1, 3)
+    if ((circles[:, :2] < 0) | (circles[:, :2] > (detection.width, detection.height))).any():
+        raise BadInputError("an added colony lies outside the photo")
+    known = len(colonies)
+    colonies = Colonies.join([colonies, _manual(circles, known, detection, dish_mm)])
+    reason, label, unsure = (
+        colonies.reason.astype(object),
+        colonies.label.astype(object),
+        colonies.unsure.copy(),
+    )
+    for edit in edits:
+        ids = list(edit.colony_ids)
+        if strangers := [number for number in ids if not 0 <= number < known]:
+            raise BadInputError(f"there is no colony {strangers[0]}")
+        if edit.label and edit.label not in labels:
+            raise BadInputError(
+                f"{edit.label[:40]!r} is not a class here: choose from {', '.join(labels)}"
+            )
+        unsure[ids] = False
+        if edit.kind in ("remove", "keep", "split"):
+            reason[ids] = {"remove": "removed", "keep": "", "split": "split"}[edit.kind]
+        if edit.kind == "relabel":
+            label[ids] = edit.label
+        if edit.kind in ("add", "split"):
+            label[known : known + len(edit.circles)] = edit.label or (
+                label[ids[0]] if ids else _only(labels)
+            )
+            known += len(edit.circles)
+    return replace(
+        colonies,
+        reason=reason.astype(str),
+        counted=reason == "",
+        label=label.astype(str),
+        unsure=unsure,
+    )
+
+
+def _only(labels: Sequence[str]) -> str:
+    if len(labels) > 1:
+        raise BadInputError(f"an added colony needs a label: choose from {', '.join(labels)}")
+    return labels[0]
+
+
+def _manual(circles: Array, first_id: int, detection: Detection, dish_mm: float) -> Colonies:
+    number, centres, radii = len(circles), circles[:, :2], circles[:, 2:]
+    diameter = 2 * radii[:, 0] * shapes.millimetres_per_pixel(detection.survey.dish, dish_mm)
+    no, blank, ones = np.zeros(number, bool), np.full(number, ""), np.ones(number, np.float32)
+    return Colonies(
+        id=first_id + np.arange(number),
+        box=np.hstack([centres - radii, centres + radii]),
+        outline=(centres[:, None] + radii[:, None] * RAY_DIRECTIONS).astype(np.float32),
+        score=ones,
+        label=blank,
+        type=blank,
+        counted=~no,
+        reason=blank,
+        unsure=no,
+        at_wall=no,
+        size_outlier=no,
+        manual=~no,
+        diameter_mm=diameter,
+        area_mm2=np.pi * diameter**2 / 4,
+        roundness=ones,
+        colour=np.full((number, 3), MANUAL_COLOUR, np.uint8),
+    )

@@ -1,0 +1,203 @@
+import json
+import time
+
+import grpc
+import jwt
+import pytest
+import urllib3
+from cryptography.hazmat.primitives.asymmetric import ec
+
+import platecount
+from deploy.local.stack import write_certificates
+from platecount.core.errors import UnavailableError
+from platecount.core.roles import Role
+from platecount.core.rpc.tls import client_tls
+from tests.client import METHODS, PASSWORD, Client, RefusedError, listening
+from tests.support import RunningServer, bearer, plate, run
+
+OPEN = {"LogIn", "GetLogInOptions"}
+ADMIN = {"PutMethod"} | {
+    name for name in METHODS if name.removesuffix("s").endswith(("User", "Token", "Webhook"))
+}
+VIEWER = {"ExportResults", "LogOut", "ChangePassword"} | {
+    name for name in METHODS if name.startswith(("Get", "List"))
+} - ADMIN
+
+
+@pytest.fixture(scope="module")
+def tokens(server):
+    return {role: server.token(role) for role in Role}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_rpc_admits_exactly_the_roles_it_should(server, tokens, name):
+    method = METHODS[name]
+    path = f"/{method.containing_service.full_name}/{name}"
+    least = Role.ADMIN if name in ADMIN else Role.VIEWER if name in VIEWER else Role.TECHNICIAN
+    with grpc.insecure_channel(server.address) as channel:
+        for role, token in {None: None, **tokens}.items():
+            metadata, answers = bearer(token) if token else [], []
+            try:
+                list(channel.stream_stream(path)(iter([b""]), metadata=metadata))
+                answers.append("")
+            except grpc.RpcError as error:
+                answers.append(f"{error.code().name.lower()}: {error.details()}")
+            if not method.client_streaming:
+                reply = server.http.request("POST", server.url + path, headers=dict(metadata))
+                answers.append(
+                    "" if reply.status == 200 else "{code}: {message}".format(**reply.json())
+                )
+            for answer in answers:
+                assert not answer.startswith(("internal", "unknown", "unimplemented"))
+                assert answer.startswith("unauthenticated: a token is needed") == (
+                    role is None and name not in OPEN
+                )
+                denied = role is not None and name not in OPEN and not role.includes(least)
+                assert answer.startswith(f"permission_denied: {name} needs") == denied
+
+
+def test_a_revoked_token_and_a_disabled_user_stop_at_once(server, admin):
+    made, person = admin.CreateToken(name="short-lived", role="viewer"), admin.person("viewer")
+    program = Client(server, made["secret"])
+    assert (program.GetCaller()["person"], person.GetCaller()["person"]) == (False, True)
+    admin.RevokeToken(name="short-lived")
+    admin.UpdateUser(name=person.name, disabled=True)
+    for client in (program, person):
+        with pytest.raises(RefusedError, match="unauthenticated"):
+            client.GetCaller()
+    with pytest.raises(RefusedError, match="disabled"):
+        admin.LogIn(name=person.name, password=PASSWORD)
+
+
+def test_wrong_passwords_are_throttled_and_audited_until_an_admin_resets(admin):
+    name = admin.person("viewer").name
+    for _ in range(5):
+        with pytest.raises(RefusedError, match="name or the password is wrong"):
+            admin.LogIn(name=name, password="wrong")
+    with pytest.raises(RefusedError, match=r"resource_exhausted.*30 seconds"):
+        admin.LogIn(name=name, password=PASSWORD)
+    admin.UpdateUser(name=name, password=PASSWORD.upper())
+    assert admin.LogIn(name=name.upper(), password=PASSWORD.upper())["caller"]["name"] == name
+
+
+def test_changing_a_password_and_logging_out_end_the_session(server, admin):
+    person = admin.person("viewer")
+    with pytest.raises(RefusedError, match="12 to 200"):
+        person.ChangePassword(old_password=PASSWORD, new_password="short")
+    person.ChangePassword(old_password=PASSWORD, new_password=PASSWORD * 2)
+    again = Client(server, admin.LogIn(name=person.name, password=PASSWORD * 2)["token"])
+    again.LogOut()
+    for client in (person, again):
+        with pytest.raises(RefusedError, match="unauthenticated"):
+            client.GetCaller()
+
+
+def test_the_first_start_shows_how_to_create_the_admin_and_tls_covers_both_ports(
+    tmp_path, monkeypatch
+):
+    tls = write_certificates(tmp_path)
+    with RunningServer(
+        tmp_path, tls_certificate=tls.certificate, tls_key=tls.key, ca_file=str(tls.authority)
+    ) as server:
+        assert "platecount user create NAME --role admin" in server.log.read_text()
+        run(
+            "user",
+            "create",
+            "root",
+            "--role",
+            "admin",
+            "--full-name",
+            "Admin",
+            "--data-dir",
+            server.data_dir,
+            stdin=PASSWORD + "\n",
+        )
+        url = f"{server.url}/platecount.v1.AccessService/LogIn"
+        token = server.http.request(
+            "POST", url, json={"name": "root", "password": PASSWORD}
+        ).json()["token"]
+        with pytest.raises(urllib3.exceptions.HTTPError):
+            urllib3.request("GET", url.replace("https", "http"), retries=False)
+        with pytest.raises(UnavailableError):
+            platecount.count(plate(), server=server.address, token=token + " ")
+        monkeypatch.setenv("PLATECOUNT_CA_FILE", str(tls.authority))
+        assert platecount.count(plate(), server=server.address, token=token).count > 50
+
+
+def test_nothing_leaves_the_machine_unencrypted_by_default(tmp_path):
+    refused = run("serve", "--host", "0.0.0.0", "--data-dir", tmp_path)
+    assert (refused.returncode, "unencrypted" in refused.stderr) == (1, True)
+    assert client_tls("gateway.example:443") is not None
+    assert client_tls("localhost:1") is client_tls("[::1]:1") is None
+
+
+class TestOpenIdConnect:
+    KEY = ec.generate_private_key(ec.SECP256R1())
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def log_in(cls, tmp_path_factory):
+        keys = {
+            "keys": [
+                jwt.algorithms.ECAlgorithm.to_jwk(cls.KEY.public_key(), as_dict=True) | {"kid": "1"}
+            ]
+        }
+
+        def answer(path):
+            return (
+                200,
+                {},
+                json.dumps(keys if path == "/keys" else {"jwks_uri": f"{issuer}/keys"}).encode(),
+            )
+
+        with (
+            listening(answer) as (issuer, _),
+            RunningServer(
+                tmp_path_factory.mktemp("oidc"), oidc_issuer=issuer, oidc_client_id="app"
+            ) as server,
+        ):
+
+            def log_in(key=cls.KEY, **claims):
+                now = int(time.time())
+                usual = {
+                    "iss": issuer,
+                    "aud": "app",
+                    "sub": "42",
+                    "iat": now,
+                    "exp": now + 60,
+                    "auth_time": now,
+                }
+                token = jwt.encode(
+                    usual | {"name": "From Provider", "roles": ["platecount-reviewer"]} | claims,
+                    key,
+                    "ES256",
+                    {"kid": "1"},
+                )
+                return Client(server, Client(server).LogIn(id_token=token)["token"])
+
+            yield log_in
+
+    def test_a_fresh_log_in_signs_and_an_old_one_does_not(self, log_in):
+        stale = log_in(auth_time=int(time.time()) - 3600)
+        sample = stale.new_sample()
+        stale.by_hand(sample, 20)
+        with pytest.raises(RefusedError, match="fresh log-in"):
+            stale.sign(sample, "reviewed")
+        assert (
+            log_in().sign(sample, "reviewed")["tests"][0]["signatures"][0]["full_name"]
+            == "From Provider"
+        )
+
+    @pytest.mark.parametrize(
+        "fault",
+        [
+            {"aud": "other"},
+            {"iss": "https://other.example"},
+            {"exp": 1},
+            {"roles": ["admin"]},
+            {"key": ec.generate_private_key(ec.SECP256R1())},
+        ],
+    )
+    def test_a_token_that_is_not_for_us_is_refused(self, log_in, fault):
+        with pytest.raises(RefusedError, match=r"unauthenticated|permission_denied"):
+            log_in(**fault)

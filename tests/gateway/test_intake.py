@@ -1,0 +1,199 @@
+import io
+from dataclasses import replace
+from datetime import UTC, datetime
+from unittest.mock import Mock
+
+import numpy as np
+import openpyxl
+import pytest
+import zxingcpp
+
+from platecount.core.errors import BadInputError, UnavailableError
+from platecount.core.overlay import to_jpeg
+from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_gateway.intake import queue, submission
+from platecount_gateway.intake.watch import Watcher
+from platecount_gateway.intake.worklist import read_worklist
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.ledger import reading
+from tests.client import RefusedError
+from tests.support import plate, scene, unique
+
+METHOD = "iso-7218-2007"
+
+
+def stored(lab):
+    with reading(lab.database) as ledger:
+        return ledger.all(PLATES)
+
+
+def test_a_request_id_returns_the_same_plate_and_cannot_be_reused(technician):
+    request = {"request_id": unique("r"), "reading": {"hand_count": {"count": 5}}}
+    assert technician.SubmitPlate(**request)["id"] == technician.SubmitPlate(**request)["id"]
+    with pytest.raises(RefusedError, match="already_exists"):
+        technician.SubmitPlate(**request | {"reading": {"hand_count": {"count": 6}}})
+
+
+def test_a_bad_photo_fails_with_its_reason_and_can_be_counted_by_hand(technician):
+    sample = technician.new_sample()
+    failed = technician.by_photo(sample, plate()[:5000])
+    assert (failed["state"], "truncated" in failed["readings"][0]["failure"]) == ("failed", True)
+    technician.AddReading(plate_id=failed["id"], reading={"hand_count": {"count": 44}})
+    assert technician.test_of(sample)["state"] == "ready"
+
+
+def test_a_photo_that_keeps_failing_blocks_nothing_and_ends_as_failed(lab):
+    poison = submission.submit(lab, "test", SubmitPlateRequest(reading={"content": plate(1)}))
+    submission.submit(lab, "test", SubmitPlateRequest(reading={"content": plate()}))
+
+    def detect(photo, search):
+        if poison.readings[0].photo_sha256 in photo.key:
+            raise UnavailableError("the detector died")
+        return lab.pipeline.detector.detect(photo, search)
+
+    worker = queue.Worker(
+        replace(lab, pipeline=replace(lab.pipeline, detector=Mock(detect=detect))),
+        60,
+        retry_seconds=0,
+    )
+    for attempt in range(queue.MOST_ATTEMPTS):
+        with pytest.raises(UnavailableError):
+            worker.step()
+        if attempt == 0:
+            worker.step()
+            assert [each.state for each in stored(lab)] == ["queued", "counted"]
+    assert (worker.step(), worker.step()) == (True, False)
+    assert "8 times: the detector died" in stored(lab)[0].readings[0].failure
+
+
+def test_an_outage_uses_up_no_attempts(lab):
+    submission.submit(lab, "test", SubmitPlateRequest(reading={"content": plate()}))
+    down = replace(
+        lab.pipeline,
+        detector=Mock(
+            **{"check.side_effect": UnavailableError, "detect.side_effect": UnavailableError}
+        ),
+    )
+    worker = queue.Worker(replace(lab, pipeline=down), 60, retry_seconds=0)
+    for _ in range(2 * queue.MOST_ATTEMPTS):
+        with pytest.raises(UnavailableError):
+            worker.step()
+    queue.Worker(lab, 60).step()
+    assert stored(lab)[0].state == "counted"
+
+
+@pytest.mark.parametrize("symbology", ["QRCode", "Code128", "DataMatrix"])
+def test_a_code_in_the_photo_finds_the_planned_plate(technician, symbology):
+    code = unique("P")
+    sample = technician.new_sample(
+        {"planned": [{"dilution": "-1"}, {"dilution": "-2", "barcode": code}]}
+    )
+    label = np.array(
+        zxingcpp.create_barcode(code, getattr(zxingcpp.BarcodeFormat, symbology)).to_image(scale=3)
+    )
+    picture = np.pad(scene().photo, ((len(label) + 20, 0), (0, 0), (0, 0)), "edge")
+    picture[10 : 10 + len(label), 10 : 10 + label.shape[1]] = label[..., None]
+    counted = technician.counted(
+        technician.SubmitPlate(file_name="IMG_1.jpg", reading={"content": to_jpeg(picture)})
+    )
+    assert (counted["place"]["sample_id"], counted["place"]["dilution"], counted["barcodes"]) == (
+        sample,
+        "1:100",
+        [code],
+    )
+
+
+def test_what_matches_nothing_waits_in_view_until_its_worklist_comes(technician):
+    file, sample = unique("img"), unique("S")
+    waiting = technician.SubmitPlate(
+        file_name=f"C:\\photos\\{file}.JPG", reading={"hand_count": {"count": 30}}
+    )
+    assert [
+        each["id"] for each in technician.ListPlates(unmatched=True, search=file)["plates"]
+    ] == [waiting["id"]]
+    book, workbook = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Today's plates"], [], ["SAMPLE", "Dilution", "File name"], [sample, 0.01, file]):
+        book.active.append(row)
+    book.save(workbook)
+    imports = [
+        technician.ImportWorklist(content=workbook.getvalue(), method=METHOD) for _ in range(2)
+    ]
+    assert [(each["planned_plates"], each["matched_plates"]) for each in imports] == [
+        (1, 1),
+        (0, 0),
+    ]
+    assert technician.test_of(sample)["results"][0]["value"] == 3000
+    again = technician.SubmitPlate(file_name=file, reading={"hand_count": {"count": 9}})
+    assert "place" not in again and again["unmatched_reason"]
+
+
+def test_a_name_that_fits_two_plates_is_not_guessed(technician):
+    sample = technician.new_sample({"planned": [{"dilution": "-1"}, {"dilution": "-2"}]})
+    waiting = technician.SubmitPlate(barcode=sample, reading={"hand_count": {"count": 30}})
+    assert "2 planned plates" in waiting["unmatched_reason"]
+
+
+def test_a_worklist_never_overwrites_and_is_all_or_nothing(technician):
+    known, new = technician.new_sample(product="Milk"), unique("S")
+    with pytest.raises(RefusedError, match=r"already recorded.*product"):
+        technician.ImportWorklist(
+            content=f"sample,product\n{new},Egg\n{known},Cream".encode(), method=METHOD
+        )
+    with pytest.raises(RefusedError, match="not_found"):
+        technician.GetSample(sample_id=new)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2027-02-13 08:30",
+        "13/02/2027 08:30",
+        "2/13/27 8:30 AM",
+        "13.02.2027 08:30",
+        "13 Feb 2027 8:30",
+        "2027-02-13T07:30Z",
+    ],
+)
+def test_dates_as_people_write_them(written):
+    (sample,) = read_worklist(f"sample,sampled\nA,{written}".encode(), time_zone="Europe/Paris")
+    assert sample.sample_time.ToDatetime(UTC) == datetime(2027, 2, 13, 7, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("A,01/02/2027", "day first or month first"),
+        ("A,8:30", "whole date"),
+        ("A,2027-01-01\nA,2027-01-02", "line 3.*says otherwise"),
+    ],
+)
+def test_a_doubtful_worklist_names_the_cause(rows, words):
+    with pytest.raises(BadInputError, match=words):
+        read_worklist(f"sample,sampled\n{rows}".encode())
+
+
+def test_the_watched_folder_takes_whole_files_once(lab, tmp_path, monkeypatch):
+    folder, clock = tmp_path / "camera", Mock(return_value=0)
+    folder.mkdir()
+    monkeypatch.setattr("platecount_gateway.intake.watch.time", Mock(monotonic=clock))
+    watcher = Watcher(lab, folder, 2)
+
+    def wait(seconds):
+        for _ in range(2):
+            watcher.step()
+            clock.return_value += seconds
+        return [(each.file_name, each.place.sample_id) for each in stored(lab)]
+
+    (folder / "list.csv").write_text(f"sample,method,file\nS1,{METHOD},a.jpg")
+    (folder / "b.jpg.part").write_bytes(plate())
+    (folder / "link.jpg").symlink_to(folder / "b.jpg.part")
+    for unfinished in (plate()[:20_000], plate()[:20_000].ljust(len(plate()), b"\0")):
+        (folder / "a.jpg").write_bytes(unfinished)
+        assert wait(3) == []
+    (folder / "a.jpg").write_bytes(plate())
+    assert wait(0.5) == []
+    assert wait(3) == [("a.jpg", "S1")]
+    watcher = Watcher(lab, folder, 2)
+    (folder / "broken.jpg").write_bytes(b"never a photo")
+    assert wait(3) == [("a.jpg", "S1")]
+    assert wait(100) == [("a.jpg", "S1"), ("broken.jpg", "")]
