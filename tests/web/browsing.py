@@ -1,0 +1,112 @@
+"""Drives the app as a person would: by what is written on it."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.client import PASSWORD
+from tests.support import eventually
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+CHROMIUM_FLAGS = [
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+    "--disable-quic",
+]
+
+
+class Browser:
+    def __init__(self, context, url):
+        self.page, self.url, self.faults = context.new_page(), url, []
+        self.page.set_default_timeout(20_000)
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("console", self._note_console)
+        self.page.on("request", self._note_request)
+
+    def _note_console(self, message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            self.faults.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.startswith(("http://127.0.0.1:", "blob:", "data:")):
+            self.faults.append(f"called {request.url}")
+
+    def log_in(self, name, path="/"):
+        self.page.goto(f"{self.url}/#{path}")
+        self.fill({"Name": name, "Password": PASSWORD})
+        self.press("Log in")
+        expect(self.page.get_by_role("navigation")).to_be_visible()
+        return self
+
+    def visit(self, path):
+        self.page.goto(f"{self.url}/#{path}")
+
+    def fill(self, fields, within=None):
+        for label, value in fields.items():
+            field = (within or self.page).get_by_label(label, exact=True)
+            field.select_option(value) if field.evaluate(
+                "e => e.tagName"
+            ) == "SELECT" else field.fill(value)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).or_(
+            self.page.get_by_role("link", name=name)
+        ).first.click()
+
+    def answer(self, button, fields=None):
+        """Fills in the open dialog, and waits for it to close."""
+        dialog = self.page.get_by_role("dialog")
+        self.fill(fields or {}, dialog)
+        dialog.get_by_role("button", name=button, exact=True).click()
+        expect(dialog).to_be_hidden()
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def part(self, name):
+        return self.page.locator(f"[data-test={name}]")
+
+    def sees(self, words):
+        expect(self.page.get_by_text(words).first).to_be_visible()
+
+    def counts(self, number):
+        expect(self.part("count")).to_have_text(str(number))
+
+    def saved(self):
+        expect(self.part("saving")).not_to_have_text("Not saved yet")
+
+    def on_screen(self, x, y):
+        """Where a pixel of the photo is shown."""
+        image = self.page.get_by_role("application").locator("img")
+        box, width = image.bounding_box(), int(image.get_attribute("width"))
+        return box["x"] + x * box["width"] / width, box["y"] + y * box["width"] / width
+
+    def click_photo(self, x, y):
+        self.page.mouse.click(*self.on_screen(x, y))
+
+    def drag_photo(self, *points):
+        self.page.mouse.move(*self.on_screen(*points[0]))
+        self.page.mouse.down()
+        for point in points[1:]:
+            self.page.mouse.move(*self.on_screen(*point), steps=4)
+        self.page.mouse.up()
+
+    def is_accessible(self):
+        eventually(
+            lambda: self.page.evaluate(
+                "!document.getAnimations().some(a => a.playState === 'running')"
+            )
+        )
+        self.page.evaluate(AXE.read_text())
+        found = self.page.evaluate("axe.run()")["violations"]
+        serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+        assert [
+            (fault["id"], fault["nodes"][0]["html"], fault["nodes"][0]["failureSummary"])
+            for fault in serious
+        ] == []
+
+
+def centre(colony):
+    box = colony["box"]
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

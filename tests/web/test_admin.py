@@ -1,0 +1,102 @@
+import io
+import json
+import time
+import zipfile
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
+from playwright.sync_api import expect
+
+from tests.client import PASSWORD, Client, listening
+from tests.support import RunningServer
+
+
+def test_an_admin_manages_users_tokens_methods_and_webhooks(browse, server, admin):
+    app = browse().log_in(admin.person("admin").name, "/admin")
+
+    def add(tab, button, fields):
+        app.page.get_by_role("tab", name=tab).click()
+        app.press(f"New {tab.lower()[:-1]}")
+        app.answer(button, fields)
+        app.is_accessible()
+
+    add("Users", "Create", {"Name": "bench2", "Full name": "Bench Two", "Password": PASSWORD})
+    assert admin.LogIn(name="bench2", password=PASSWORD)["caller"]["role"] == "technician"
+    add("Tokens", "Create", {"Name": "lims", "Role": "viewer"})
+    assert Client(server, app.part("secret").inner_text()).GetCaller()["name"] == "lims"
+    add("Methods", "Save", {"Reason": "our own"})
+    app.sees("our-method")
+    with listening() as (url, _):
+        add("Webhooks", "Create", {"Address": url})
+        app.press("Delete")
+        app.answer("Delete")
+    assert admin.ListWebhooks()["webhooks"] == []
+
+
+def test_the_app_links_to_its_source(browse, server, admin):
+    app = browse().log_in(admin.person("viewer").name)
+    expect(app.page.get_by_role("link", name="Add plates")).to_have_count(0)
+    app.press("Account")
+    link = app.page.get_by_role("link", name="Source code").get_attribute("href")
+    names = zipfile.ZipFile(io.BytesIO(server.get(urlsplit(link).path).data)).namelist()
+    assert {"LICENSE", "web/src/main.ts", "platecount_gateway/web.py"} <= set(names)
+
+
+def test_single_sign_on(browse, tmp_path):
+    key = ec.generate_private_key(ec.SECP256R1())
+
+    def provider(path):
+        query = {name: values[0] for name, values in parse_qs(urlsplit(path).query).items()}
+        if path.startswith("/authorize"):
+            assert (query["max_age"], query["code_challenge_method"]) == ("0", "S256")
+            return (
+                302,
+                {
+                    "location": f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}"
+                },
+                b"",
+            )
+        now = int(time.time())
+        claims = {
+            "iss": issuer,
+            "aud": "app",
+            "sub": "7",
+            "iat": now,
+            "auth_time": now,
+            "exp": now + 60,
+        }
+        token = jwt.encode(
+            claims | {"name": "From Provider", "roles": ["platecount-viewer"]},
+            key,
+            "ES256",
+            {"kid": "1"},
+        )
+        replies = {
+            "/keys": {
+                "keys": [
+                    jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": "1"}
+                ]
+            },
+            "/token": {"id_token": token, "access_token": "a", "token_type": "Bearer"},
+        }
+        about = {
+            "issuer": issuer,
+            "jwks_uri": f"{issuer}/keys",
+            "token_endpoint": f"{issuer}/token",
+            "authorization_endpoint": f"{issuer}/authorize",
+        }
+        return (
+            200,
+            {"content-type": "application/json", "access-control-allow-origin": "*"},
+            json.dumps(replies.get(path, about)).encode(),
+        )
+
+    with (
+        listening(provider) as (issuer, _),
+        RunningServer(tmp_path, oidc_issuer=issuer, oidc_client_id="app") as server,
+    ):
+        app = browse(server.url)
+        app.visit("/")
+        app.press("Use single sign-on")
+        app.sees("From Provider")

@@ -1,0 +1,162 @@
+/** What an admin manages. Each section is a table, with a form to add a row and actions on rows. */
+import { access, samples } from "@/api/clients";
+import { roles } from "@/api/session";
+import type { Method } from "@/gen/platecount/v1/records_pb";
+import { ask, REASON, type Field } from "@/questions";
+import { when } from "@/words";
+
+export interface Section {
+  columns: string[];
+  adding: string;
+  rows(): Promise<{ cells: string[]; actions: Record<string, () => Promise<unknown>> }[]>;
+  /** `reveal` shows a secret that will never be shown again. */
+  add(reveal: (secret: string) => void): Promise<unknown>;
+}
+
+const ROLE: Field = { name: "role", label: "Role", choices: roles, value: "technician" };
+const PASSWORD: Field = {
+  name: "password",
+  label: "Password",
+  kind: "password",
+  hint: "12 characters or more",
+};
+
+const users: Section = {
+  columns: ["Name", "Full name", "Role", "Status"],
+  adding: "New user",
+  rows: async () =>
+    (await access.listUsers({})).users.map(({ name, fullName, role, disabled }) => ({
+      cells: [name, fullName, role, disabled ? "disabled" : "active"],
+      actions: {
+        Change: () =>
+          ask({
+            title: `Change ${name}`,
+            text: "This logs them out.",
+            button: "Save",
+            fields: [
+              { name: "fullName", label: "Full name", value: fullName, needed: true },
+              { ...ROLE, value: role },
+              {
+                name: "status",
+                label: "Status",
+                choices: ["active", "disabled"],
+                value: disabled ? "disabled" : "active",
+              },
+              { ...PASSWORD, label: "New password, if any" },
+            ],
+            act: ({ fullName, role, status, password }) =>
+              access.updateUser({
+                name,
+                fullName,
+                role,
+                disabled: status === "disabled",
+                password: password || undefined,
+              }),
+          }),
+      },
+    })),
+  add: () =>
+    ask({
+      title: "New user",
+      button: "Create",
+      fields: [
+        { name: "name", label: "Name", needed: true },
+        { name: "fullName", label: "Full name", needed: true },
+        ROLE,
+        { ...PASSWORD, needed: true },
+      ],
+      act: ({ password, ...user }) => access.createUser({ user, password }),
+    }),
+};
+
+const tokens: Section = {
+  columns: ["Name", "Role", "Created", "Status"],
+  adding: "New token",
+  rows: async () =>
+    (await access.listTokens({})).tokens.map(({ name, role, createTime, revoked }) => {
+      const revoke = () =>
+        ask({
+          title: `Revoke ${name}`,
+          text: "Whatever uses it stops at once.",
+          button: "Revoke",
+          act: () => access.revokeToken({ name }),
+        });
+      return {
+        cells: [name, role, when(createTime), revoked ? "revoked" : "active"],
+        actions: Object.fromEntries(revoked ? [] : [["Revoke", revoke]]),
+      };
+    }),
+  add: (reveal) =>
+    ask({
+      title: "New token",
+      text: "For a program, such as a LIMS. A token can never sign.",
+      button: "Create",
+      fields: [{ name: "name", label: "Name", needed: true }, ROLE],
+      act: async (answers) => reveal((await access.createToken(answers)).secret),
+    }),
+};
+
+function writeMethod(from?: Method): Promise<boolean> {
+  const start = `name = "our-method"\nbased_on = "${from?.name ?? "iso-7218-2007"}"\n`;
+  return ask({
+    title: from && !from.builtIn ? `The next version of ${from.name}` : "New method",
+    text: from?.builtIn
+      ? `Its rules now: ${from.toml.trim().split("\n").slice(2).filter(Boolean).join("; ")}`
+      : "Tests that exist keep the version they have.",
+    button: "Save",
+    fields: [
+      {
+        name: "toml",
+        label: "Rules",
+        kind: "textarea",
+        value: from && !from.builtIn ? from.toml : start,
+      },
+      REASON,
+    ],
+    act: (answers) => samples.putMethod(answers),
+  });
+}
+
+const methods: Section = {
+  columns: ["Name", "Version", "Title"],
+  adding: "New method",
+  rows: async () =>
+    (await samples.listMethods({})).methods.map((method) => ({
+      cells: [method.name, String(method.version), method.title],
+      actions: { [method.builtIn ? "Start from this" : "Change"]: () => writeMethod(method) },
+    })),
+  add: () => writeMethod(),
+};
+
+const webhooks: Section = {
+  columns: ["Address", "Waiting", "Last failure"],
+  adding: "New webhook",
+  rows: async () =>
+    (await access.listWebhooks({})).webhooks.map(({ id, url, backlog, lastError }) => ({
+      cells: [url, String(backlog), lastError],
+      actions: {
+        Delete: () =>
+          ask({
+            title: "Delete the webhook",
+            text: `What waits for ${url} is dropped.`,
+            button: "Delete",
+            act: () => access.deleteWebhook({ id }),
+          }),
+      },
+    })),
+  add: (reveal) =>
+    ask({
+      title: "New webhook",
+      text: "Every approved result is sent to it, signed.",
+      button: "Create",
+      fields: [{ name: "url", label: "Address", needed: true }],
+      act: async ({ url }) => reveal((await access.createWebhook({ url })).secret),
+    }),
+};
+
+export const SECTIONS: Record<string, Section> = {
+  Users: users,
+  Tokens: tokens,
+  Methods: methods,
+  Webhooks: webhooks,
+};

@@ -1,0 +1,55 @@
+/** The gateway's services, through clients made from its protos. */
+import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+
+import { AccessService } from "@/gen/platecount/v1/access_pb";
+import { PlateService } from "@/gen/platecount/v1/plates_pb";
+import { SampleService, type File } from "@/gen/platecount/v1/samples_pb";
+
+import { renewed, session } from "./session";
+
+export const baseUrl = new URL(".", location.href).href;
+// These answer "unauthenticated" about a password or a signature, not about the session.
+const OWN_REFUSALS = ["LogIn", "LogOut", "ChangePassword", "SignTests"];
+
+export async function authorised<T>(attempt: (header: string) => Promise<T>): Promise<T> {
+  for (;;) {
+    const token = session.token;
+    try {
+      return await attempt(`Bearer ${token}`);
+    } catch (error) {
+      if (ConnectError.from(error).code !== Code.Unauthenticated) throw error;
+      if (token === session.token) await renewed();
+    }
+  }
+}
+
+const withToken: Interceptor = (next) => (request) => {
+  const send = (header: string) => {
+    request.header.set("authorization", header);
+    return next(request);
+  };
+  return OWN_REFUSALS.includes(request.method.name)
+    ? send(`Bearer ${session.token}`)
+    : authorised(send);
+};
+
+const transport = createConnectTransport({
+  baseUrl,
+  useBinaryFormat: true,
+  interceptors: [withToken],
+});
+
+export const access = createClient(AccessService, transport);
+export const plates = createClient(PlateService, transport);
+export const samples = createClient(SampleService, transport);
+
+export function isCode(error: unknown, code: Code): boolean {
+  return ConnectError.from(error).code === code;
+}
+
+export function download({ name, mediaType, content }: File): void {
+  const href = URL.createObjectURL(new Blob([content.slice()], { type: mediaType }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

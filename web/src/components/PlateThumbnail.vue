@@ -1,0 +1,46 @@
+<script setup lang="ts">
+import { ref, watchEffect } from "vue";
+
+import { photo, THUMBNAIL } from "@/api/photos";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
+import { reported } from "@/words";
+
+const props = defineProps<{ plate: Plate; size: string }>();
+const seen = ref(false);
+const source = ref<string>();
+
+watchEffect(async () => {
+  const { photoSha256, state } = reported(props.plate);
+  const wanted = seen.value && photoSha256 && state === "counted";
+  source.value = wanted
+    ? (await photo(photoSha256, THUMBNAIL).catch(() => undefined))?.src
+    : undefined;
+});
+</script>
+
+<template>
+  <div
+    v-intersect.once="(visible: boolean) => (seen ||= visible)"
+    class="frame"
+    :style="{ width: size }"
+  >
+    <img v-if="source" :src="source" alt="" />
+  </div>
+</template>
+
+<style scoped>
+.frame {
+  flex: none;
+  aspect-ratio: 1;
+  overflow: hidden;
+  border-radius: 6px;
+  background: #dde2e4;
+}
+img {
+  display: block;
+  width: 100%;
+  height: 100%;
+  object-fit: contain;
+  background: #15191b;
+}
+</style>

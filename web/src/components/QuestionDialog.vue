@@ -1,0 +1,105 @@
+<script setup lang="ts">
+import { ref, watch } from "vue";
+
+import { explain } from "@/notices";
+import { question, type Answers } from "@/questions";
+
+import ChoiceField from "./ChoiceField.vue";
+
+const answers = ref<Answers>({});
+const problem = ref("");
+const busy = ref(false);
+const form = ref<HTMLFormElement>();
+
+watch(question, (asked) => {
+  const fields = asked?.fields ?? [];
+  answers.value = Object.fromEntries(fields.map((f) => [f.name, f.value ?? f.choices?.[0] ?? ""]));
+  problem.value = "";
+});
+
+async function submit() {
+  const asked = question.value!;
+  busy.value = true;
+  try {
+    await asked.act(answers.value);
+    asked.close(true);
+  } catch (error) {
+    problem.value = explain(error);
+  }
+  busy.value = false;
+}
+
+function focusFirst() {
+  if (!form.value?.contains(document.activeElement))
+    form.value?.querySelector<HTMLElement>("input, select, textarea, [type=submit]")?.focus();
+}
+</script>
+
+<template>
+  <v-dialog
+    v-if="question"
+    :model-value="true"
+    :max-width="
+      question.fields?.some((field) => field.kind === 'textarea') ||
+      (question.fields?.length ?? 0) > 6
+        ? 760
+        : 480
+    "
+    :aria-label="question.title"
+    @update:model-value="question.close(false)"
+    @after-enter="focusFirst"
+  >
+    <v-card>
+      <form ref="form" class="stack pa-5" @submit.prevent="busy || submit()">
+        <h2>{{ question.title }}</h2>
+        <p v-if="question.text">{{ question.text }}</p>
+        <div v-if="question.fields?.length" class="fields mt-2">
+          <template v-for="field in question.fields" :key="field.name">
+            <ChoiceField
+              v-if="field.choices"
+              v-model="answers[field.name]"
+              :label="field.label"
+              :choices="field.choices"
+            />
+            <v-textarea
+              v-else-if="field.kind === 'textarea'"
+              v-model="answers[field.name]"
+              class="wide code"
+              :label="field.label"
+              :hint="field.hint"
+              persistent-hint
+              auto-grow
+              rows="3"
+              spellcheck="false"
+            />
+            <v-text-field
+              v-else
+              v-model="answers[field.name]"
+              :class="{ wide: field.wide }"
+              :label="field.label"
+              :type="field.kind"
+              :hint="field.hint"
+              :required="field.needed"
+              persistent-hint
+              autocomplete="off"
+            />
+          </template>
+        </div>
+        <v-alert v-if="problem" type="error" :text="problem" />
+        <div class="row justify-end">
+          <v-btn variant="text" @click="question.close(false)">Cancel</v-btn>
+          <v-btn type="submit" color="primary" :disabled="busy">{{ question.button }}</v-btn>
+        </div>
+      </form>
+    </v-card>
+  </v-dialog>
+</template>
+
+<style scoped>
+.wide {
+  grid-column: 1 / -1;
+}
+.code :deep(textarea) {
+  font-family: ui-monospace, monospace;
+}
+</style>

@@ -1,0 +1,60 @@
+<script setup lang="ts">
+import { computed, ref, watch } from "vue";
+
+import { SECTIONS } from "@/admin/sections";
+import { useLoaded } from "@/loading";
+
+const name = ref("Users");
+const secret = ref("");
+const section = computed(() => SECTIONS[name.value]!);
+const { data, problem, reload } = useLoaded(
+  async () => ({ name: name.value, rows: await section.value.rows() }),
+  () => name.value,
+  true,
+);
+watch(name, () => (secret.value = ""));
+</script>
+
+<template>
+  <div class="page stack">
+    <div class="row">
+      <h1>Administration</h1>
+      <v-spacer />
+      <v-btn color="primary" @click="section.add((shown) => (secret = shown)).then(reload)">{{
+        section.adding
+      }}</v-btn>
+    </div>
+    <v-tabs v-model="name" color="primary" density="compact">
+      <v-tab v-for="(_, title) in SECTIONS" :key="title" :value="title">{{ title }}</v-tab>
+    </v-tabs>
+    <v-alert v-if="problem" type="error" :text="problem" />
+    <v-alert v-if="secret" type="success">
+      <p>Copy this secret now. It cannot be shown again.</p>
+      <code data-test="secret" style="user-select: all">{{ secret }}</code>
+    </v-alert>
+    <v-card v-if="data?.name === name">
+      <v-table>
+        <thead>
+          <tr>
+            <th v-for="title in [...section.columns, 'Actions']" :key="title">{{ title }}</th>
+          </tr>
+        </thead>
+        <tbody>
+          <tr v-for="(row, index) in data.rows" :key="index">
+            <td v-for="(cell, column) in row.cells" :key="column">{{ cell }}</td>
+            <td>
+              <v-btn
+                v-for="(act, title) in row.actions"
+                :key="title"
+                size="small"
+                variant="tonal"
+                @click="act().then(reload)"
+                >{{ title }}</v-btn
+              >
+            </td>
+          </tr>
+        </tbody>
+      </v-table>
+    </v-card>
+  </div>
+</template>

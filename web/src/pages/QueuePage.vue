@@ -1,0 +1,102 @@
+<script setup lang="ts">
+import { mdiMagnify } from "@mdi/js";
+import { computed, ref, watchEffect } from "vue";
+import { useRoute, useRouter } from "vue-router";
+
+import PlateThumbnail from "@/components/PlateThumbnail.vue";
+import StateChip from "@/components/StateChip.vue";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
+import { useLoaded } from "@/loading";
+import NegativesSheet from "@/queue/NegativesSheet.vue";
+import { listed, order, VIEWS } from "@/queue/queue";
+import { prefetch } from "@/review/prefetch";
+import { countText, placeText, plateName, reported } from "@/words";
+
+const route = useRoute();
+const router = useRouter();
+const view = computed({
+  get: () => String(route.query.view ?? "To review"),
+  set: (name) => router.replace({ query: { view: name } }),
+});
+const search = ref("");
+const most = ref(100);
+const { data, problem, reload } = useLoaded(
+  async () => ({ view: view.value, ...(await listed(view.value, search.value, most.value)) }),
+  () => [view.value, search.value, most.value],
+  true,
+);
+const shown = computed(() => (data.value?.view === view.value ? data.value : undefined));
+
+watchEffect(() => {
+  order.value = shown.value?.plates.map((plate) => plate.id) ?? order.value;
+  prefetch(order.value[0]);
+});
+
+function reasons(plate: Plate): string[] {
+  const { failure, reviewReasons } = reported(plate);
+  return [failure, ...(plate.needsReview ? reviewReasons : []), plate.unmatchedReason].filter(
+    Boolean,
+  );
+}
+</script>
+
+<template>
+  <div class="page stack">
+    <div class="row">
+      <h1>Queue</h1>
+      <v-spacer />
+      <v-text-field
+        v-model="search"
+        label="Sample or file"
+        :prepend-inner-icon="mdiMagnify"
+        bg-color="white"
+        max-width="280"
+      />
+      <v-btn
+        v-if="view === 'To review' && shown?.plates.length"
+        color="primary"
+        :to="`/plates/${order[0]}`"
+        >Start reviewing</v-btn
+      >
+    </div>
+    <v-tabs v-model="view" color="primary" density="compact">
+      <v-tab v-for="(_, name) in VIEWS" :key="name" :value="name">{{ name }}</v-tab>
+    </v-tabs>
+    <v-alert v-if="problem" type="error" :text="problem" />
+    <p v-if="shown && !shown.plates.length" class="quiet pa-6 text-center">No plates here.</p>
+    <NegativesSheet
+      v-else-if="shown && view === 'Clean negatives'"
+      :plates="shown.plates"
+      @changed="reload"
+    />
+    <template v-else>
+      <v-card
+        v-for="plate in shown?.plates"
+        :key="plate.id"
+        :to="`/plates/${plate.id}`"
+        class="entry"
+      >
+        <PlateThumbnail :plate="plate" size="64px" />
+        <div class="flex-1-1">
+          <strong>{{ plateName(plate) }}</strong>
+          <span v-if="plate.place" class="quiet ml-2">{{ placeText(plate.place) }}</span>
+          <p v-for="reason in reasons(plate)" :key="reason" class="text-warning text-body-medium">
+            {{ reason }}
+          </p>
+        </div>
+        <span class="figure text-no-wrap">{{ countText(reported(plate)) }}</span>
+        <StateChip class="flex-0-0" :state="plate.needsReview ? 'flagged' : plate.state" />
+      </v-card>
+    </template>
+    <v-btn v-if="shown?.more" variant="tonal" @click="most += 100">Show more</v-btn>
+  </div>
+</template>
+
+<style scoped>
+.entry {
+  display: flex;
+  align-items: center;
+  gap: 16px;
+  padding: 6px 16px 6px 6px;
+}
+</style>

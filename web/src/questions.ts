@@ -1,0 +1,39 @@
+/** A form in a dialog. It stays open, with the cause, until its action succeeds. */
+import { shallowRef } from "vue";
+
+export interface Field {
+  name: string;
+  label: string;
+  value?: string;
+  kind?: "password" | "datetime-local" | "textarea";
+  choices?: string[];
+  needed?: boolean;
+  hint?: string;
+  wide?: boolean;
+}
+
+export type Answers = Record<string, string>;
+
+export interface Question {
+  title: string;
+  text?: string;
+  button: string;
+  fields?: Field[];
+  act: (answers: Answers) => Promise<unknown>;
+}
+
+export const REASON: Field = { name: "reason", label: "Reason", needed: true, wide: true };
+export const question = shallowRef<Question & { close: (done: boolean) => void }>();
+
+/** Resolves to whether the action was carried out. */
+export function ask(asked: Question): Promise<boolean> {
+  return new Promise((resolve) => {
+    question.value = {
+      ...asked,
+      close(done) {
+        question.value = undefined;
+        resolve(done);
+      },
+    };
+  });
+}

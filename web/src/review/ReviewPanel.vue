@@ -1,0 +1,182 @@
+<script setup lang="ts">
+/** Beside the plate: its count and result, why it is flagged, and what else can be done to it. */
+import { computed, ref } from "vue";
+
+import { plates } from "@/api/clients";
+import { uploadPhoto } from "@/api/photos";
+import StateChip from "@/components/StateChip.vue";
+import { countText, placeText, plateName, samplePath, spaced } from "@/words";
+
+import { classColour } from "./painting";
+import * as forms from "./plateForms";
+import type { Review } from "./review";
+
+const props = defineProps<{ review: Review; labels: string[]; classes: string[] }>();
+const {
+  plate,
+  reading,
+  marks,
+  machine,
+  test,
+  unsaved,
+  offline,
+  refusal,
+  conflict,
+  otherReading,
+  locked,
+} = props.review;
+const retake = ref<HTMLInputElement>();
+const counted = computed(() => marks.value.filter((mark) => mark.counted));
+const byPhoto = computed(() => machine.value && !reading.value.handCount);
+const total = computed(() => test.value?.results[0]);
+
+async function afterSaving(form: () => Promise<boolean>) {
+  await props.review.save();
+  if (await form()) await props.review.reload();
+}
+
+async function addPhoto() {
+  const file = retake.value!.files![0];
+  if (!file) return;
+  await props.review.save();
+  const source = { case: "photoSha256", value: await uploadPhoto(file, () => {}) } as const;
+  await plates.addReading({
+    plateId: plate.value.id,
+    reading: { source, label: file.name.slice(0, 100) },
+  });
+  await props.review.reload();
+}
+</script>
+
+<template>
+  <div>
+    <div class="row">
+      <h1>
+        <router-link v-if="plate.place" :to="samplePath(plate.place.sampleId)">{{
+          plateName(plate)
+        }}</router-link>
+        <template v-else>{{ plateName(plate) }}</template>
+      </h1>
+      <StateChip :state="plate.needsReview ? 'flagged' : plate.state" />
+    </div>
+    <p class="quiet">{{ plate.place ? placeText(plate.place) : plate.unmatchedReason }}</p>
+  </div>
+
+  <div aria-live="polite">
+    <p>
+      <span class="count" data-test="count">{{
+        byPhoto ? counted.length : countText(reading)
+      }}</span>
+      <span v-if="reading.handCount" class="quiet ml-2">by hand</span>
+      <span v-if="reading.machineCount !== undefined" class="quiet ml-2"
+        >machine {{ reading.machineCount }}</span
+      >
+    </p>
+    <p v-if="byPhoto && reading.share < 1" class="quiet">
+      On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
+    </p>
+    <p v-if="byPhoto && reading.condition" class="text-warning">
+      It enters the result as a {{ spaced(reading.condition) }}, unless you exclude that region or
+      enter a count.
+    </p>
+    <p v-if="byPhoto && labels.length > 1" class="row">
+      <span v-for="label in labels" :key="label">
+        <span class="swatch" :style="{ borderColor: classColour(labels, label) }" />
+        {{ counted.filter((mark) => mark.label === label).length }} {{ label }}
+      </span>
+    </p>
+    <p v-if="total" class="row">
+      <strong data-test="cfu">{{ total.text }}</strong>
+      <StateChip :state="total.verdict" />
+      <span class="quiet">{{ test!.state }}</span>
+    </p>
+    <p class="quiet" data-test="saving">
+      {{
+        unsaved ? "Not saved yet" : reading.edits.length ? "Corrections saved" : "No corrections"
+      }}
+    </p>
+  </div>
+
+  <v-alert v-if="conflict" type="warning">
+    <p v-if="otherReading">
+      This plate has a newer reading. Your corrections are kept for the earlier one: report that
+      again to save them.
+    </p>
+    <p v-else>
+      Someone else has corrected this plate meanwhile. Your corrections are kept, and are the ones
+      shown.
+    </p>
+    <div class="row mt-2">
+      <v-btn v-if="!otherReading" size="small" color="primary" @click="review.resolve(true)"
+        >Add mine to theirs</v-btn
+      >
+      <v-btn size="small" variant="outlined" @click="review.resolve(false)">Discard mine</v-btn>
+    </div>
+  </v-alert>
+  <v-alert
+    v-else-if="offline"
+    type="warning"
+    text="There is no connection. Your corrections are kept here, and will be saved when it returns."
+  />
+  <v-alert v-else-if="refusal" type="error">
+    <p>Your corrections are kept here, but could not be saved. {{ refusal }}.</p>
+    <v-btn class="mt-2" size="small" variant="outlined" @click="review.resolve(false)"
+      >Discard them</v-btn
+    >
+  </v-alert>
+  <v-alert v-if="plate.voidReason" type="info" :text="`Void: ${plate.voidReason}`" />
+  <v-alert
+    v-else-if="test?.signatures.length"
+    type="info"
+    text="This plate's test is signed. Reopen it on the sample's page to change anything."
+  />
+  <v-alert
+    v-if="reading.failure"
+    type="error"
+    :text="`This photo could not be counted: ${reading.failure}. Add another photo, or count it by hand.`"
+  />
+  <v-alert v-if="reading.reviewReasons.length" color="warning">
+    <p v-for="reason in reading.reviewReasons" :key="reason">{{ reason }}</p>
+  </v-alert>
+
+  <slot />
+
+  <div v-if="!locked" class="row">
+    <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.override(plate, classes))"
+      >Count by hand</v-btn
+    >
+    <v-btn size="small" variant="tonal" @click="retake!.click()">Add a photo</v-btn>
+    <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.move(plate))">{{
+      plate.place ? "Move" : "Give it a sample"
+    }}</v-btn>
+    <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.voidPlate(plate))"
+      >Void</v-btn
+    >
+    <v-btn
+      v-if="plate.readings.length > 1"
+      size="small"
+      variant="tonal"
+      @click="afterSaving(() => forms.chooseReading(plate)).then(review.save)"
+    >
+      Reading {{ reading.number }} of {{ plate.readings.length }}
+    </v-btn>
+    <input ref="retake" type="file" hidden @change="addPhoto" />
+  </div>
+</template>
+
+<style scoped>
+.count {
+  font-size: 2.75rem;
+  font-weight: 600;
+  line-height: 1.1;
+}
+.swatch {
+  display: inline-block;
+  width: 14px;
+  height: 14px;
+  border: 3px solid;
+  border-radius: 50%;
+  outline: 1px solid black;
+  vertical-align: -2px;
+}
+</style>

@@ -1,0 +1,299 @@
+<script setup lang="ts">
+import { Code } from "@connectrpc/connect";
+import {
+  mdiCallSplit,
+  mdiCursorDefaultClick,
+  mdiEllipseOutline,
+  mdiEyeOff,
+  mdiFitToScreen,
+  mdiLasso,
+  mdiRedo,
+  mdiTag,
+  mdiUndo,
+} from "@mdi/js";
+import { computed, onBeforeUnmount, ref } from "vue";
+
+import { isCode, plates } from "@/api/clients";
+import { classNames, rulesOf } from "@/api/methods";
+import ChoiceField from "@/components/ChoiceField.vue";
+import { useLoaded } from "@/loading";
+import { report } from "@/notices";
+import { neighbour, order } from "@/queue/queue";
+import { spaced } from "@/words";
+
+import { useKeyboard } from "./keyboard";
+import KeysHelp from "./KeysHelp.vue";
+import type { Mark } from "./marks";
+import PatchGallery from "./PatchGallery.vue";
+import PlateViewer from "./PlateViewer.vue";
+import type { Loaded } from "./prefetch";
+import { openReview } from "./review";
+import ReviewPanel from "./ReviewPanel.vue";
+import { useTools, type Tool, type Tools } from "./tools";
+
+const TOOLS: [Tool, string, string][] = [
+  ["toggle", "Add or remove (A)", mdiCursorDefaultClick],
+  ["lasso", "Lasso (L)", mdiLasso],
+  ["split", "Split (S)", mdiCallSplit],
+  ["relabel", "Relabel (R)", mdiTag],
+  ["dish", "Move the dish (D)", mdiEllipseOutline],
+];
+
+const props = defineProps<{ loaded: Loaded }>();
+const emit = defineEmits<{ go: [step: number] }>();
+const review = openReview(props.loaded);
+const { plate, reading, machine, marks, test, editable, locked } = review;
+const { data: rules } = useLoaded(
+  async () => test.value && rulesOf(test.value),
+  () => `${test.value?.method}/${test.value?.methodVersion}`,
+);
+const classes = computed(() => classNames(rules.value));
+const labels = computed(() => {
+  const byColour = Object.entries(rules.value?.classes ?? {}).filter(
+    ([, examples]) => examples.length,
+  );
+  if (byColour.length) return [...byColour.map(([name]) => name), "other"];
+  return [...new Set(machine.value?.result.colonies.map((colony) => colony.label))].sort();
+});
+const tools = useTools(review, labels);
+const { tool, label, lasso, selected } = tools;
+const viewer = ref<InstanceType<typeof PlateViewer>>();
+const tab = ref("");
+const unsure = computed(() => marks.value.filter((mark) => mark.unsure).length);
+const position = computed(() => order.value.indexOf(plate.value.id) + 1);
+const shownTools = computed(() =>
+  TOOLS.filter(([name]) => name !== "relabel" || labels.value.length > 1),
+);
+const acceptable = computed(() => !locked.value && reading.value.count !== undefined);
+
+function show(mark: Mark | undefined) {
+  tools.selection.value = mark ? [mark.id] : [];
+  if (mark) viewer.value?.show(mark, Math.max(mark.radius * 4, review.dish.value!.major / 8));
+  else viewer.value?.fit();
+}
+
+function decide(kind: Parameters<Tools["onSelection"]>[0]) {
+  const stepping =
+    !lasso.value.length && selected.value[0]?.unsure ? selected.value[0].id : undefined;
+  tools.onSelection(kind);
+  if (stepping !== undefined) show(tools.nextUnsure(stepping));
+}
+
+let accepting = false;
+async function accept() {
+  if (accepting || !acceptable.value) return;
+  accepting = true;
+  try {
+    await review.save();
+    if (review.unsaved.value)
+      throw new Error("the plate cannot be accepted until your corrections are saved");
+    await plates.acceptPlate({ plateId: plate.value.id, etag: plate.value.etag });
+    emit("go", 1);
+  } catch (error) {
+    report(
+      isCode(error, Code.Aborted)
+        ? new Error("someone else has changed this plate: look at it again")
+        : error,
+    );
+    await review.reload().catch(() => {});
+  }
+  accepting = false;
+}
+
+const stepUnsure = () => show(tools.nextUnsure());
+const go = (step: number) => emit("go", step);
+const help = () => (tab.value = tab.value === "keys" ? "" : "keys");
+const { bare, crosshair } = useKeyboard(review, tools, labels, viewer, {
+  accept,
+  go,
+  stepUnsure,
+  decide,
+  help,
+});
+
+const waiting = setInterval(
+  () => reading.value.state === "queued" && review.reload().catch(() => {}),
+  700,
+);
+onBeforeUnmount(() => {
+  clearInterval(waiting);
+  void review.close();
+});
+
+/** After a click on a button, Enter still accepts the plate and does not press that button again. */
+function releaseFocus(event: MouseEvent) {
+  if (event.detail) (event.target as HTMLElement).closest<HTMLElement>("button")?.blur();
+}
+</script>
+
+<template>
+  <div class="screen" :data-plate="plate.id" @click="releaseFocus">
+    <div class="stage">
+      <PlateViewer
+        v-if="machine"
+        ref="viewer"
+        :key="reading.number"
+        v-bind="{ review, tools, labels, bare, crosshair }"
+      />
+      <p v-else class="empty">
+        {{
+          reading.state === "queued"
+            ? "Being counted…"
+            : reading.photoSha256
+              ? "The photo could not be counted."
+              : "Counted by hand, with no photo."
+        }}
+      </p>
+      <div v-if="machine" class="toolbar" role="toolbar" aria-label="Tools">
+        <template v-if="editable">
+          <v-btn
+            v-for="[name, title, icon] in shownTools"
+            :key="name"
+            :icon="icon"
+            :title="title"
+            :aria-label="title"
+            :aria-pressed="tool === name"
+            :color="tool === name ? 'primary' : undefined"
+            @click="tool = name"
+          />
+          <v-btn :icon="mdiUndo" title="Undo (Z)" aria-label="Undo" @click="review.undo" />
+          <v-btn :icon="mdiRedo" title="Redo (Shift Z)" aria-label="Redo" @click="review.redo" />
+        </template>
+        <v-btn
+          :icon="mdiEyeOff"
+          title="Hide the outlines (hold H)"
+          aria-label="Hide the outlines"
+          :aria-pressed="bare"
+          :color="bare ? 'primary' : undefined"
+          @click="bare = !bare"
+        />
+        <v-btn
+          :icon="mdiFitToScreen"
+          title="The whole dish (0)"
+          aria-label="The whole dish"
+          @click="viewer?.fit()"
+        />
+      </div>
+      <v-card v-if="editable && (selected.length || lasso.length > 2)" class="decision row pa-2">
+        <span class="px-2">{{
+          lasso.length
+            ? `${selected.length} selected`
+            : selected[0]!.counted
+              ? "Counted"
+              : `Not counted: ${spaced(selected[0]!.reason)}`
+        }}</span>
+        <v-btn variant="tonal" @click="decide('keep')">Keep <kbd class="ml-1">Y</kbd></v-btn>
+        <v-btn variant="tonal" @click="decide('remove')">Remove <kbd class="ml-1">X</kbd></v-btn>
+        <v-btn v-if="labels.length > 1" variant="tonal" @click="decide('relabel')"
+          >Label as {{ label }}</v-btn
+        >
+        <v-btn v-if="lasso.length" variant="tonal" @click="decide('exclude')"
+          >Exclude region <kbd class="ml-1">E</kbd></v-btn
+        >
+        <v-btn v-else variant="tonal" @click="decide('split')"
+          >Split <kbd class="ml-1">S</kbd></v-btn
+        >
+      </v-card>
+    </div>
+
+    <aside aria-label="The count">
+      <div class="details stack">
+        <ReviewPanel v-bind="{ review, labels, classes }">
+          <v-btn v-if="unsure" color="warning" variant="outlined" @click="stepUnsure"
+            >Check {{ unsure }} unsure <kbd class="ml-2">N</kbd></v-btn
+          >
+          <ChoiceField
+            v-if="editable && labels.length > 1"
+            v-model="label"
+            label="Class to add or relabel as"
+            :choices="labels"
+          />
+        </ReviewPanel>
+        <div class="row">
+          <v-btn
+            v-if="machine"
+            size="small"
+            variant="text"
+            :active="tab === 'gallery'"
+            :aria-expanded="tab === 'gallery'"
+            @click="tab = tab === 'gallery' ? '' : 'gallery'"
+            >Gallery</v-btn
+          >
+          <v-btn
+            size="small"
+            variant="text"
+            :active="tab === 'keys'"
+            :aria-expanded="tab === 'keys'"
+            @click="help"
+            >Keys</v-btn
+          >
+        </div>
+        <PatchGallery v-if="tab === 'gallery' && machine" :review="review" @show="show" />
+        <KeysHelp v-if="tab === 'keys'" />
+      </div>
+      <div class="footer row">
+        <v-btn v-if="acceptable" color="primary" size="large" class="flex-1-1" @click="accept"
+          >Accept <kbd class="ml-2">Enter</kbd></v-btn
+        >
+        <v-btn v-if="neighbour(plate.id, -1)" variant="text" min-width="0" @click="go(-1)"
+          >Back</v-btn
+        >
+        <v-btn variant="text" min-width="0" @click="go(1)">Skip</v-btn>
+        <span v-if="position" class="quiet">{{ position }} of {{ order.length }}</span>
+      </div>
+    </aside>
+  </div>
+</template>
+
+<style scoped>
+.screen {
+  display: grid;
+  grid-template: minmax(0, 1fr) / minmax(0, 1fr) 370px;
+  height: calc(100dvh - 48px);
+}
+.stage {
+  position: relative;
+  background: #15191b;
+}
+.empty {
+  padding-top: 30vh;
+  color: white;
+  text-align: center;
+}
+.toolbar {
+  position: absolute;
+  top: 8px;
+  left: 8px;
+  display: flex;
+  flex-direction: column;
+  gap: 6px;
+}
+.decision {
+  position: absolute;
+  bottom: 16px;
+  left: 50%;
+  width: max-content;
+  max-width: 96%;
+  transform: translateX(-50%);
+}
+aside {
+  display: flex;
+  flex-direction: column;
+  min-height: 0;
+  background: white;
+}
+.details {
+  flex: 1;
+  overflow-y: auto;
+  padding: 16px;
+}
+.footer {
+  padding: 10px 16px;
+  border-top: 1px solid #dde2e4;
+}
+@media (orientation: portrait) {
+  .screen {
+    grid-template: minmax(0, 1.8fr) minmax(0, 1fr) / minmax(0, 1fr);
+  }
+}
+</style>

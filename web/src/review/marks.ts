@@ -1,0 +1,150 @@
+/**
+ * What is drawn on a plate: the machine's colonies with a person's edits applied.
+ *
+ * The server applies the same edits and its count is the record. They are applied here too so that
+ * a click shows at once, and while the connection is down.
+ */
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+
+import { EditSchema, type Colony, type Edit } from "@/gen/platecount/v1/plate_pb";
+
+import { distance, inPolygon, type Point } from "./geometry";
+
+export interface Mark extends Point {
+  id: number;
+  radius: number;
+  /** Empty for a person's circle. */
+  outline: number[];
+  label: string;
+  type: string;
+  colour: number[];
+  counted: boolean;
+  unsure: boolean;
+  /** Why it is left out. */
+  reason: string;
+  /** Whether it is likely enough to show and to click, even if it is left out. */
+  plausible: boolean;
+}
+
+const PLAUSIBLE_SCORE = 0.2;
+
+export function edit(fields: MessageInitShape<typeof EditSchema>): Edit {
+  return create(EditSchema, fields);
+}
+
+function machineMark({
+  id,
+  box,
+  outline,
+  label,
+  type,
+  colour,
+  counted,
+  unsure,
+  reason,
+  score,
+}: Colony): Mark {
+  const { x, y, width, height } = box!;
+  const place = { x: x + width / 2, y: y + height / 2, radius: (width + height) / 4 };
+  const plausible = counted || unsure || score >= PLAUSIBLE_SCORE;
+  return { id, ...place, outline, label, type, colour, counted, unsure, reason, plausible };
+}
+
+export function applyEdits(colonies: Colony[], edits: Edit[]): Mark[] {
+  const marks = colonies.map(machineMark);
+  for (const { kind, colonyIds, circles, label } of edits) {
+    const named = colonyIds.flatMap((id) => marks[id] ?? []);
+    const reason = { remove: "removed", keep: "", split: "split" }[kind];
+    for (const mark of named) {
+      Object.assign(mark, { unsure: false, plausible: kind !== "split" });
+      if (reason !== undefined) Object.assign(mark, { reason, counted: !reason });
+      if (kind === "relabel") mark.label = label;
+    }
+    for (const { x, y, radius } of circles) {
+      const drawn = {
+        outline: [],
+        type: "manual",
+        colour: [],
+        counted: true,
+        unsure: false,
+        reason: "",
+        plausible: true,
+      };
+      marks.push({
+        id: marks.length,
+        x,
+        y,
+        radius,
+        label: label || named[0]?.label || "",
+        ...drawn,
+      });
+    }
+  }
+  const excluded = exclusions(edits);
+  for (const mark of marks.filter((each) => excluded.some((polygon) => inPolygon(each, polygon))))
+    Object.assign(mark, { counted: false, unsure: false, reason: "excluded_region" });
+  return marks;
+}
+
+export function exclusions(edits: Edit[]): number[][] {
+  return edits.filter((each) => each.kind === "exclude").map((each) => each.polygon);
+}
+
+/** The mark whose centre a point is most nearly at, so that a small one on a large one can be hit. */
+export function markAt(marks: Mark[], point: Point, leastRadius: number): Mark | undefined {
+  const nearness = (mark: Mark) => distance(mark, point) / Math.max(mark.radius, leastRadius);
+  const hits = marks.filter((mark) => mark.plausible && nearness(mark) <= 1);
+  const rank = (mark: Mark) =>
+    (mark.counted || mark.unsure ? 0 : 1e6) + distance(mark, point) + mark.radius;
+  return hits.sort((a, b) => rank(a) - rank(b))[0];
+}
+
+/** Two circles along the outline's longest line. */
+export function halves(mark: Mark): (Point & { radius: number })[] {
+  let [dx, dy] = [mark.radius / 2, 0];
+  for (let i = 0, half = mark.outline.length / 2; i < half; i += 2) {
+    const [x, y] = [
+      mark.outline[i]! - mark.outline[i + half]!,
+      mark.outline[i + 1]! - mark.outline[i + half + 1]!,
+    ];
+    if (i === 0 || Math.hypot(x, y) / 4 > Math.hypot(dx, dy)) [dx, dy] = [x / 4, y / 4];
+  }
+  return [1, -1].map((side) => ({
+    x: mark.x + side * dx,
+    y: mark.y + side * dy,
+    radius: mark.radius * 0.55,
+  }));
+}
+
+export function typicalRadius(marks: Mark[], fallback: number): number {
+  const radii = marks.filter((mark) => mark.counted).map((mark) => mark.radius);
+  return radii.sort((a, b) => a - b)[radii.length >> 1] ?? fallback;
+}
+
+/** My edits, made on top of `base`, moved on top of another person's. */
+export function rebased(
+  base: Edit[],
+  mine: Edit[],
+  theirs: Edit[],
+  machineColonies: number,
+): Edit[] {
+  const circles = (edits: Edit[]) => edits.reduce((sum, each) => sum + each.circles.length, 0);
+  const shared = (a: Edit[], b: Edit[]) => {
+    const differing = a.findIndex(
+      (each, index) => JSON.stringify(each) !== JSON.stringify(b[index]),
+    );
+    return a.slice(0, differing < 0 ? undefined : differing);
+  };
+  const kept = shared(mine, base);
+  const firstOwn = machineColonies + circles(kept);
+  const firstUnshared = machineColonies + circles(shared(kept, theirs));
+  const shift = circles(theirs) - circles(kept);
+  const moved = (id: number) => (id >= firstOwn ? [id + shift] : id < firstUnshared ? [id] : []);
+  const own = mine.slice(kept.length).map((each) => {
+    const colonyIds = each.colonyIds.flatMap(moved);
+    // An edit to a circle that they have undone has nothing to act on, though its own circles stay.
+    if (colonyIds.length || !each.colonyIds.length) return [{ ...each, colonyIds }];
+    return each.circles.length ? [{ ...each, kind: "add", colonyIds }] : [];
+  });
+  return [...theirs, ...own.flat()];
+}

@@ -1,0 +1,39 @@
+/** Loads all that a plate's page shows, and the next plate's ahead of time. */
+import { plates } from "@/api/clients";
+import { photo, PREVIEW } from "@/api/photos";
+import type { PlateResult } from "@/gen/platecount/v1/plate_pb";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
+import { reported } from "@/words";
+
+export interface Loaded {
+  plate: Plate;
+  /** Absent for a count by hand, and for a photo that is queued or has failed. */
+  machine?: { result: PlateResult; image: HTMLImageElement };
+}
+
+const FRESH_MS = 5 * 60_000;
+let ahead: { id: string; time: number; loading: Promise<Loaded> } | undefined;
+
+export async function load(plateId: string): Promise<Loaded> {
+  const plate = await plates.getPlate({ plateId });
+  const { measurementsSha256, photoSha256, number } = reported(plate);
+  if (!measurementsSha256) return { plate };
+  const [result, image] = await Promise.all([
+    plates.getPlateResult({ plateId, reading: number, withoutEdits: true }),
+    photo(photoSha256, PREVIEW),
+  ]);
+  return { plate, machine: { result, image } };
+}
+
+export function prefetch(id: string | undefined): void {
+  if (!id || ahead?.id === id) return;
+  ahead = { id, time: Date.now(), loading: load(id) };
+  ahead.loading.catch(() => (ahead = undefined));
+}
+
+/** A plate that has changed since it was fetched is caught by its etag. */
+export function take(id: string): Promise<Loaded> {
+  const ready = ahead?.id === id && Date.now() - ahead.time < FRESH_MS ? ahead.loading : undefined;
+  ahead = undefined;
+  return ready ?? load(id);
+}

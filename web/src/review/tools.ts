@@ -1,0 +1,118 @@
+/** What a click, a drag or a key does to the plate. */
+import { computed, ref, shallowRef, watch, type Ref } from "vue";
+
+import type { Dish } from "@/gen/platecount/v1/plate_pb";
+
+import { distance, inPolygon, settled, type Point } from "./geometry";
+import { edit, halves, markAt, typicalRadius, type Mark } from "./marks";
+import type { Review } from "./review";
+
+export type Tool = "toggle" | "lasso" | "split" | "relabel" | "dish";
+export type Tools = ReturnType<typeof useTools>;
+
+const FINGER_PIXELS = 8;
+const MOST_LASSO_POINTS = 1000;
+
+export function useTools(review: Review, labels: Ref<string[]>) {
+  const tool = ref<Tool>("toggle");
+  const label = ref("");
+  const lasso = shallowRef<Point[]>([]);
+  const selection = shallowRef<number[]>([]);
+  const movedDish = shallowRef<Dish>();
+  const selected = computed(() => selection.value.flatMap((id) => review.marks.value[id] ?? []));
+  const polygon = () => lasso.value.flatMap(({ x, y }) => [x, y]);
+
+  watch(
+    labels,
+    (names) => (label.value = names.includes(label.value) ? label.value : (names[0] ?? "")),
+    { immediate: true },
+  );
+  watch(tool, clear);
+
+  function clear(): void {
+    [lasso.value, selection.value, movedDish.value] = [[], [], undefined];
+  }
+
+  function onPhoto({ x, y }: Point): boolean {
+    const { width, height } = review.machine.value!.result;
+    return x >= 0 && y >= 0 && x <= width && y <= height;
+  }
+
+  function apply(kind: string, marks: Mark[]): void {
+    const colonyIds = marks.map((mark) => mark.id);
+    if (colonyIds.length)
+      review.add(edit({ kind, colonyIds, label: kind === "relabel" ? label.value : "" }));
+  }
+
+  function split(mark: Mark): void {
+    const circles = halves(mark);
+    if (circles.every(onPhoto)) review.add(edit({ kind: "split", colonyIds: [mark.id], circles }));
+  }
+
+  /** `scale` is screen pixels for one of the photo's. */
+  function actAt(point: Point, scale: number): void {
+    const mark = markAt(review.marks.value, point, FINGER_PIXELS / scale);
+    if (tool.value === "lasso") extendLasso(point);
+    else if (mark && tool.value === "split") split(mark);
+    else if (mark && tool.value === "relabel") apply("relabel", [mark]);
+    else if (mark && tool.value === "toggle") apply(mark.counted ? "remove" : "keep", [mark]);
+    else if (tool.value === "toggle" && onPhoto(point)) {
+      const radius = typicalRadius(review.marks.value, review.dish.value!.major / 60);
+      review.add(edit({ kind: "add", label: label.value, circles: [{ ...point, radius }] }));
+    }
+  }
+
+  function extendLasso(point: Point): void {
+    if (lasso.value.length < MOST_LASSO_POINTS) lasso.value = [...lasso.value, point];
+    const loop = polygon();
+    selection.value = review.marks.value
+      .filter((mark) => (mark.counted || mark.unsure) && inPolygon(mark, loop))
+      .map((mark) => mark.id);
+  }
+
+  function reshapeDish(change: (dish: Dish) => Partial<Dish>): void {
+    const dish = movedDish.value ?? review.dish.value!;
+    movedDish.value = {
+      ...dish,
+      ...change(dish),
+      shape: dish.shape === "square" ? "square" : "round",
+    } as Dish;
+  }
+
+  function dragDish(handle: "move" | "major" | "minor", point: Point): void {
+    reshapeDish((dish) => {
+      if (handle === "move") return point;
+      const reach = distance(dish, point);
+      if (handle === "minor") return { minor: reach };
+      const angle = (Math.atan2(point.y - dish.y, point.x - dish.x) * 180) / Math.PI;
+      return { major: reach, minor: (dish.minor * reach) / dish.major, angle };
+    });
+  }
+
+  /** Ends a drag: a moved dish becomes an edit, and a lasso waits to be told what to do. */
+  function finish(): void {
+    if (movedDish.value) review.add(edit({ kind: "move_dish", dish: settled(movedDish.value) }));
+    if (movedDish.value || lasso.value.length < 3) clear();
+  }
+
+  function onSelection(kind: "remove" | "keep" | "relabel" | "split" | "exclude"): void {
+    if (kind === "exclude" && lasso.value.length > 2)
+      review.add(edit({ kind, polygon: polygon() }));
+    else if (kind === "split") selected.value.forEach(split);
+    else if (kind !== "exclude") apply(kind, selected.value);
+    clear();
+  }
+
+  /** Chooses the next unsure object, starting again after the last. */
+  function nextUnsure(after = selection.value[0] ?? -1): Mark | undefined {
+    const unsure = review.marks.value.filter((mark) => mark.unsure);
+    const next = unsure.find((mark) => mark.id > after) ?? unsure[0];
+    [lasso.value, selection.value] = [[], next ? [next.id] : []];
+    return next;
+  }
+
+  return {
+    ...{ tool, label, lasso, selection, selected, movedDish },
+    ...{ clear, actAt, extendLasso, reshapeDish, dragDish, finish, onSelection, nextUnsure },
+  };
+}

@@ -1,0 +1,67 @@
+/** Zoom and pan, by wheel, drag, pinch or keyboard. */
+import { select } from "d3-selection";
+import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
+import { computed, onBeforeUnmount, onMounted, shallowRef, type Ref } from "vue";
+
+import type { Point } from "./geometry";
+
+/** `drags` says whether one finger or the mouse pans, or is left to a tool. */
+export function useViewport(
+  element: Ref<HTMLElement | undefined>,
+  home: () => Point & { radius: number },
+  drags: (event: Event) => boolean,
+) {
+  const view = shallowRef(zoomIdentity);
+  const size = shallowRef({ x: 1, y: 1 });
+  const surface = () => select(element.value!);
+  const behaviour = zoom<HTMLElement, unknown>()
+    .clickDistance(5)
+    .filter((event: Event) => {
+      const pinch = "touches" in event && (event as TouchEvent).touches.length > 1;
+      return (
+        event.type !== "dblclick" &&
+        (event.type === "wheel" || pinch || (event as MouseEvent).button === 1 || drags(event))
+      );
+    })
+    .on("zoom", (event: D3ZoomEvent<HTMLElement, unknown>) => (view.value = event.transform));
+
+  const scaleFor = (radius: number) => Math.min(size.value.x, size.value.y) / (2 * radius);
+
+  function show({ x, y }: Point, radius: number): void {
+    const centred = zoomIdentity.translate(size.value.x / 2, size.value.y / 2);
+    behaviour.transform(surface(), centred.scale(scaleFor(radius)).translate(-x, -y));
+  }
+
+  function fit(): void {
+    const { radius } = home();
+    behaviour.scaleExtent([scaleFor(radius) / 3, scaleFor(radius) * 40]);
+    show(home(), radius);
+  }
+
+  function measure(): void {
+    const { clientWidth: x, clientHeight: y } = element.value!;
+    if (x === size.value.x && y === size.value.y) return;
+    size.value = { x, y };
+    fit();
+  }
+
+  const observer = new ResizeObserver(measure);
+  onMounted(() => {
+    surface().call(behaviour);
+    measure();
+    observer.observe(element.value!);
+  });
+  onBeforeUnmount(() => observer.disconnect());
+
+  function toPhoto(screen: Point): Point {
+    return { x: view.value.invertX(screen.x), y: view.value.invertY(screen.y) };
+  }
+
+  return {
+    ...{ view, size, show, fit, toPhoto },
+    centre: computed(() => toPhoto({ x: size.value.x / 2, y: size.value.y / 2 })),
+    zoomBy: (factor: number) => behaviour.scaleBy(surface(), factor),
+    panBy: (x: number, y: number) =>
+      behaviour.translateBy(surface(), -x / view.value.k, -y / view.value.k),
+  };
+}

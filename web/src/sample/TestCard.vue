@@ -1,0 +1,158 @@
+<script setup lang="ts">
+import { computed } from "vue";
+
+import { samples } from "@/api/clients";
+import { classNames, rulesOf } from "@/api/methods";
+import { may, session } from "@/api/session";
+import { askToSign, sign } from "@/api/signing";
+import StateChip from "@/components/StateChip.vue";
+import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
+import { useLoaded } from "@/loading";
+import { ask, REASON } from "@/questions";
+import { addByHand, confirmColonies } from "@/review/plateForms";
+import { figure, placeText, when } from "@/words";
+
+import { editTest } from "./sampleForm";
+import SeriesGrid from "./SeriesGrid.vue";
+
+const props = defineProps<{ sample: Sample; test: Test; plates: Plate[] }>();
+const emit = defineEmits<{ changed: [] }>();
+const { data: rules } = useLoaded(
+  () => rulesOf(props.test),
+  () => `${props.test.method}/${props.test.methodVersion}`,
+);
+const own = computed(() =>
+  props.plates.filter((plate) => plate.place?.testCode === props.test.code),
+);
+const signed = computed(() => props.test.signatures.at(-1)?.meaning);
+const open = computed(() => may("technician") && !signed.value);
+const ownWork = computed(
+  () => rules.value?.second_person && props.test.signatures[0]?.user === session.name,
+);
+const then = (done: Promise<unknown>) => done.then(() => emit("changed"));
+
+function limitText(className: string): string {
+  const { minimum, alert, maximum } =
+    props.test.limits.find((limit) => limit.className === className) ?? {};
+  const given = Object.entries({ minimum, alert, maximum }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const grade = props.test.grade && !className ? [`grade ${props.test.grade}`] : [];
+  return [...grade, ...given.map(([name, value]) => `${name} ${value!.toLocaleString()}`)].join(
+    ", ",
+  );
+}
+
+/** The signature is for the record as it is on screen now, not as it is after typing a password. */
+function signAs(meaning: string) {
+  const { sample, test } = props;
+  const statement = `I have ${meaning} test ${test.code} of sample ${sample.id}, with the result ${test.results[0]!.text}.`;
+  return then(
+    askToSign(`Sign as ${meaning}`, statement, () => sign(meaning, [{ sample, code: test.code }])),
+  );
+}
+
+function reopen() {
+  const { sample, test } = props;
+  const text =
+    signed.value === "approved"
+      ? "The LIMS is told, and the next approval goes out as an amendment."
+      : "Its signature is withdrawn.";
+  const act = ({ reason }: Record<string, string>) =>
+    samples.reopenTest({ sampleId: sample.id, testCode: test.code, etag: sample.etag, reason });
+  return then(ask({ title: `Reopen ${test.code}`, text, button: "Reopen", fields: [REASON], act }));
+}
+
+function countByHand({
+  dilution,
+  volumeMl,
+  replicate,
+}: { dilution?: string; volumeMl?: number; replicate?: number } = {}) {
+  return then(
+    addByHand(
+      { sampleId: props.sample.id, testCode: props.test.code, dilution, volumeMl, replicate },
+      classNames(rules.value),
+    ),
+  );
+}
+</script>
+
+<template>
+  <v-card class="stack pa-5">
+    <div class="row">
+      <h2>{{ test.code }}</h2>
+      <StateChip :state="test.state" data-test="state" />
+      <span class="quiet"
+        >{{ test.method }}, version {{ test.methodVersion
+        }}{{ test.mediumLot && `, medium lot ${test.mediumLot}` }}</span
+      >
+      <v-chip v-if="test.releases > (signed === 'approved' ? 1 : 0)" size="small" label
+        >amendment {{ test.releases - (signed === "approved" ? 1 : 0) }}</v-chip
+      >
+    </div>
+    <div v-for="result in test.results" :key="result.className">
+      <p class="row">
+        <span :class="result.className ? 'font-weight-bold' : 'figure'" data-test="result"
+          >{{ result.className && `${result.className}: ` }}{{ result.text }}</span
+        >
+        <StateChip :state="result.verdict" />
+        <span class="quiet">{{ limitText(result.className) }}</span>
+      </p>
+      <p v-if="result.interval" class="quiet">
+        {{ figure(result.interval.low) }} to {{ figure(result.interval.high) }}:
+        {{ result.interval.kind }}
+      </p>
+    </div>
+    <v-alert v-for="hold in test.holds" :key="hold" type="error" :text="hold" />
+    <v-alert v-if="test.openPoints.length + test.warnings.length" color="warning">
+      <p v-for="line in [...test.openPoints, ...test.warnings]" :key="line">{{ line }}</p>
+    </v-alert>
+    <SeriesGrid
+      :test="test"
+      :plates="own.filter((plate) => !plate.voidReason)"
+      :open="open"
+      @count="countByHand"
+      @confirm="then(confirmColonies($event, classNames(rules)))"
+    />
+    <p v-for="plate in own.filter((each) => each.voidReason)" :key="plate.id" class="quiet">
+      Void: <router-link :to="`/plates/${plate.id}`">{{ placeText(plate.place!) }}</router-link> ({{
+        plate.voidReason
+      }})
+    </p>
+    <p v-for="signature in test.signatures" :key="signature.meaning">
+      Signed as {{ signature.meaning }} by <strong>{{ signature.fullName }}</strong>,
+      {{ when(signature.time) }}
+    </p>
+    <div v-if="may('technician')" class="row">
+      <v-btn
+        v-if="!signed"
+        color="primary"
+        :disabled="!test.results.length || test.openPoints.length > 0"
+        @click="signAs('reviewed')"
+        >Sign as reviewed</v-btn
+      >
+      <template v-else-if="signed === 'reviewed'">
+        <v-btn
+          v-if="may('reviewer') && !ownWork"
+          color="primary"
+          :disabled="test.holds.length > 0"
+          @click="signAs('approved')"
+          >Approve</v-btn
+        >
+        <span v-else class="quiet"
+          >It waits for {{ ownWork ? "a second person" : "a reviewer" }} to approve it.</span
+        >
+      </template>
+      <v-btn
+        v-if="signed && (signed === 'reviewed' || may('reviewer'))"
+        variant="tonal"
+        @click="reopen"
+        >Reopen</v-btn
+      >
+      <v-btn v-if="open" variant="tonal" @click="countByHand()">Add a count by hand</v-btn>
+      <v-btn v-if="open" variant="tonal" @click="then(editTest(sample, test.code))"
+        >Method and limits</v-btn
+      >
+    </div>
+  </v-card>
+</template>
