@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := requirements.lock
 PLATES ?= ../shared/plates
+RELEASED_API := protos/released.binpb
 PROTOS := $(wildcard protos/platecount/v1/*.proto)
 MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc copick opencfu-extra)))
 
 .PHONY: install install-dev install-train demo test test-train test-package test-stack test-web \
-	web stack lint format protos lock models accuracy bench
+	web stack lint format protos release-api lock models accuracy bench bench-records bench-web
 
 install: .venv/installed
 install-dev: .venv/installed-dev
@@ -64,6 +65,7 @@ lint: install-dev install-train
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against $(RELEASED_API)
 
 format: install-dev
 	$(BIN)/ruff check --fix-only --quiet .
@@ -72,6 +74,10 @@ format: install-dev
 protos: install-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I protos --python_out=. \
 		--grpc_python_out=. --mypy_out=quiet:. --mypy_grpc_out=quiet:. $(PROTOS)
+
+release-api: install-dev
+	$(BIN)/buf breaking --against $(RELEASED_API)
+	$(BIN)/buf build --exclude-source-info --output $(RELEASED_API)
 
 lock: install-dev
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
@@ -85,3 +91,9 @@ accuracy: install
 
 bench: install
 	$(BIN)/python -m benchmarks.speed $(PLATES)/agar/images/test
+
+bench-records: install
+	mkdir -p build && $(BIN)/python -m benchmarks.records 2>build/bench-records.log
+
+bench-web: install-dev
+	mkdir -p build && $(BIN)/python -m benchmarks.browser 2>build/bench-web.log

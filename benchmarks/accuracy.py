@@ -16,6 +16,7 @@ from platecount.core.bundle import Bundle
 from platecount.core.measurements import PhotoReference
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
+from platecount.core.spreadsheets import CsvWriter
 from platecount.training import evaluation
 
 Results = dict[Plate, PlateResult]
@@ -79,6 +80,15 @@ def counting_rows(results: Results) -> Iterator[Row]:
                 f"{name}: precision, recall",
                 f"{percent(scores.precision)}, {percent(scores.recall)}",
             )
+    agar = only(results, GROUPS["`agar`"])
+    counts, listed = (
+        np.array([r.count for r in agar.values()]),
+        np.array([int(p.truth) for p in agar]),
+    )
+    yield (
+        "`agar`: count error, with its repeated labels",
+        percent(evaluation.count_error(counts, listed)),
+    )
     outlined = [
         evaluation.Compared.of(p.labelled(), r) for p, r in results.items() if p.set == "koa"
     ]
@@ -207,13 +217,12 @@ def main(
         for row in columns[STUDY]
     ]
     (out / "table.md").write_text("\n".join(lines) + "\n")
-    listing = [
-        f"{p.set}\t{p.photo.name}\t{p.half}\t{p.truth}\t{r.count}\t{r.unsure_count}\t{' '.join(r.flags)}\n"
-        for p, r in results.items()
-    ]
-    (out / "plates.tsv").write_text(
-        "set\tphoto\thalf\ttruth\tcount\tunsure\tflags\n" + "".join(listing)
-    )
+    with (out / "plates.csv").open("w", newline="") as file:
+        writer = CsvWriter(file, ["set", "photo", "half", "truth", "count", "unsure", "flags"])
+        for p, r in results.items():
+            writer.write(
+                [p.set, p.photo.name, p.half, p.truth, r.count, r.unsure_count, " ".join(r.flags)]
+            )
     print(*lines, f"The errors are drawn in {out / 'errors'}.", sep="\n")
 
 

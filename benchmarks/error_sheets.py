@@ -46,7 +46,7 @@ def errors(plate: Plate, result: PlateResult) -> Iterator[tuple[str, Array]]:
 
 
 def draw_errors(results: dict[Plate, PlateResult], folder: Path) -> None:
-    cells = defaultdict(list)
+    cells: dict[str, list[Array]] = defaultdict(list)
     for plate, result in results.items():
         by_kind = defaultdict(list)
         for kind, box in errors(plate, result):

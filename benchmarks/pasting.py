@@ -20,7 +20,7 @@ LEAST_CONTRAST = 15
 
 
 def cut_outs(results: dict[Plate, PlateResult]) -> list[Array]:
-    """Lone colonies that are lighter than their agar, as they are under a contact plate's ring light."""
+    """Lone colonies that are lighter than their agar, as they are under a ring light."""
     found = []
     for plate, result in results.items():
         if plate.set == "agar" and result.width > 1000:

@@ -20,6 +20,9 @@ class Plate:
 
     @property
     def count(self) -> int | None:
+        """Some `agar` label files list every box twice, and its listed counts follow them."""
+        if self.set == "agar":
+            return len(self.labelled().boxes)
         return int(self.truth) if self.truth.isdigit() else None
 
     def labelled(self) -> Labelled:
@@ -28,7 +31,7 @@ class Plate:
 
 
 def catalogue(root: Path) -> list[Plate]:
-    """In name order a set's plates alternate between the halves. Photos of one plate stay together."""
+    """In name order a set's plates alternate between the halves, each with all its photos."""
     with (root / "plates.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     names = [

@@ -1,4 +1,4 @@
-"""What every implementation of an interface must do. The laptop's and the cluster's both run these."""
+"""What both the laptop's and the cluster's implementation of an interface must do."""
 
 from datetime import UTC, datetime, timedelta
 

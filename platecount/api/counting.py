@@ -68,7 +68,7 @@ def count_many(
 def find_photos(paths: Iterable[AnyPath]) -> list[str]:
     """Each path as it was given, with a folder replaced by the photos in it, if there are any."""
     sources = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(each) for each in paths]:
         inside = photos.photos_in(Path(path)) if path and os.path.isdir(path) else []  # noqa: PTH112
         sources += [os.path.join(path, file.relative_to(path)) for file in inside] or [path]  # noqa: PTH118
     return sources

@@ -1,4 +1,4 @@
-"""An installation's settings, read from `PLATECOUNT_*` environment variables: see docs/serving.md."""
+"""An installation's settings, from `PLATECOUNT_*` variables: see docs/serving.md."""
 
 from pathlib import Path
 from typing import Self
@@ -51,7 +51,7 @@ class Deployment(BaseSettings):
             given = {name: value for name, value in self if name.startswith(prefix)}
             if any(given.values()) and not all(given.values()):
                 raise ValueError(
-                    f"set all of {', '.join(f'PLATECOUNT_{name.upper()}' for name in given)}, or none"
+                    f"set all of PLATECOUNT_{', PLATECOUNT_'.join(given).upper()}, or none"
                 )
         return self
 

@@ -29,6 +29,7 @@ from platecount_gateway.uploads import Uploads
 from platecount_postproc.judge import Postproc
 
 EVERYTHING = "everything"
+FIRST_ADMIN = "platecount user create NAME --role admin --full-name 'FULL NAME'"
 log = structlog.get_logger()
 
 
@@ -49,7 +50,7 @@ class Installation:
                 else "the PLATECOUNT_MTLS_* files"
             )
             raise BadInputError(
-                f"on {host} passwords and photos would cross the network unencrypted: set {needed}, "
+                f"on {host} passwords and photos would travel unencrypted: set {needed}, "
                 "or PLATECOUNT_PLAINTEXT=1 if a proxy or a mesh encrypts them"
             )
         services = {
@@ -92,7 +93,7 @@ class Installation:
         )
         with reading(database) as ledger:
             if not provider and not ledger.all(USERS):
-                command = f'platecount user create NAME --role admin --full-name "FULL NAME" --data-dir {self.data_dir}'
+                command = f"{FIRST_ADMIN} --data-dir {self.data_dir}"
                 log.warning(
                     "there are no users yet, and no default password", create_the_admin_with=command
                 )

@@ -35,8 +35,6 @@ def verify(
             sound = False
         if not sound:
             raise typer.Exit(1)
-        print(
-            f"The audit trail, the records and the photos agree. The head is {audit.head_text(ledger)}"
-        )
+        print(f"The trail, the records and the photos agree. The head is {audit.head_text(ledger)}")
     if not (head or backup):
         print("Give --head or --backup to rule out a trail that was cut or wholly rewritten.")

@@ -48,6 +48,8 @@ class Thresholds(_Frozen):
 class TriageSettings(_Frozen):
     """When a person must look. Shares are of the agar."""
 
+    map_level: float
+    """The likelihood from which a cell of the surveyor's maps counts."""
     confluent_share: float
     glare_share: float
     cut_off_share: float

@@ -50,16 +50,19 @@ def outlined(content: bytes, result: PlateResult, side: int) -> Array:
     draw_polygons(picture, colonies.outline[left_out] * scale, LEFT_OUT)
     shades = _shades(result)
     for name in np.unique(colonies.type[colonies.counted]):
-        members = colonies.outline[colonies.counted & (colonies.type == name)] * scale
+        members = _widened(
+            colonies.outline[colonies.counted & (colonies.type == name)] * scale, 2.5
+        )
         draw_polygons(picture, members, (0, 0, 0), 3)
         draw_polygons(picture, members, shades.get(name, TYPE_COLOURS[0]))
-    unsure = colonies.outline[colonies.unsure] * scale
-    centres = unsure.mean(axis=1, keepdims=True)
-    rays = unsure - centres
-    draw_polygons(
-        picture, unsure + 7 * rays / np.linalg.norm(rays, axis=2, keepdims=True), UNSURE, 2
-    )
+    draw_polygons(picture, _widened(colonies.outline[colonies.unsure] * scale, 8), UNSURE, 2)
     return picture
+
+
+def _widened(outlines: Array, pixels: float) -> Array:
+    """Drawn outside its edge, an outline leaves even a small colony in full view."""
+    rays = outlines - outlines.mean(axis=1, keepdims=True)
+    return np.asarray(outlines + pixels * rays / np.linalg.norm(rays, axis=2, keepdims=True))
 
 
 def picture_of(content: bytes, side: int, enlarge: bool = True) -> tuple[Array, float]:

@@ -40,7 +40,7 @@ class Row:
             dated = re.fullmatch(
                 r"\d{4}-\d\d-\d\d.*|\d+:\d\d:\d\d|\d+-[A-Za-z]{3}|[A-Za-z]{3}-\d+", self[column]
             )
-            hint = " (a spreadsheet may have turned it into a date or a time: format the column as text)"
+            hint = " (a spreadsheet may have made it a date or a time: format the column as text)"
             raise BadInputError(
                 f"line {self.line}, {column}: {error}{hint * bool(dated)}"
             ) from error

@@ -23,7 +23,7 @@ class Labelled:
 
 
 def read_yolo(root: Path, split: str | None = None) -> list[Labelled]:
-    """Reads `images/SPLIT`, `SPLIT/images`, or plain `images`. A photo with no label file is bare."""
+    """Reads `images/SPLIT`, `SPLIT/images` or `images`. A photo with no label file is bare."""
     names = [split] if split else SPLITS
     layouts = [(root / "images" / name, root / "labels" / name) for name in names]
     layouts += [(root / name / "images", root / name / "labels") for name in names]

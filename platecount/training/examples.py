@@ -57,7 +57,7 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
 
 def _spread(mask: Array, most: int) -> Array:
     rows = np.flatnonzero(mask)
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)])
 
 
 def _artefact_kinds(box: Array, scene: Scene) -> Array:
@@ -71,10 +71,7 @@ def _artefact_kinds(box: Array, scene: Scene) -> Array:
 
 
 def _rays(outline: Array) -> Array:
-    angles, lengths = (
-        np.arctan2(outline[:, 1], outline[:, 0]),
-        np.hypot(outline[:, 0], outline[:, 1]),
-    )
-    return np.interp(np.arange(RAYS) * (2 * np.pi / RAYS), angles, lengths, period=2 * np.pi).clip(
-        0.5
-    )
+    x, y = outline.T
+    wanted = np.arange(RAYS) * (2 * np.pi / RAYS)
+    lengths: Array = np.interp(wanted, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)
+    return lengths.clip(0.5)

@@ -75,12 +75,8 @@ def _scene(frame: Frame, detection: Detection, dice: Dice) -> plate.Scene | None
     )
     if ((source < 0) | (source > frame.size)).any(axis=2).mean() > 0.25:
         return None
-    pixels = cv2.remap(
-        frame.pixels,
-        *np.moveaxis(source, -1, 0).astype(np.float32),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    x, y = np.moveaxis(source, -1, 0).astype(np.float32)
+    pixels = cv2.remap(frame.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     box = candidates.box[seen & (candidates.score >= SURE)]
     radii = (
         boxes.sizes(box) / 2 - plate.BOX_MARGIN * photo_pixels / canvas.scale

@@ -47,9 +47,8 @@ def test_json_keeps_the_contract(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "sep=;\r\nSAMPLE;Dilution;Volume (mL);COUNT\r\n;;;\r\nCrème;0,01;1;168\r\ncrème ;1:1.000;1,0;14\r\nB;-1;0,1;>300\r\n".encode(
-            "cp1252"
-        ),
+        "sep=;\r\nSAMPLE;Dilution;Volume (mL);COUNT\r\n;;;\r\n"
+        "Crème;0,01;1;168\r\ncrème ;1:1.000;1,0;14\r\nB;-1;0,1;>300\r\n".encode("cp1252"),
         ("Week 2, bench 1\n\n" + CLEAN.replace(",", "\t")).encode("utf-16"),
         CLEAN.replace(",", ", ").replace("\n", "\r").encode("utf-8-sig"),
         workbook(

@@ -70,7 +70,7 @@ def test_a_change_that_fails_leaves_no_event(filled):
     ("statement", "found"),
     [
         (
-            "UPDATE audit_events SET document = replace(document, 'test', 'else') WHERE sequence = 3",
+            "UPDATE audit_events SET document = replace(document, 'test', 'x') WHERE sequence = 3",
             "event 3 has been altered",
         ),
         ("DELETE FROM audit_events WHERE sequence = 2", "event 2 is missing"),

@@ -131,7 +131,9 @@ def test_a_methods_colour_classes_reach_the_result(admin, technician):
         for c in technician.CountPlate(content=plate())["result"]["colonies"]
         if c["counted"]
     ]
-    toml = f'name = "{unique("m")}"\nbased_on = "iso-7218-2007"\n[classes]\nusual = {counted[::4]}\nviolet = [[130, 0, 255]]\n[sums]\nboth = ["usual", "violet"]'
+    toml = f'name = "{unique("m")}"\nbased_on = "iso-7218-2007"\n'
+    toml += f"[classes]\nusual = {counted[::4]}\n"
+    toml += 'violet = [[130, 0, 255]]\n[sums]\nboth = ["usual", "violet"]'
     sample = technician.new_sample({"method": admin.PutMethod(toml=toml)["name"]})
     counted = technician.by_photo(sample, plate())
     technician.change(

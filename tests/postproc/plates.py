@@ -21,7 +21,9 @@ from platecount_postproc.judge import judge
 SHIPPED = Bundle.load().settings
 SETTINGS = SHIPPED.model_copy(update={
     "classes": ("plus", "minus"),
-    "thresholds": SHIPPED.thresholds.model_copy(update={"score": 0.5, "unsure_margin": 0.1, "classifier_weight": 0.5}),
+    "thresholds": SHIPPED.thresholds.model_copy(
+        update={"score": 0.5, "unsure_margin": 0.1, "classifier_weight": 0.5}
+    ),
 })  # fmt: skip
 BLANK = np.zeros((64, 64), np.uint8)
 SURVEY = Survey(

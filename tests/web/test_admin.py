@@ -2,7 +2,7 @@ import io
 import json
 import time
 import zipfile
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -52,9 +52,7 @@ def test_single_sign_on(browse, tmp_path):
             assert (query["max_age"], query["code_challenge_method"]) == ("0", "S256")
             return (
                 302,
-                {
-                    "location": f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}"
-                },
+                {"location": f"{query['redirect_uri']}?code=c&state={query['state']}"},
                 b"",
             )
         now = int(time.time())

@@ -10,6 +10,8 @@ export interface Field {
   needed?: boolean;
   hint?: string;
   wide?: boolean;
+  /** A field that is hidden is answered with nothing. */
+  shown?: (answers: Answers) => boolean;
 }
 
 export type Answers = Record<string, string>;

@@ -31,6 +31,10 @@ export function countText(reading: Reading): string {
   return spaced(reading.condition) || String(reading.count ?? "–");
 }
 
+export function wasCorrected({ machineCount, count }: Reading): boolean {
+  return machineCount !== undefined && machineCount !== count;
+}
+
 export function spaced(code: string): string {
   return code.replaceAll(/[_.]/g, " ");
 }

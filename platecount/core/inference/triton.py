@@ -42,7 +42,7 @@ class TritonRuntime:
         outputs = {
             output.name: reply.as_numpy(output.name) for output in reply.get_response().outputs
         }
-        # A Python backend beside the wrong numpy answers with empty tensors, which would count as 0.
+        # Beside the wrong numpy, Triton answers with empty tensors, which would count as 0.
         if not outputs or any(
             len(values) != len(images) or not values.size for values in outputs.values()
         ):

@@ -76,7 +76,7 @@ class Method(BaseModel):
                 or len(set(parts)) < len(parts)
             ):
                 raise ValueError(
-                    f"the sum {name!r} needs a name of its own, and classes of this method, once each"
+                    f"the sum {name!r} needs its own name, and this method's classes, once each"
                 )
         if OTHER in self.classes:
             raise ValueError(f"{OTHER!r} is kept for colonies that match no class")

@@ -49,7 +49,7 @@ class Peer:
 
     def check(self) -> None:
         with self.call() as call:
-            stub = health_pb2_grpc.HealthStub(self.channel)
+            stub: Any = health_pb2_grpc.HealthStub(self.channel)
             reply = stub.Check(
                 health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS}
             )

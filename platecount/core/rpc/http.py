@@ -43,8 +43,8 @@ class HttpPort:
             access_log=False,
             lifespan="off",
             server_header=False,
-            ssl_certfile=tls and tls.certificate,
-            ssl_keyfile=tls and tls.key,
+            ssl_certfile=tls.certificate if tls else None,
+            ssl_keyfile=tls.key if tls else None,
         )
         config.load()
         listener = socket.create_server(

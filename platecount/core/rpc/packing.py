@@ -1,6 +1,6 @@
 """Converts between the dataclasses and the protobuf messages whose fields have the same names."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
@@ -15,6 +15,7 @@ from platecount.core.measurements import Patches
 
 T = TypeVar("T")
 PATCHES_A_MESSAGE = 1024
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def pack(value: Any) -> Any:
@@ -42,11 +43,6 @@ def chunks(patches: Patches) -> Iterator[Patches]:
     """At least one, even when it is empty."""
     for start in range(0, max(len(patches), 1), PATCHES_A_MESSAGE):
         yield patches[start : start + PATCHES_A_MESSAGE]
-
-
-@cache
-def _hints(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind)
 
 
 def _value(hint: Any, value: Any) -> Any:

@@ -73,7 +73,7 @@ class Server:
                 if tls
                 else self._grpc.add_insecure_port(address)
             )
-            # Probes and Prometheus hold no client certificate, so under mutual TLS their port stays plain.
+            # Probes hold no client certificate, so under mutual TLS their port stays plain.
             https = None if tls is None or tls.authority else tls
             self._http = HttpPort(host, http_port, lambda: self._problem, service.routes, https)
         except (RuntimeError, OSError) as error:

@@ -25,7 +25,7 @@ log = structlog.get_logger()
 def serving(
     method: str, metadata: Mapping[str, str], seconds: float | None, guard: Guard | None
 ) -> Iterator[None]:
-    """An unexpected error is logged, and leaves as a `PlatecountError` that tells only its request."""
+    """An unexpected error is logged, and leaves as one that tells only its request id."""
     request_id = metadata.get(calls.REQUEST_ID_HEADER, "")[:MAX_REQUEST_ID]
     started, status, problem = time.perf_counter(), "CANCELLED", ""
     with calls.scope(request_id, seconds) as call, ACTIVE.labels(method).track_inprogress():

@@ -22,7 +22,8 @@ class Classifier(nn.Module):
     def __init__(self, species: int = 1) -> None:
         super().__init__()
         self.backbone = nn.Sequential(
-            block(6, 24, 4, 2), block(24, 24), block(24, 48, stride=2), Residual(48), block(48, 64, stride=2),
+            block(6, 24, 4, 2), block(24, 24), block(24, 48, stride=2),
+            Residual(48), block(48, 64, stride=2),
             nn.Flatten(), nn.Linear(64 * 16, EMBEDDING), nn.BatchNorm1d(EMBEDDING), nn.ReLU(),
         )  # fmt: skip
         self.kinds = nn.Linear(EMBEDDING, len(KINDS))

@@ -38,7 +38,7 @@ CONTRACTS = {
 def export(name: str, network: nn.Module, bundle: Path) -> Path:
     """Replaces the network of this name in a bundle's folder, and returns its ONNX file."""
     contract = CONTRACTS[name]
-    network = copy.deepcopy(network).eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = copy.deepcopy(network).eval().to(memory_format=torch.contiguous_format)
     example = torch.zeros((2, contract.side, contract.side, 3), dtype=torch.uint8)
     axes = {tensor: {0: "batch"} for tensor in (INPUT, *contract.outputs)}
     if contract.any_size:

@@ -100,7 +100,8 @@ def fit(
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").rename(checkpoint)
             print(
-                f"{checkpoint.stem}: {spent / 60:.1f} min, step {step}, loss {sum(recent) / len(recent):.4f}",
+                f"{checkpoint.stem}: {spent / 60:.1f} min, step {step},",
+                f"loss {sum(recent) / len(recent):.4f}",
                 flush=True,
             )
             recent, next_save = [], spent + CHECKPOINT_SECONDS

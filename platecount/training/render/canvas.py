@@ -59,14 +59,17 @@ class Dice(np.random.Generator):
         return colour(*np.exp(self.normal(0, strength, 3)))
 
     def pick(self, palette: list[tuple[float, float, float]], jitter: float) -> Array:
-        return np.clip(colour(*palette[self.integers(len(palette))]) * self.tint(jitter), 0, 1)
+        shade: Array = colour(*palette[self.integers(len(palette))]) * self.tint(jitter)
+        return shade.clip(0, 1)
 
     def wave(self, samples: int, knots: int) -> Array:
         """A smooth periodic signal of about unit spread."""
         spectrum = np.zeros(samples // 2 + 1, complex)
         knots = min(knots, samples // 2)
         spectrum[1 : knots + 1] = self.normal(size=knots) + 1j * self.normal(size=knots)
-        return (np.fft.irfft(spectrum, samples) * samples / (2 * np.sqrt(knots))).astype(np.float32)
+        return np.asarray(
+            np.fft.irfft(spectrum, samples) * samples / (2 * np.sqrt(knots)), np.float32
+        )
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Growth:
         """Confluent growth, which has an edge like a colony's but no centre."""
         canvas, radius = self.canvas, min(self.species.diameter / 2, 1.0)
         inside = (cover > 0.5).astype(np.uint8)
-        depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
+        depth: Array = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
         depth -= cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)
         distance = np.clip(1 - blur(depth, 0.8) / max(radius * canvas.scale, 1), 0.35, 3)
         weight = np.exp(-self.species.fusion * distance)

@@ -20,7 +20,8 @@ AGARS = {
     ],
     "ring-lit": [(0.25, 0.13, 0.06), (0.3, 0.2, 0.1), (0.2, 0.18, 0.15), (0.45, 0.3, 0.12)],
     "room": [
-        (0.64, 0.55, 0.36), (0.66, 0.53, 0.33), (0.58, 0.5, 0.36), (0.6, 0.57, 0.45), (0.55, 0.05, 0.04), (0.72, 0.36, 0.28),
+        (0.64, 0.55, 0.36), (0.66, 0.53, 0.33), (0.58, 0.5, 0.36),
+        (0.6, 0.57, 0.45), (0.55, 0.05, 0.04), (0.72, 0.36, 0.28),
         (0.15, 0.35, 0.22), (0.8, 0.74, 0.4), (0.85, 0.85, 0.8), (0.07, 0.07, 0.07),
         (0.8, 0.45, 0.08), (0.15, 0.55, 0.75), (0.45, 0.2, 0.35), (0.5, 0.55, 0.5),
         (0.38, 0.24, 0.15), (0.55, 0.58, 0.35),
@@ -174,7 +175,7 @@ def _lay_band(
 def _draw_glints(canvas: Canvas, setting: Setting) -> None:
     dice, ring = canvas.dice, setting.light == "ring-lit"
     band = (setting.floor - dice.uniform(0, 0.05), 1.0)
-    polar = np.zeros((ANGLES, DEPTHS), np.float32)
+    polar: Array = np.zeros((ANGLES, DEPTHS), np.float32)
     lamps = dice.whole(12, 48)
     angles = (
         np.arange(lamps) * ANGLES / lamps if ring else dice.uniform(0, ANGLES, dice.whole(2, 9))

@@ -64,7 +64,7 @@ def detect_tiled(pixels: Array, model: Model, tile: int, overlap: int) -> Candid
         )
         found += [_owned(seen, *place) for seen, place in zip(model(images), batch, strict=True)]
     joined = Candidates.join(found)
-    return joined[(boxes.centres(joined.box) < (width, height)).all(axis=1)]
+    return joined[np.flatnonzero((boxes.centres(joined.box) < (width, height)).all(axis=1))]
 
 
 def _owned(seen: Candidates, row: Span, column: Span) -> Candidates:
@@ -84,7 +84,7 @@ def _owned(seen: Candidates, row: Span, column: Span) -> Candidates:
 def suppress(candidates: Candidates, duplicate_iou: float) -> Candidates:
     """One box an object and class, best first.
 
-    The measure is IoU, never overlap of the smaller: that would lose a colony lying on a larger one.
+    The measure is IoU, never overlap of the smaller: that would lose a colony on a larger one.
     """
     box = candidates.box
     candidates = candidates[np.lexsort((box[:, 0], box[:, 1], -candidates.score))]

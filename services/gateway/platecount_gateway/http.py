@@ -1,7 +1,7 @@
 """The public API over HTTP: every unary RPC as JSON, and plain routes for photos.
 
-The RPC routes speak the unary part of the Connect protocol. They are made here from the descriptors,
-because a LIMS needs what Connect's own server does not do: zeros printed, and typos refused.
+The RPC routes speak the unary part of the Connect protocol. They are made here from the
+descriptors, since a LIMS needs what Connect's own server lacks: zeros printed, and typos refused.
 """
 
 from collections.abc import Callable, Iterator

@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 from urllib3.util import parse_url
 
-import platecount
+from platecount.core.bundle import shipped_models
 
 PACKAGES = (
     "platecount",
@@ -57,7 +57,7 @@ def _source() -> bytes:
                 for path in sorted(folder.rglob("*.*")):
                     if path.suffix in SOURCE_SUFFIXES:
                         archive.write(path, Path(name, path.relative_to(folder)))
-        root = Path(platecount.__file__).parents[1]
+        root = shipped_models().parent
         beside = root / "platecount_source" if (root / "platecount_source").is_dir() else root
         for name in BESIDE:
             for path in sorted([beside / name, *(beside / name).rglob("*")]):

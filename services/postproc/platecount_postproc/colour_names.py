@@ -9,7 +9,7 @@ from platecount.core.arrays import Array
 def _convert(rgb: Array, code: int) -> Array:
     if not len(rgb):
         return np.zeros((0, 3), np.float32)
-    return cv2.cvtColor(rgb[None].astype(np.float32) / 255, code)[0]
+    return np.asarray(cv2.cvtColor(rgb[None].astype(np.float32) / 255, code)[0])
 
 
 def to_lab(rgb: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from platecount.core.arrays import Array
+from platecount.core.bundle import Settings
 from platecount.core.measurements import Detection, Survey
 from platecount_postproc.regions import Polygons, agar_points, in_any
 
@@ -23,10 +24,10 @@ class Coverage:
 
 
 def coverage(
-    detection: Detection, explained: Array, agar_reach: float, excluded: Polygons
+    detection: Detection, explained: Array, settings: Settings, excluded: Polygons
 ) -> Coverage:
-    survey = detection.survey
-    points = agar_points(survey.dish, agar_reach, SAMPLES)
+    survey, level = detection.survey, settings.triage.map_level * 255
+    points = agar_points(survey.dish, settings.thresholds.agar_reach, SAMPLES)
     wanted = ~in_any(points, excluded)
     points = points[wanted] if wanted.any() else points
     shown = ((points >= 0) & (points < [detection.width, detection.height])).all(axis=1)
@@ -37,9 +38,9 @@ def coverage(
 
     return Coverage(
         growth=share(survey.growth / 255),
-        confluent=share(survey.confluent > 127),
-        glare=share(survey.glare > 127),
-        unexplained=share((survey.growth > 127) & ~_boxed_cells(explained, survey)),
+        confluent=share(survey.confluent > level),
+        glare=share(survey.glare > level),
+        unexplained=share((survey.growth > level) & ~_boxed_cells(explained, survey)),
         cut_off=float(1 - shown.mean()),
     )
 

@@ -70,7 +70,7 @@ def judge(
     share = regions.region_share(survey.dish, agar_reach, options, excluded)
     whole_plate_count = round(len(counted) / share)
     explained = np.vstack([found.box[found.counted | found.unsure], counted.box])
-    cover = coverage(detection, explained, agar_reach, excluded)
+    cover = coverage(detection, explained, settings, excluded)
     flags = dict([
         *triage.growth_flags(cover, settings.triage),
         *triage.count_flags(colonies, whole_plate_count, options.max_countable, settings.triage),

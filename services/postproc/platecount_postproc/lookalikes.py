@@ -1,7 +1,5 @@
 """Groups a plate's colonies into types that a person would tell apart, with no training."""
 
-from collections import Counter
-
 import numpy as np
 
 from platecount.core.arrays import Array
@@ -9,7 +7,7 @@ from platecount_postproc.colour_names import colour_names, to_lab
 
 MOST_TYPES = 6
 SEPARATION = 4.2
-"""The gap between two groups over their spread. Halving one bell curve gives 2.7, a flat one 3.5."""
+"""The gap between two groups over their spread. Halving a bell curve gives 2.7, a flat one 3.5."""
 COLOUR_STEP = 14.0
 """The least difference in Lab, and in diameter, that makes another type."""
 SIZE_STEP = np.log(2.0)
@@ -40,9 +38,13 @@ def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
     typical = [
         np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, ground)
     ]
-    names = _distinct(
-        colour_names(*typical).tolist(), [float(np.median(size[rows])) for rows in groups]
-    )
+    names = colour_names(*typical).tolist()
+    for values, words in ((size, ("small", "large")), (contrast[:, 0], ("dark", "pale"))):
+        names = _qualified(names, [float(np.median(values[rows])) for rows in groups], words)
+    names = [
+        f"{name} {names[: i + 1].count(name)}" if names.count(name) > 1 else name
+        for i, name in enumerate(names)
+    ]
     index = np.zeros(len(colour), int)
     for number, rows in enumerate(groups):
         index[rows] = number
@@ -71,17 +73,13 @@ def _two_groups(values: Array) -> tuple[float, Array]:
     return float(gaps[cut] / max(spread, 1 / SEPARATION)), values > ordered[cut]
 
 
-def _distinct(colours: list[str], sizes: list[float]) -> list[str]:
-    """Adds a size, or else a number, where groups share a colour. They come largest first."""
-    names = list(colours)
-    for name in set(colours):
-        same = [index for index, other in enumerate(colours) if other == name]
-        if sizes[same[0]] - sizes[same[-1]] > 0.5:
-            middle = (sizes[same[0]] + sizes[same[-1]]) / 2
-            for index in same:
-                names[index] = f"{'large' if sizes[index] > middle else 'small'} {name}"
-    totals = Counter(names)
-    return [
-        f"{name} {names[: i + 1].count(name)}" if totals[name] > 1 else name
-        for i, name in enumerate(names)
-    ]
+def _qualified(names: list[str], values: list[float], words: tuple[str, str]) -> list[str]:
+    """Tells apart the groups that share a name, where a value differs by half a step or more."""
+    qualified = []
+    for name, value in zip(names, values, strict=True):
+        same = [
+            other for other_name, other in zip(names, values, strict=True) if other_name == name
+        ]
+        word = words[value > (min(same) + max(same)) / 2]
+        qualified.append(f"{word} {name}" if max(same) - min(same) > 0.5 else name)
+    return qualified

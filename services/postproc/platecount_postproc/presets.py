@@ -10,7 +10,7 @@ class Preset:
     """None takes the threshold that was tuned for the model."""
     cross_class_iou: float
     dish_shrink: float | None
-    """Leave out what does not touch this much of the dish. None leaves out only what lies off it."""
+    """Leave out what does not touch this much of the dish. With None, only what lies off it."""
     laplace_interval: float
     exclude_outliers: bool
 

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { ref, watch } from "vue";
+import { computed, ref, watch } from "vue";
 
 import { explain } from "@/notices";
 import { question, type Answers } from "@/questions";
@@ -10,6 +10,9 @@ const answers = ref<Answers>({});
 const problem = ref("");
 const busy = ref(false);
 const form = ref<HTMLFormElement>();
+const shown = computed(
+  () => question.value?.fields?.filter((field) => field.shown?.(answers.value) ?? true) ?? [],
+);
 
 watch(question, (asked) => {
   const fields = asked?.fields ?? [];
@@ -21,7 +24,11 @@ async function submit() {
   const asked = question.value!;
   busy.value = true;
   try {
-    await asked.act(answers.value);
+    const hidden = asked.fields?.filter((field) => !shown.value.includes(field)) ?? [];
+    await asked.act({
+      ...answers.value,
+      ...Object.fromEntries(hidden.map(({ name }) => [name, ""])),
+    });
     asked.close(true);
   } catch (error) {
     problem.value = explain(error);
@@ -54,7 +61,7 @@ function focusFirst() {
         <h2>{{ question.title }}</h2>
         <p v-if="question.text">{{ question.text }}</p>
         <div v-if="question.fields?.length" class="fields mt-2">
-          <template v-for="field in question.fields" :key="field.name">
+          <template v-for="field in shown" :key="field.name">
             <ChoiceField
               v-if="field.choices"
               v-model="answers[field.name]"

@@ -214,17 +214,12 @@ async function newSample() {
     <v-card class="stack pa-5">
       <div class="fields">
         <v-text-field v-model="batch.sample" label="Sample" />
-        <v-text-field
-          v-model="batch.test"
-          label="Test"
-          hint="If the sample has several"
-          persistent-hint
-        />
+        <v-text-field v-model="batch.test" label="Test" hint="If it has several" persistent-hint />
         <ChoiceField v-model="batch.method" label="Method, if it is new" :choices="methods ?? []" />
         <v-text-field
           v-model="batch.dilutions"
           label="Dilutions"
-          hint="One, or several: -2 -3 -4"
+          hint="Such as -2 -3 -4"
           persistent-hint
         />
         <v-text-field v-model="batch.volume" label="Volume (mL)" />

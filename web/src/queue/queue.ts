@@ -33,10 +33,10 @@ export async function listed(
   );
   // A part that was cut short hides the later ones, or flagged plates would not all come first.
   const cut = parts.findIndex((part) => part.more);
-  return {
-    plates: parts.slice(0, cut + 1 || undefined).flatMap((part) => part.plates),
-    more: cut >= 0,
-  };
+  // Plates are reviewed in the order that they came in.
+  const inOrder = ({ plates }: { plates: Plate[] }) =>
+    view === "To review" ? plates.toReversed() : plates;
+  return { plates: parts.slice(0, cut + 1 || undefined).flatMap(inOrder), more: cut >= 0 };
 }
 
 async function upTo(filter: Filter, most: number): Promise<{ plates: Plate[]; more: boolean }> {

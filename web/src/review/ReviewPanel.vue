@@ -5,7 +5,7 @@ import { computed, ref } from "vue";
 import { plates } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
 import StateChip from "@/components/StateChip.vue";
-import { countText, placeText, plateName, samplePath, spaced } from "@/words";
+import { countText, placeText, plateName, samplePath, wasCorrected } from "@/words";
 
 import { classColour } from "./painting";
 import * as forms from "./plateForms";
@@ -65,10 +65,10 @@ async function addPhoto() {
   <div aria-live="polite">
     <p>
       <span class="count" data-test="count">{{
-        byPhoto ? counted.length : countText(reading)
+        byPhoto && !reading.condition ? counted.length : countText(reading)
       }}</span>
       <span v-if="reading.handCount" class="quiet ml-2">by hand</span>
-      <span v-if="reading.machineCount !== undefined" class="quiet ml-2"
+      <span v-if="wasCorrected(reading)" class="quiet ml-2"
         >machine {{ reading.machineCount }}</span
       >
     </p>
@@ -76,8 +76,8 @@ async function addPhoto() {
       On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
     </p>
     <p v-if="byPhoto && reading.condition" class="text-warning">
-      It enters the result as a {{ spaced(reading.condition) }}, unless you exclude that region or
-      enter a count.
+      {{ counted.length }} colonies are outlined, but they do not count until you exclude the
+      overgrown region or enter a count by hand.
     </p>
     <p v-if="byPhoto && labels.length > 1" class="row">
       <span v-for="label in labels" :key="label">
@@ -166,7 +166,7 @@ async function addPhoto() {
 
 <style scoped>
 .count {
-  font-size: 2.75rem;
+  font-size: 2.5rem;
   font-weight: 600;
   line-height: 1.1;
 }

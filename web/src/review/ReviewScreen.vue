@@ -2,6 +2,8 @@
 import { Code } from "@connectrpc/connect";
 import {
   mdiCallSplit,
+  mdiChevronLeft,
+  mdiChevronRight,
   mdiCursorDefaultClick,
   mdiEllipseOutline,
   mdiEyeOff,
@@ -129,21 +131,23 @@ function releaseFocus(event: MouseEvent) {
 <template>
   <div class="screen" :data-plate="plate.id" @click="releaseFocus">
     <div class="stage">
-      <PlateViewer
-        v-if="machine"
-        ref="viewer"
-        :key="reading.number"
-        v-bind="{ review, tools, labels, bare, crosshair }"
-      />
-      <p v-else class="empty">
-        {{
-          reading.state === "queued"
-            ? "Being counted…"
-            : reading.photoSha256
-              ? "The photo could not be counted."
-              : "Counted by hand, with no photo."
-        }}
-      </p>
+      <div class="picture">
+        <PlateViewer
+          v-if="machine"
+          ref="viewer"
+          :key="reading.number"
+          v-bind="{ review, tools, labels, bare, crosshair }"
+        />
+        <p v-else class="empty">
+          {{
+            reading.state === "queued"
+              ? "Being counted…"
+              : reading.photoSha256
+                ? "The photo could not be counted."
+                : "Counted by hand, with no photo."
+          }}
+        </p>
+      </div>
       <div v-if="machine" class="toolbar" role="toolbar" aria-label="Tools">
         <template v-if="editable">
           <v-btn
@@ -235,11 +239,24 @@ function releaseFocus(event: MouseEvent) {
         <v-btn v-if="acceptable" color="primary" size="large" class="flex-1-1" @click="accept"
           >Accept <kbd class="ml-2">Enter</kbd></v-btn
         >
-        <v-btn v-if="neighbour(plate.id, -1)" variant="text" min-width="0" @click="go(-1)"
-          >Back</v-btn
-        >
-        <v-btn variant="text" min-width="0" @click="go(1)">Skip</v-btn>
+        <v-btn
+          :icon="mdiChevronLeft"
+          :disabled="!neighbour(plate.id, -1)"
+          variant="text"
+          size="small"
+          title="Previous plate (K)"
+          aria-label="Previous plate"
+          @click="go(-1)"
+        />
         <span v-if="position" class="quiet">{{ position }} of {{ order.length }}</span>
+        <v-btn
+          :icon="mdiChevronRight"
+          variant="text"
+          size="small"
+          title="Next plate, without accepting (J)"
+          aria-label="Next plate"
+          @click="go(1)"
+        />
       </div>
     </aside>
   </div>
@@ -253,7 +270,13 @@ function releaseFocus(event: MouseEvent) {
 }
 .stage {
   position: relative;
+  display: flex;
+  flex-direction: row-reverse;
   background: #15191b;
+}
+.picture {
+  position: relative;
+  flex: 1;
 }
 .empty {
   padding-top: 30vh;
@@ -261,12 +284,11 @@ function releaseFocus(event: MouseEvent) {
   text-align: center;
 }
 .toolbar {
-  position: absolute;
-  top: 8px;
-  left: 8px;
   display: flex;
   flex-direction: column;
   gap: 6px;
+  overflow: auto;
+  padding: 8px;
 }
 .decision {
   position: absolute;
@@ -288,12 +310,20 @@ aside {
   padding: 16px;
 }
 .footer {
+  gap: 2px;
   padding: 10px 16px;
   border-top: 1px solid #dde2e4;
 }
 @media (orientation: portrait) {
   .screen {
     grid-template: minmax(0, 1.8fr) minmax(0, 1fr) / minmax(0, 1fr);
+  }
+  .stage {
+    flex-direction: column;
+  }
+  .toolbar {
+    flex-direction: row;
+    justify-content: safe center;
   }
 }
 </style>

@@ -22,11 +22,17 @@ function circle(path: Path2D, { x, y }: Mark, radius: number): void {
   path.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-function outlines(marks: Mark[]): Path2D {
+/** Drawn `gap` outside the edge, so that even a small colony stays in full view. */
+function outlines(marks: Mark[], gap: number): Path2D {
   const path = new Path2D();
   for (const mark of marks) {
-    if (mark.outline.length) polygon(path, mark.outline);
-    else circle(path, mark, mark.radius);
+    const [centre, grown] = [[mark.x, mark.y], 1 + gap / mark.radius];
+    if (mark.outline.length)
+      polygon(
+        path,
+        mark.outline.map((value, i) => centre[i % 2]! + (value - centre[i % 2]!) * grown),
+      );
+    else circle(path, mark, mark.radius + gap);
   }
   return path;
 }
@@ -42,7 +48,7 @@ export function paint(
   function stroke(path: Path2D, colour: string, width: number, dash: number[] = []) {
     context.setLineDash(dash.map((length) => length * pixel));
     for (const [style, extra] of [
-      ["#000a", 1.6],
+      ["#0008", 1.2],
       [colour, 0],
     ] as const) {
       Object.assign(context, { strokeStyle: style, lineWidth: (width + extra) * pixel });
@@ -58,7 +64,7 @@ export function paint(
   const [crosses, rings] = [new Path2D(), new Path2D()];
   for (const mark of marks) {
     const { x, y, radius } = mark;
-    if (mark.unsure) circle(rings, mark, radius + 6 * pixel);
+    if (mark.unsure) circle(rings, mark, radius + 8 * pixel);
     if (mark.reason === "removed")
       for (const side of [radius * 0.7, -radius * 0.7])
         polygon(crosses, [x - side, y - Math.abs(side), x + side, y + Math.abs(side)]);
@@ -67,6 +73,7 @@ export function paint(
   stroke(
     outlines(
       marks.filter((mark) => mark.plausible && !mark.counted && !ignored.includes(mark.reason)),
+      2.5 * pixel,
     ),
     "#ccc",
     1,
@@ -78,6 +85,6 @@ export function paint(
     (mark) => mark.label,
   );
   for (const [label, members] of counted)
-    stroke(outlines(members), classColour(labels, label), 1.4);
+    stroke(outlines(members, 2.5 * pixel), classColour(labels, label), 1.4);
   stroke(rings, UNSURE, 2, [5, 3]);
 }

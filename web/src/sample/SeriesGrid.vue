@@ -5,7 +5,7 @@ import { computed } from "vue";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
 import type { Plate, Test } from "@/gen/platecount/v1/records_pb";
 import { order } from "@/queue/queue";
-import { countText, levelText, reported } from "@/words";
+import { countText, levelText, reported, wasCorrected } from "@/words";
 
 const props = defineProps<{ test: Test; plates: Plate[]; open: boolean }>();
 defineEmits<{
@@ -72,10 +72,12 @@ function reviewInOrder() {
               <router-link :to="`/plates/${plate.id}`" class="plate" @click.capture="reviewInOrder">
                 <PlateThumbnail :plate="plate" size="64px" />
                 <div>
-                  <span class="figure">{{ countText(reported(plate)) }}</span>
-                  <span v-if="reported(plate).machineCount !== undefined" class="quiet ml-1"
-                    >machine {{ reported(plate).machineCount }}</span
-                  >
+                  <span :class="reported(plate).condition ? 'font-weight-bold' : 'figure'">{{
+                    countText(reported(plate))
+                  }}</span>
+                  <p v-if="wasCorrected(reported(plate))" class="quiet">
+                    machine {{ reported(plate).machineCount }}
+                  </p>
                   <p class="quiet">
                     {{ use ? `${use.used ? "Used" : "Not used"}: ${use.why}` : "" }}
                   </p>
@@ -118,7 +120,7 @@ th {
   white-space: nowrap;
 }
 td {
-  min-width: 200px;
+  min-width: 170px;
   padding: 6px;
   border: 1px solid #dde2e4;
   border-radius: 8px;
@@ -130,6 +132,7 @@ td {
 }
 a.plate {
   display: flex;
+  align-items: flex-start;
   gap: 10px;
   color: inherit;
   text-decoration: none;

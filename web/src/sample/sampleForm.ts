@@ -14,9 +14,20 @@ const AMOUNTS = {
   areaCm2: "Area (cm²)",
   suspensionMl: "Swab in (mL)",
   airLitres: "Air (litres)",
-  exposureMinutes: "Exposed (minutes)",
+  exposureMinutes: "Exposed (min)",
 } as const;
+const USED_BY: Record<string, string[]> = {
+  areaCm2: ["cm2"],
+  suspensionMl: ["cm2", "swab"],
+  airLitres: ["air"],
+  holes: ["air"],
+  exposureMinutes: ["exposure"],
+};
 
+const forBasis = (field: Field): Field => ({
+  ...field,
+  shown: ({ basis }) => USED_BY[field.name]?.includes(basis!) ?? true,
+});
 const text = (value: number | undefined) => String(value ?? "");
 
 function localTime(sample: Sample): string {
@@ -52,7 +63,7 @@ function sampleFields(sample: Sample): Field[] {
       value: own.join("\n"),
       hint: "One a line, as Name: value",
     },
-  ];
+  ].map((field) => forBasis(field as Field));
 }
 
 function fillSample(sample: Sample, answers: Answers): void {

@@ -59,7 +59,7 @@ def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
                 "this user logs in through OpenID Connect, and has no password here"
             )
         secret["password_hash"] = _hashed(asked.password)
-        user.password_time.FromDatetime(now())
+        user.password_time.CopyFrom(now())
         ledger.connection.execute(
             log_in_failures.delete().where(log_in_failures.c.name == user.name)
         )

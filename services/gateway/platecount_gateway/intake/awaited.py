@@ -21,7 +21,8 @@ def keys(file_name: str, barcodes: Iterable[str]) -> set[str]:
 
 def await_plates(ledger: Ledger, sample: Sample, plates: Sequence[Plate]) -> None:
     ledger.connection.execute(awaited.delete().where(awaited.c.sample_id == sample.id))
-    live, rows = [plate for plate in plates if not plate.void_reason], []
+    live = [plate for plate in plates if not plate.void_reason]
+    rows: list[dict[str, object]] = []
     for test in (test for test in sample.tests if not test.signatures):
         for planned in places.unfilled(test, live):
             dilution, volume, replicate = places.position(planned)

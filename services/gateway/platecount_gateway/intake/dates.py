@@ -35,7 +35,7 @@ class DateReader:
             and max(int(numeric[1]), int(numeric[3])) <= 12
         ):
             raise BadInputError(
-                f"{text!r} could be day first or month first: write YYYY-MM-DD, or give the date order"
+                f"{text!r} could be day first or month first: write YYYY-MM-DD, or set the order"
             )
         try:
             day_first = bool(numeric) and self._order == ORDERS[0]

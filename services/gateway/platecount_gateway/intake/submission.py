@@ -82,9 +82,14 @@ def append_reading(lab: Lab, ledger: Ledger, plate: Plate, new: Reading) -> None
 def was_submitted(ledger: Ledger, request_id: str) -> bool:
     return bool(
         ledger.connection.scalar(
-            select(requests.c.plate_id).where(requests.c.sha256 == sha256(request_id))
+            select(requests.c.sha256).where(requests.c.sha256 == sha256(request_id))
         )
     )
+
+
+def remember(ledger: Ledger, request_id: str, fingerprint: str = "", plate_id: str = "") -> None:
+    row = {"sha256": sha256(request_id), "fingerprint": fingerprint, "plate_id": plate_id}
+    ledger.connection.execute(requests.insert(), row)
 
 
 def _stored(lab: Lab, new: NewReading) -> Reading:
@@ -122,8 +127,6 @@ def _once(
             return ledger.get(PLATES, seen.plate_id)
         plate = act(ledger)
         if request_id:
-            ledger.connection.execute(
-                requests.insert(), {"sha256": key, "fingerprint": fingerprint, "plate_id": plate.id}
-            )
+            remember(ledger, request_id, fingerprint, plate.id)
     lab.plates_waiting.set()
     return plate

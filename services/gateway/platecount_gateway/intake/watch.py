@@ -19,7 +19,7 @@ ACTOR = "system:watched-folder"
 WORKLISTS = (".csv", ".tsv", ".xlsx")
 UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
 PATIENCE = 30
-"""An unreadable photo may be a stalled copy. After this many settling times it is taken, and fails."""
+"""An unreadable photo may be a stalled copy. It is taken after this many settling times."""
 log = structlog.get_logger()
 
 Stamp = tuple[int, int]
@@ -88,9 +88,12 @@ class Watcher:
         self._done[path] = stamp
 
     def _import(self, content: bytes) -> None:
-        listed = read_worklist(content)
+        """Only once: after a restart it must not undo what people have changed since."""
+        listed, request_id = read_worklist(content), f"watched:{sha256(content)}"
         with writing(self._lab.database, ACTOR) as ledger:
-            planning.plan(self._lab, ledger, listed)
+            if not submission.was_submitted(ledger, request_id):
+                planning.plan(self._lab, ledger, listed)
+                submission.remember(ledger, request_id)
 
     def _submit(self, path: Path, content: bytes) -> bool:
         request_id = f"watched:{self._name(path)}:{sha256(content)}"

@@ -53,7 +53,7 @@ def report(lab: Lab, ledger: Ledger, sample: Sample) -> File:
             [plate for plate in plates if plate.place.test_code == test.code],
         )
     story += _changes(audit.events(ledger, audit.of_sample(ledger, sample.id)), plates)
-    footer = f"Printed {now():%Y-%m-%d %H:%M} UTC. Audit head {audit.head_text(ledger)}"
+    footer = f"Printed {_when(now())}. Audit head {audit.head_text(ledger)}"
     name = re.sub(r"[^A-Za-z0-9._-]+", "_", sample.id).strip("._") or "sample"
     return File(
         name=f"{name}.pdf",
@@ -195,7 +195,8 @@ def _plate_row(test: Test, plate: Plate) -> list[str]:
 def _picture(lab: Lab, ledger: Ledger, plate: Plate) -> list[Flowable]:
     reading = readings.reading_of(plate)
     caption = text(
-        f"{places.described(plate.place)}. Photo {reading.photo_sha256[:12]}, model {reading.model_version}.",
+        f"{places.described(plate.place)}. "
+        f"Photo {reading.photo_sha256[:12]}, model {reading.model_version}.",
         "small",
     )
     result = readings.result_of(lab, ledger, reading, readings.method_of(ledger, plate))

@@ -91,8 +91,10 @@ def document(title: str, footer: str, story: list[Flowable]) -> bytes:
         canvas.drawString(MARGIN + 6, MARGIN / 2, _printable(f"Page {pages.page}. {footer}"))
 
     file = io.BytesIO()
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
+    margins: dict[str, Any] = dict.fromkeys(
+        ("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN
+    )
     SimpleDocTemplate(file, pagesize=A4, title=title, author="platecount", **margins).build(
         story, number, number
-    )  # type: ignore[arg-type]
+    )
     return file.getvalue()

@@ -3,6 +3,7 @@
 import base64
 import secrets
 import uuid
+from datetime import UTC
 
 import standardwebhooks
 import urllib3
@@ -85,7 +86,7 @@ def deliver_next(database: Database) -> bool:
 
 def _post(url: str, secret: str, message_id: str, body: str) -> str:
     """Returns what went wrong, if anything did."""
-    time = now()
+    time = now().ToDatetime(UTC)
     headers = {
         "content-type": "application/json",
         "webhook-id": message_id,

@@ -67,7 +67,7 @@ def _fill(archive: zipfile.ZipFile, database: Database, store: ObjectStore) -> d
             archive.writestr(photo_key(digest), store.get(photo_key(digest)), zipfile.ZIP_STORED)
         except (NotFoundError, BadInputError):
             missing.append(digest)
-    manifest = {"format": FORMAT, "schema": revision, "time": now().isoformat(), "head": head}
+    manifest = {"format": FORMAT, "schema": revision, "time": now().ToJsonString(), "head": head}
     manifest |= {"photos": len(photos) - len(missing), "missing_photos": missing}
     archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
     return manifest

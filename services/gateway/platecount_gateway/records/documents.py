@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import Any, TypeVar
 
 import rfc8785
 from google.protobuf import json_format
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 M = TypeVar("M", bound=Message)
 
@@ -56,8 +57,14 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[dict[str, str]]:
         yield {"field": path[1:], "old_json": before, "new_json": after}
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
+def timestamp(unix_seconds: float) -> Timestamp:
+    stamp = Timestamp()
+    stamp.FromMilliseconds(round(unix_seconds * 1000))
+    return stamp
+
+
+def now() -> Timestamp:
+    return timestamp(time.time())
 
 
 def copied(message: M) -> M:

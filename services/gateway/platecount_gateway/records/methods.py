@@ -1,4 +1,4 @@
-"""The methods of an installation. A version, once a test has used it, is stored and never changes."""
+"""An installation's methods. A version that a test has used is stored, and never changes."""
 
 from functools import lru_cache
 
@@ -13,7 +13,11 @@ _parsed = lru_cache(maxsize=256)(methods.Method.model_validate_json)
 
 
 def rules_of(ledger: Ledger, test: Test) -> methods.Method:
-    return _parsed(ledger.get(METHODS, f"{test.method}/{test.method_version}").rules_json)
+    return _parsed(stored(ledger, test).rules_json)
+
+
+def stored(ledger: Ledger, test: Test) -> records_pb2.Method:
+    return ledger.get(METHODS, f"{test.method}/{test.method_version}")
 
 
 def newest(ledger: Ledger) -> dict[str, records_pb2.Method]:

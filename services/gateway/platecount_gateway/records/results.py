@@ -43,9 +43,8 @@ def refresh(
 
 
 def _update_holds(ledger: Ledger, sample: Sample, control_id: str) -> None:
-    was_held = sample.state == "held"
     _update_states(ledger, sample)
-    action = "test.unheld" if was_held and sample.state != "held" else "test.held"
+    action = "test.held" if any(test.holds for test in sample.tests) else "test.unheld"
     sequence = ledger.save(SAMPLES, sample, action, f"control {control_id} changed")
     if sequence and any(test.releases for test in sample.tests):
         outbox.announce(ledger, sequence)

@@ -58,7 +58,7 @@ def create(lab: Lab, ledger: Ledger, asked: Sample) -> Sample:
         if sample != given_sample(existing):
             raise ExistsError(f"another sample already has the id {sample.id!r}")
         return existing
-    sample.create_time.FromDatetime(now())
+    sample.create_time.CopyFrom(now())
     for test in sample.tests:
         test.limits_version = 1
     controls.link(ledger, sample)

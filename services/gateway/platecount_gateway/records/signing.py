@@ -1,6 +1,9 @@
 """Signatures, releases and reopening."""
 
 import time
+from typing import Any
+
+from google.protobuf.message import Message
 
 from platecount.core.errors import BadInputError, ForbiddenError, StateError, UnauthenticatedError
 from platecount.core.roles import Role
@@ -81,17 +84,18 @@ def _check_ready(ledger: Ledger, sample: Sample, test: Test, meaning: str, calle
 
 def _signed_record(ledger: Ledger, sample: Sample, test: Test, members: list[Plate]) -> str:
     """Everything that the result rests on, less the states that signing itself moves."""
-    test_fields = {
-        key: value
-        for key, value in plain(test).items()
-        if key not in ("state", "holds", "signatures")
-    }
-    return canonical({
-        "sample": plain(samples.description(sample)),
-        "test": test_fields,
-        "method_sha256": sha256(methods.rules_of(ledger, test).model_dump_json(exclude_defaults=True)),
-        "plates": [{key: value for key, value in plain(plate).items() if key != "state"} for plate in members],
-    })  # fmt: skip
+
+    def without(message: Message, *names: str) -> dict[str, Any]:
+        return {name: value for name, value in plain(message).items() if name not in names}
+
+    return canonical(
+        {
+            "sample": plain(samples.description(sample)),
+            "test": without(test, "state", "holds", "signatures"),
+            "method_sha256": sha256(methods.stored(ledger, test).rules_json),
+            "plates": [without(plate, "state") for plate in members],
+        }
+    )
 
 
 def _reopened_because(ledger: Ledger, sample: Sample, test: Test) -> str:

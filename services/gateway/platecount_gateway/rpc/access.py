@@ -1,13 +1,12 @@
 """AccessService."""
 
-from datetime import UTC, datetime
-
 from platecount.v1 import access_pb2 as api
 from platecount.v1.access_pb2_grpc import AccessServiceServicer
 from platecount_gateway.access import accounts, tokens
 from platecount_gateway.access.callers import Caller, caller, role_named
 from platecount_gateway.access.sessions import Sessions
 from platecount_gateway.outputs import webhooks
+from platecount_gateway.records.documents import timestamp
 from platecount_gateway.records.kinds import TOKENS, USERS
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.rpc.handlers import Handlers
@@ -23,7 +22,7 @@ class Access(Handlers, AccessServiceServicer):
             session = self._sessions.log_in_with(request.id_token)
         else:
             session = self._sessions.log_in(request.name, request.password)
-        expires = datetime.fromtimestamp(session.expires, UTC)
+        expires = timestamp(session.expires)
         return api.LogInResponse(
             token=session.secret, expire_time=expires, caller=_message(session.caller)
         )
@@ -97,7 +96,7 @@ class Access(Handlers, AccessServiceServicer):
 
 
 def _message(who: Caller) -> api.Caller:
-    until = datetime.fromtimestamp(who.may_sign_until, UTC) if who.session else None
+    until = timestamp(who.may_sign_until) if who.session else None
     return api.Caller(
         name=who.name,
         full_name=who.full_name,

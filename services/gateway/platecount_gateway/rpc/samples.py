@@ -13,7 +13,7 @@ from platecount_gateway.intake.worklist import read_worklist
 from platecount_gateway.outputs import changes, exports, trends
 from platecount_gateway.records import audit, checks, methods, samples, searches, signing
 from platecount_gateway.records.kinds import METHODS, RELEASES, SAMPLES
-from platecount_gateway.records.ledger import cursor, page_size
+from platecount_gateway.records.ledger import Ledger, cursor, page_size
 from platecount_gateway.rpc.handlers import Handlers
 
 MOST_SIGNED_AT_ONCE = 500
@@ -23,8 +23,7 @@ class Samples(Handlers, SampleServiceServicer):
     def CreateSample(self, request: api.CreateSampleRequest, context: object) -> Sample:
         with self.writing() as ledger:
             sample = samples.create(self.lab, ledger, request.sample)
-            matching.match_waiting(self.lab, ledger)
-            return ledger.get(SAMPLES, sample.id)
+            return self._with_waiting_plates(ledger, sample)
 
     def GetSample(self, request: api.GetSampleRequest, context: object) -> Sample:
         with self.reading() as ledger:
@@ -47,9 +46,13 @@ class Samples(Handlers, SampleServiceServicer):
             old = ledger.get(SAMPLES, request.sample.id, request.sample.etag)
             if set(old.control_ids) - set(request.sample.control_ids):
                 caller().require(Role.REVIEWER, "unlinking a control")
-            samples.update(self.lab, ledger, old, request.sample, request.reason)
+            sample = samples.update(self.lab, ledger, old, request.sample, request.reason)
+            return self._with_waiting_plates(ledger, sample)
+
+    def _with_waiting_plates(self, ledger: Ledger, sample: Sample) -> Sample:
+        if any(test.planned for test in sample.tests):
             matching.match_waiting(self.lab, ledger)
-            return ledger.get(SAMPLES, old.id)
+        return ledger.get(SAMPLES, sample.id)
 
     def ImportWorklist(
         self, request: api.ImportWorklistRequest, context: object

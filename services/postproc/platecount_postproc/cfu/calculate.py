@@ -112,7 +112,8 @@ def _result(
     text = f"no result: {estimate.problem}"
     if comparator:
         sign = "" if comparator == "=" else f"{comparator} "
-        text = f"{'present, ' * (comparator == '<' and present)}{sign}{written(value, method, bool(sign))} {unit}"
+        text = "present, " * (comparator == "<" and present)
+        text += f"{sign}{written(value, method, bool(sign))} {unit}"
         text += ", estimated" * estimated + ", presumptive" * presumptive
     limit = next((limit for limit in series.limits if limit.class_name == name), None)
     return Cfu(

@@ -162,7 +162,7 @@ def likelihood(plates: Sequence[Plate], method: Method) -> Estimate:
 
 
 def direct(plates: Sequence[Plate], method: Method) -> Estimate:
-    """Monitoring plates: the count itself. No growth is 0, and a crowded plate is never left out."""
+    """Monitoring plates: the count itself. No growth is 0, and no plate is left out."""
     if crowded := [plate for plate in plates if plate.over]:
         least = sum(
             plate.at_least if plate.over else plate.corrected / plate.share for plate in plates

@@ -73,4 +73,5 @@ def _missing(counts: Sequence[PlateCount], places: dict[str, str]) -> Iterator[s
     dilutions = sorted({read_dilution(count.dilution) for count in counts}, reverse=True)
     for stronger, weaker in pairwise(dilutions):
         if stronger / weaker >= TENFOLD**2:
-            yield f"A dilution is missing between {dilution_text(stronger)} and {dilution_text(weaker)}."
+            ends = " and ".join(map(dilution_text, (stronger, weaker)))
+            yield f"A dilution is missing between {ends}."
