@@ -1,5 +1,6 @@
 """The `platecount` program. A command imports what it needs when it runs, so start-up is quick."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -38,6 +39,8 @@ def main() -> None:
     # Plates are counted side by side, and their matrices are tiny: BLAS's threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (PlatecountError, OSError) as error:

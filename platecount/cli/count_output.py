@@ -104,7 +104,7 @@ def table(histogram: bool) -> Iterator[Sink]:
     )
 
     def add(plate: Counted) -> None:
-        source = Text(plate.source.encode(errors="replace").decode())
+        source = Text(plate.source)
         if not (result := plate.result):
             rows.add_row(
                 source, "-", "", Text(plate.error.removeprefix(f"{plate.source}: "), "red")

@@ -1,5 +1,7 @@
 """The columns that place a plate in a series, shared by count tables and worklists."""
 
+import unicodedata
+
 from platecount.core.errors import BadInputError
 from platecount.core.quantities import dilution_text, read_dilution, read_number
 from platecount.core.series import check_amount
@@ -34,7 +36,9 @@ def read_place(row: Row) -> tuple[str, str, float]:
 def _name(text: str) -> str:
     if not text:
         raise BadInputError("it is empty: name the sample on every row")
-    return " ".join(text.split())
+    if not (name := " ".join(unicodedata.normalize("NFC", text).split())).isprintable():
+        raise BadInputError(f"{text[:60]!r} holds a character that cannot be seen")
+    return name
 
 
 def _volume(text: str) -> float:

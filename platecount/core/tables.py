@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TypeVar
 
 import charset_normalizer
@@ -98,7 +98,7 @@ def _rows(
             raise BadInputError(
                 f"line {line} has more cells than the header: put a number such as 0,01 in quotes"
             )
-        entries = list(zip(keys, header, cells, strict=False))
+        entries = list(zip_longest(keys, header, cells[: len(header)], fillvalue=""))
         yield Row(
             line,
             {key: cell for key, _, cell in entries if key},

@@ -72,6 +72,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(content):
         (CLEAN.replace("168", "lots").encode(), "line 2, count"),
         (CLEAN.replace("B,", ",").encode(), "line 4, sample"),
         (workbook([None, "A", time(1, 10), 1, 5]), "date or a time"),
+        (f"{CLEAN}C".encode(), "line 5, dilution"),
         (workbook(), "no rows"),
         (b"PK\x03\x04junk", "not a readable XLSX"),
     ],

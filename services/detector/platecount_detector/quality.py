@@ -1,4 +1,4 @@
-"""Measures how sharp and how bright a plate's photo is."""
+"""Measures how sharp and how bright a plate's photo is, and where it is burnt out."""
 
 import cv2
 import numpy as np
@@ -10,16 +10,19 @@ from platecount_detector.scaling import Frame
 SIDE = 600
 FINE, COARSE = 0.8, 2.4
 STRONGEST_EDGES = 0.004
+BURNT, WELL_EXPOSED = 240, 210
+BURNT_WIDTH = 0.07
+"""Of the dish's diameter. Anything narrower may be a white colony."""
+CLEAR_OF_RIM = 0.78
+"""A ring light burns out the wall, and the lid over it, on every photo."""
 
 
 def measure_quality(frame: Frame, dish: Dish) -> tuple[float, float]:
     """The blur of the sharpest edges, as a share of the dish's diameter, and the brightness."""
     frame = frame.scaled(2 * dish.major / SIDE)
     grey = cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY)
-    inside = np.zeros_like(grey)
     # Short of the edge, where a photo may have been cropped to a perfectly sharp circle.
-    outline = dish.from_unit(dish.to_unit(dish.outline()) * 0.97)
-    cv2.fillPoly(inside, [frame.from_photo(outline).astype(np.int32)], 1)
+    inside = _within(frame, dish, 0.97)
     if not inside.any():
         return 1.0, 0.0
     sampled = inside[::2, ::2].astype(bool)
@@ -40,3 +43,23 @@ def _edge_spread(grey: Array, sampled: Array) -> float:
         slopes.append(float(np.quantile(slope, 1 - STRONGEST_EDGES)) if len(slope) else 0.0)
     ratio = max((slopes[0] / max(slopes[1], 1e-6)) ** 2, 1.001)
     return float(np.sqrt(max((COARSE**2 - ratio * FINE**2) / (ratio - 1), 0)))
+
+
+def burnt_out(view: Frame, dish: Dish, side: int) -> Array:
+    """A `uint8` map of the broad white patches on an agar that is not itself white."""
+    darkest = view.pixels.min(axis=2)
+    inside = _within(view, dish, CLEAR_OF_RIM).astype(bool)
+    white = (darkest >= BURNT) & inside
+    if not white.any() or np.median(darkest[inside]) > WELL_EXPOSED:
+        return np.zeros((side, side), np.uint8)
+    width = max(round(BURNT_WIDTH * 2 * dish.major / float(view.step.mean())), 1)
+    broad = cv2.morphologyEx(
+        white.astype(np.uint8) * 255, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)
+    )
+    return cv2.resize(broad, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def _within(frame: Frame, dish: Dish, reach: float) -> Array:
+    inside = np.zeros(frame.pixels.shape[:2], np.uint8)
+    outline = dish.from_unit(dish.to_unit(dish.outline()) * reach)
+    return cv2.fillPoly(inside, [frame.from_photo(outline).astype(np.int32)], 1)

@@ -9,7 +9,7 @@ from platecount.core.inference import Runtime
 from platecount.core.measurements import Survey
 from platecount.core.photos import Photo
 from platecount_detector.dish import Fit, fit_dish
-from platecount_detector.quality import measure_quality
+from platecount_detector.quality import burnt_out, measure_quality
 from platecount_detector.scaling import Frame
 
 CLOSE_MARGIN = 0.12
@@ -45,7 +45,7 @@ def survey(
         map_box=view.to_photo(np.array([0, 0, *view.size])),
         growth=growth,
         confluent=confluent,
-        glare=glare,
+        glare=np.maximum(glare, burnt_out(view, dish, len(glare))),
         edge_blur=edge_blur,
         brightness=brightness,
     )

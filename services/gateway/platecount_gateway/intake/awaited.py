@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
+from unicodedata import normalize
 
 from sqlalchemy import select, true
 
@@ -16,7 +17,7 @@ from platecount_gateway.records.ledger import LARGEST_PAGE, Ledger
 def keys(file_name: str, barcodes: Iterable[str]) -> set[str]:
     path = PureWindowsPath(file_name)
     stem = path.stem if path.suffix.lower() in photos.SUFFIXES else path.name
-    return {key.strip().casefold() for key in (stem, *barcodes)} - {""}
+    return {normalize("NFC", key).strip().casefold() for key in (stem, *barcodes)} - {""}
 
 
 def await_plates(ledger: Ledger, sample: Sample, plates: Sequence[Plate]) -> None:

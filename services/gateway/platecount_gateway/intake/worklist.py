@@ -1,6 +1,7 @@
 """Reads a worklist: a row for each plate, with its sample and its test."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -76,7 +77,7 @@ def read_worklist(
     for row in rows:
         name, dilution, volume = read_place(row)
         sample = samples.setdefault(name.casefold(), Sample(id=name))
-        code = row["test"] or DEFAULT_TEST
+        code = unicodedata.normalize("NFKC", row["test"]) or DEFAULT_TEST
         test = next(
             (each for each in sample.tests if each.code.casefold() == code.casefold()), None
         ) or sample.tests.add(code=code)

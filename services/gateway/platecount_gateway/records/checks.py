@@ -1,6 +1,7 @@
 """Checks on the text that callers put in records."""
 
 import re
+import unicodedata
 
 from platecount.core.errors import BadInputError
 
@@ -11,7 +12,7 @@ _CONTROL = re.compile(
 
 
 def line(name: str, value: str, longest: int = LONGEST_TEXT) -> str:
-    value = " ".join(value.split())
+    value = " ".join(unicodedata.normalize("NFC", value).split())
     if len(value) > longest or _CONTROL.search(value):
         raise BadInputError(f"{name} is at most {longest} characters, with no control characters")
     return value
