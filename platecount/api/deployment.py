@@ -24,6 +24,7 @@ class Deployment(BaseSettings):
     triton: str = ""
     database_url: SecretStr = SecretStr("")
     s3_url: str = ""
+    inbox: str = "inbox"
     s3_bucket: str = "platecount"
     s3_access_key: str = ""
     s3_secret_key: SecretStr = SecretStr("")

@@ -85,7 +85,11 @@ class Installation:
     def _gateway(self, pipeline: Pipeline) -> Service:
         settings = self.deployment
         database = settings.database(self.data_dir)
-        uploads = Uploads(settings.store(self.data_dir), timedelta(minutes=settings.upload_minutes))
+        uploads = Uploads(
+            settings.store(self.data_dir),
+            timedelta(minutes=settings.upload_minutes),
+            settings.inbox,
+        )
         provider = (
             Provider(settings.oidc_issuer, settings.oidc_client_id, settings.oidc_role_claim)
             if settings.oidc_issuer

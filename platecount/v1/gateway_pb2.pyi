@@ -28,7 +28,7 @@ class CountPlateRequest(_message.Message):
     content: _builtins.bytes
     """A JPEG, PNG, TIFF, WebP, BMP or HEIC file, of at most 256 MiB and 200 MP."""
     object_key: _builtins.str
-    """A photo that is already in the object store, under "inbox/"."""
+    """A photo that is already in the object store, under the inbox prefix: by default "inbox/"."""
     source: _builtins.str
     """Your name for the photo. It comes back with the answer, and in errors."""
     @_builtins.property

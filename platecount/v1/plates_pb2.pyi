@@ -33,7 +33,7 @@ class NewReading(_message.Message):
     content: _builtins.bytes
     """A photo's file."""
     object_key: _builtins.str
-    """A photo in the object store, under "inbox/". It is copied."""
+    """A photo in the object store, under the inbox prefix. It is copied."""
     photo_sha256: _builtins.str
     """A photo that was sent to POST /photos, or that a plate already has."""
     label: _builtins.str

@@ -281,7 +281,15 @@ def test_part_of_a_plate_is_scaled_up_and_marked_estimated():
 
 @pytest.mark.parametrize(
     "rules",
-    ["lwo = 3", "low = 500", 'rounding = "up"', '[sums]\nall = ["pink"]', "low = ", "dish_mm = 0"],
+    [
+        "lwo = 3",
+        "low = 500",
+        'rounding = "up"',
+        '[sums]\nall = ["pink"]',
+        "low = ",
+        "dish_mm = 0",
+        "[classes]\npink = [[1, 2, 3]]\nblue = []",
+    ],
 )
 def test_a_bad_method_file_is_refused(rules):
     with pytest.raises(BadInputError):

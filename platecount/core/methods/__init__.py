@@ -78,6 +78,8 @@ class Method(BaseModel):
                 raise ValueError(
                     f"the sum {name!r} needs its own name, and this method's classes, once each"
                 )
+        if any(self.classes.values()) and not all(self.classes.values()):
+            raise ValueError("give every class example colours, or none: one without would read 0")
         if OTHER in self.classes:
             raise ValueError(f"{OTHER!r} is kept for colonies that match no class")
         self.count_options()

@@ -19,8 +19,8 @@ def photo_key(sha256: str, prefix: str = PHOTOS) -> str:
 
 
 class Uploads:
-    def __init__(self, store: ObjectStore, lifetime: timedelta) -> None:
-        self.store, self._lifetime = store, lifetime
+    def __init__(self, store: ObjectStore, lifetime: timedelta, inbox: str = INBOX) -> None:
+        self.store, self._lifetime, self._inbox = store, lifetime, check_key(inbox.strip("/"))
 
     def accept(self, content: bytes) -> PhotoReference:
         """Stores a photo until it expires."""
@@ -44,8 +44,8 @@ class Uploads:
 
     def refer(self, key: str) -> PhotoReference:
         """A photo that its owner put in the store. It never expires."""
-        if not check_key(key).startswith(f"{INBOX}/"):
-            raise BadInputError(f"an object key must start with '{INBOX}/'")
+        if not check_key(key).startswith(f"{self._inbox}/"):
+            raise BadInputError(f"an object key must start with '{self._inbox}/'")
         return PhotoReference(key)
 
     def sweep(self) -> int:

@@ -35,7 +35,7 @@ export type NewReading = Message<"platecount.v1.NewReading"> & {
     case: "content";
   } | {
     /**
-     * A photo in the object store, under "inbox/". It is copied.
+     * A photo in the object store, under the inbox prefix. It is copied.
      *
      * @generated from field: string object_key = 2;
      */
