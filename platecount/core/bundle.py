@@ -65,6 +65,10 @@ class TriageSettings(_Frozen):
     unexplained_share: float
     unexplained_ratio: float
     crowded_share: float
+    merged_iou: float
+    merged_share: float
+    """Of the colonies."""
+    merged_number: int
 
 
 class Settings(_Frozen):

@@ -17,6 +17,7 @@ MAX_PIXELS = 200_000_000
 MAX_BYTES = 256 * 2**20
 MIN_SIDE = 16
 UNWRITTEN_TAIL = 4096
+JPEG_END = b"\xff\xd9"
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
 SUFFIXES = frozenset(
     [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"]
@@ -92,7 +93,11 @@ def is_whole(content: bytes) -> bool:
         decode(content, MIN_SIDE)
     except BadInputError:
         return False
-    return any(content[-UNWRITTEN_TAIL:])
+    return not _ends_unwritten(content)
+
+
+def _ends_unwritten(content: bytes) -> bool:
+    return not any(content[-UNWRITTEN_TAIL:])
 
 
 def decode(content: bytes, least_side: int | None = None) -> Photo:
@@ -132,6 +137,13 @@ def _open(content: bytes) -> Image.Image:
         raise BadInputError(f"the image, of {size}, is over the limit of {MAX_PIXELS // 10**6} MP")
     if min(image.size) < MIN_SIDE:
         raise BadInputError(f"the image, of {size}, is too small to show a plate")
+    if (
+        image.format == "JPEG"
+        and _ends_unwritten(content)
+        and not content.rstrip(b"\0").endswith(JPEG_END)
+    ):
+        # The decoder would take the zeros for picture, and half a plate would be counted.
+        raise ValueError("it ends in the empty space of an unfinished copy")
     if (pages := _pages(image)) > 1:
         raise BadInputError(f"the file holds {pages} pages: save each plate as a file of its own")
     return image

@@ -108,6 +108,12 @@ def test_a_truncated_file_is_refused(form):
         photos.decode(content[: len(content) * 2 // 3])
 
 
+def test_a_copy_that_stopped_half_way_is_refused_but_mere_padding_is_not():
+    with pytest.raises(BadInputError, match="unfinished copy"):
+        photos.decode(plate()[:20_000].ljust(len(plate()), b"\0"))
+    assert photos.decode(plate() + bytes(8000)).width == 1100
+
+
 @pytest.mark.parametrize("side", [14_200, 100_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
     small = encoded(Image.new("RGB", (32, 32)), "PNG")

@@ -55,8 +55,15 @@ def test_one_doubtful_object_on_a_bare_plate_is_flagged(score):
 
 
 def test_many_unsure_objects_are_flagged_and_a_few_are_not():
-    assert judged([*grid(20), *grid(9, score=0.52)]).flags == ("many_unsure",)
+    assert judged([*grid(16), *grid(9, score=0.52)]).flags == ("many_unsure",)
     assert judged([*grid(20), *grid(1, score=0.52)]).flags == ()
+
+
+def test_many_overlapping_colonies_are_flagged_and_a_few_are_not():
+    def with_pairs(number):
+        return judged([*grid(16), *(replace(spot, x=spot.x + 12) for spot in grid(16)[:number])])
+
+    assert (with_pairs(4).flags, with_pairs(14).flags) == ((), ("crowded",))
 
 
 def test_the_countable_limit_itself_passes():

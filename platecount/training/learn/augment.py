@@ -11,12 +11,12 @@ GREY = np.array([[0.3, 0.59, 0.11]] * 3)
 
 
 def recolour(photo: Array, dice: Dice) -> Array:
-    """Another camera's white balance, exposure, tone curve and saturation."""
+    """Another camera's white balance, exposure, tone curve and saturation, or a grey one's."""
     gains = dice.tint(0.06).ravel() * dice.scale(0.65, 1.1)
     curve = (LEVELS ** dice.scale(0.75, 1.35) * gains * 255 + dice.uniform(0, 8)).clip(0, 255)
     photo = cv2.LUT(photo, curve.astype(np.uint8)[None])
     if dice.chance(0.3):
-        saturation = dice.uniform(0.5, 1.3)
+        saturation = 0 if dice.chance(0.2) else dice.uniform(0.5, 1.3)
         photo = cv2.transform(photo, saturation * np.eye(3) + (1 - saturation) * GREY)
     return photo
 

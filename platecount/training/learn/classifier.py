@@ -13,6 +13,7 @@ from platecount.training.learn import loop
 from platecount.training.learn.layers import Residual, block
 
 EMBEDDING, BATCH = 64, 256
+GREY_PATCHES, LUMA = 14, torch.tensor([0.3, 0.59, 0.11])
 OUTPUTS = ("kinds", "species", "embedding", "rays")
 
 
@@ -59,9 +60,9 @@ def train(
         gains = torch.exp(0.06 * torch.randn(BATCH, 1, 1, 3)) * (
             0.7 + 0.4 * torch.rand(BATCH, 1, 1, 1)
         )
-        kinds, _, _, predicted = classifier(
-            (pixels * gains.to(pixels.device)).clamp(max=255).contiguous()
-        )
+        levels = (pixels * gains.to(pixels.device)).clamp(max=255).contiguous()
+        levels[:GREY_PATCHES] = (levels[:GREY_PATCHES] @ LUMA.to(levels.device))[..., None]
+        kinds, _, _, predicted = classifier(levels)
         named = kinds.gather(1, kind.clamp(min=0)[:, None])[:, 0]
         verdict = -torch.where(kind == SOME_ARTEFACT, kinds[:, 1:].logsumexp(dim=1), named).mean()
         outlined = rays[:, 0] > 0

@@ -72,7 +72,7 @@ def judge(
     explained = np.vstack([found.box[found.counted | found.unsure], counted.box])
     cover = coverage(detection, explained, settings, excluded)
     flags = dict([
-        *triage.growth_flags(cover, settings.triage),
+        *triage.growth_flags(cover, counted, settings.triage),
         *triage.count_flags(colonies, whole_plate_count, options.max_countable, settings.triage),
         *triage.photo_flags(survey, cover, found[found.counted], settings.triage),
     ])  # fmt: skip

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from platecount.core import boxes
 from platecount.core.bundle import TriageSettings
 from platecount.core.colonies import Colonies
 from platecount.core.dish import NONE
@@ -49,7 +50,9 @@ def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: Triage
         )
 
 
-def growth_flags(cover: Coverage, limits: TriageSettings) -> Flags:
+def growth_flags(cover: Coverage, counted: Colonies, limits: TriageSettings) -> Flags:
+    one, other, iou = boxes.overlaps(counted.box, counted.box)
+    merged = len(np.unique(one[(one != other) & (iou > limits.merged_iou)]))
     if cover.confluent > limits.confluent_share:
         yield (
             "confluent",
@@ -60,6 +63,8 @@ def growth_flags(cover: Coverage, limits: TriageSettings) -> Flags:
             "crowded",
             f"Growth covers about {cover.growth:.0%} of the agar, so colonies have merged.",
         )
+    elif merged >= max(limits.merged_number, limits.merged_share * len(counted)):
+        yield "crowded", f"{merged} colonies run into their neighbours, so some may be hidden."
     elif cover.unexplained > max(limits.unexplained_share, limits.unexplained_ratio * cover.growth):
         yield "unexplained_growth", "There is growth on the agar that no colony accounts for."
 
