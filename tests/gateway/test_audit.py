@@ -125,7 +125,7 @@ def test_a_backup_of_a_running_server_restores_whole(server, technician, token, 
 
 
 def test_records_of_format_1_still_open_whole(tmp_path):
-    """The file was written by the first release, with a model that is no longer shipped."""
+    """A backup in the first record format, counted by a model that is not shipped."""
     assert (
         run(
             "restore", Path(__file__).with_name("format-1.zip"), "--data-dir", tmp_path / "data"

@@ -27,6 +27,7 @@ AGARS = {
         (0.38, 0.24, 0.15), (0.55, 0.58, 0.35),
     ],
 }  # fmt: skip
+LIGHT_SHARES = [0.29, 0.2, 0.22, 0.29]
 ANGLES, DEPTHS = 720, 96
 
 
@@ -45,7 +46,7 @@ class Setting:
 
     @classmethod
     def draw(cls, dice: Dice) -> "Setting":
-        light = str(dice.choice(list(AGARS), p=[0.32, 0.22, 0.14, 0.32]))
+        light = str(dice.choice(list(AGARS), p=LIGHT_SHARES))
         agar = dice.pick(AGARS[light], 0.25 if dice.chance(0.15) else 0.06)
         agar = np.clip(agar * dice.uniform(0.8, 1.12), 0.02, 1)
         floor = dice.uniform(0.8, 0.9) if light == "ring-lit" else dice.uniform(0.9, 0.975)

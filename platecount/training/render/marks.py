@@ -26,6 +26,10 @@ def draw_marks(canvas: Canvas, setting: Setting) -> None:
                 lettering.text(dice, 1, dice.whole(1, 3)), spot, dice.uniform(4, 9), dice.angle()
             )
             _emboss(canvas, setting, letter)
+    if setting.light == "ring-lit" and dice.chance(0.5):
+        # A locking lid has its instructions moulded all round it.
+        for spot in canvas.spots(dice.whole(1, 3), setting.floor):
+            _moulding(canvas, setting, spot)
     # A whole dish is likelier to carry a mark than any one part of it.
     odds = 1.6 if min(canvas.shape) / canvas.scale > 60 else 1
     for probability, draw in (

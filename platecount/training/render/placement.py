@@ -1,5 +1,6 @@
 """Where colonies grow: scattered, in touching clusters and chains, and against the wall."""
 
+import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
@@ -8,6 +9,7 @@ from platecount.training.render.species import Species
 
 CLOSEST = 0.3
 """Centres nearer than this share of their summed radii would read as one colony to anyone."""
+FEW = 15
 SMALLEST_RUNT_MM = 0.35
 """A lone speck under this is dust, for all that anyone can tell."""
 
@@ -27,6 +29,8 @@ def place(
     dice, apart = canvas.dice, clustering is None
     floor, closest = (floor - 0.05, 1.1) if apart else (floor, CLOSEST)
     spots = canvas.spots(number * 4, floor - 0.3 * species.diameter / canvas.radius)
+    if not apart and number < FEW and dice.chance(0.6):
+        spots = _busiest_first(canvas, canvas.spots(number * 12, floor))
     radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
     runts = dice.random(len(spots)) < (0 if apart else dice.choice([0, 0.04, 0.15]))
     radii[runts] = np.maximum(
@@ -58,3 +62,11 @@ def place(
         placed[filled] = (*centre, radius)
         filled += 1
     return placed[len(taken) : filled]
+
+
+def _busiest_first(canvas: Canvas, spots: Array) -> Array:
+    """A lone colony is easiest to miss on lettering, a grid line or a glint, so it is put there."""
+    green = canvas.image[1]
+    detail = cv2.blur(np.abs(green - cv2.blur(green, (15, 15))), (15, 15))
+    columns, rows = canvas.to_pixels(spots).astype(int).clip(0, np.array(green.shape[::-1]) - 1).T
+    return np.asarray(spots[np.argsort(-detail[rows, columns] * canvas.dice.random(len(spots)))])

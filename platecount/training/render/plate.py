@@ -65,15 +65,20 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
     ground = dish.draw_membrane(canvas, setting) if dice.chance(0.08) else setting
-    if ground is setting and setting.light != "ring-lit" and dice.chance(0.4):
+    walled = canvas.reach.max() > setting.floor - 0.05
+    # Seen through the base, the wall's arcs and glints lie behind the growth.
+    if wall_behind := walled and dice.chance(0.35):
+        dish.draw_wall(canvas, setting)
+    if ground is setting and (wall_behind or setting.light != "ring-lit") and dice.chance(0.5):
         # Seen from above, the lid and the top of the wall overhang the agar's edge.
         ground = replace(
             setting, floor=setting.floor + (1 - setting.floor) * dice.uniform(0.2, 0.6)
         )
     outlines, kinds, species = grow(canvas, ground, cultures, np.zeros((0, 3)))
     edge = 1.0
-    if canvas.reach.max() > setting.floor - 0.05:
-        dish.draw_wall(canvas, setting)
+    if walled:
+        if not wall_behind:
+            dish.draw_wall(canvas, setting)
         if dice.chance(0.4):
             marks.draw_wall_marks(canvas, setting)
         if dice.chance(0.08):

@@ -102,5 +102,6 @@ def random_cultures(
             diameter = max(dice.scale(0.8, 3 if film else 8), smallest)
         coverage = dice.scale(0.03 if diameter > 3 else 0.004, 0.55) / (1 + len(cultures))
         number = min(max(round(coverage * area / (0.785 * diameter**2)), dice.whole(1, 3)), most)
+        number = dice.whole(1, 4) if dice.chance(0.15) else number
         cultures.append(Culture(diameter, number, None if cultures else film, clustering))
     return cultures

@@ -11,7 +11,8 @@ from platecount.training.render.dish import Setting
 PIGMENTS = [
     (0.95, 0.93, 0.85), (0.95, 0.9, 0.65), (0.9, 0.75, 0.2), (0.92, 0.55, 0.25), (0.9, 0.45, 0.55),
     (0.55, 0.08, 0.15), (0.1, 0.5, 0.6), (0.15, 0.2, 0.55), (0.06, 0.05, 0.05),
-    (0.12, 0.08, 0.1), (0.4, 0.2, 0.45),
+    (0.12, 0.08, 0.1), (0.45, 0.5, 0.35), (0.42, 0.42, 0.18),
+    (0.4, 0.2, 0.45),
     (0.4, 0.25, 0.12), (0.3, 0.42, 0.3), (1.0, 1.0, 1.0),
 ]  # fmt: skip
 PROFILE_STEPS = 48
@@ -89,7 +90,7 @@ def _shade(dice: Dice, setting: Setting, large: bool, boldness: float) -> Array:
         # Growth scatters light, so on a dark ground it is never as faint as a ghost of the lamp.
         least = 0.14 if setting.light == "ring-lit" else 0.08
     while True:
-        if dice.chance(0.15 if setting.light == "backlit" else 0.25):
+        if dice.chance({"backlit": 0.15, "ring-lit": 0.4}.get(setting.light, 0.25)):
             shade = agar + (dice.pick(PIGMENTS, 0.12) - agar) * dice.uniform(0.4, 1)
         elif setting.light == "backlit":
             absorbance = colour(1, dice.uniform(1, 1.6), dice.scale(1.1, 4))

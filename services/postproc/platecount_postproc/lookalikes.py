@@ -41,10 +41,7 @@ def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
     names = colour_names(*typical).tolist()
     for values, words in ((size, ("small", "large")), (contrast[:, 0], ("dark", "pale"))):
         names = _qualified(names, [float(np.median(values[rows])) for rows in groups], words)
-    names = [
-        f"{name} {names[: i + 1].count(name)}" if names.count(name) > 1 else name
-        for i, name in enumerate(names)
-    ]
+    # Groups that no word tells apart keep one name, and so are one type.
     index = np.zeros(len(colour), int)
     for number, rows in enumerate(groups):
         index[rows] = number
