@@ -25,9 +25,9 @@ $(BIN)/pip:
 	touch $@ .venv/installed
 
 demo: install
-	$(BIN)/platecount render build/demo --seed 9 --colonies 120
+	$(BIN)/platecount render build/demo --seed 24 --colonies 120
 	$(BIN)/platecount count build/demo/images --overlays build/demo
-	@echo "The overlay is build/demo/plate-9.overlay.jpg"
+	@echo "The overlay is build/demo/plate-24.overlay.jpg"
 
 test: install-dev
 	$(BIN)/pytest -q
