@@ -325,5 +325,8 @@ aside {
     flex-direction: row;
     justify-content: safe center;
   }
+  .decision {
+    bottom: 76px;
+  }
 }
 </style>
