@@ -147,7 +147,7 @@ def submit_through_kills(servers, kill_and_restart, number):
     with ThreadPoolExecutor(3) as pool:
         futures = [pool.submit(submit, index) for index in range(number)]
         while kills < 3 or not (all(future.done() for future in futures) and is_idle()):
-            time.sleep(generator.uniform(0.2, number / 50))
+            time.sleep(generator.uniform(0.2, max(number / 50, 2)))
             kill_and_restart(kills)
             kills += 1
             assert kills < 100

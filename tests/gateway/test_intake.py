@@ -11,6 +11,7 @@ import zxingcpp
 from platecount.core.errors import BadInputError, UnavailableError
 from platecount.core.overlay import to_jpeg
 from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_gateway.database import leases, schema
 from platecount_gateway.intake import queue, submission
 from platecount_gateway.intake.watch import Watcher
 from platecount_gateway.intake.worklist import read_worklist
@@ -64,6 +65,17 @@ def test_a_photo_that_keeps_failing_blocks_nothing_and_ends_as_failed(lab):
             assert [each.state for each in stored(lab)] == ["queued", "counted"]
     assert (worker.step(), worker.step()) == (True, False)
     assert "8 times: the detector died" in stored(lab)[0].readings[0].failure
+
+
+@pytest.mark.parametrize(
+    ("deaths", "state"), [(12, "counted"), (queue.MOST_INTERRUPTIONS, "failed")]
+)
+def test_a_photo_outlasts_many_dead_servers_but_not_endless_ones(lab, deaths, state):
+    submission.submit(lab, "test", SubmitPlateRequest(reading={"content": plate()}))
+    for _ in range(deaths):
+        assert leases.claim(lab.database, schema.jobs, 0)
+    queue.Worker(lab, 60).step()
+    assert stored(lab)[0].state == state
 
 
 def test_an_outage_uses_up_no_attempts(lab):

@@ -20,6 +20,8 @@ from platecount_gateway.records.ledger import reading, writing
 from platecount_gateway.uploads import photo_key
 
 MOST_ATTEMPTS = 8
+MOST_INTERRUPTIONS = 30
+"""An attempt that ended with the server may not be the photo's doing, so it gets more."""
 LONGEST_PAUSE_SECONDS = 30
 JOBS = Counter("platecount_queue_attempts", "Attempts at queued photos.", ["outcome"])
 log = structlog.get_logger()
@@ -39,9 +41,9 @@ class Worker:
         if (job := leases.claim(self._lab.database, jobs, self._lease_seconds)) is None:
             return False
         try:
-            if job.attempts >= MOST_ATTEMPTS:
+            if job.attempts >= (MOST_ATTEMPTS if job.last_error else MOST_INTERRUPTIONS):
                 cause = job.last_error or "the server stopped while counting it"
-                raise BadInputError(f"counting failed {MOST_ATTEMPTS} times: {cause}")
+                raise BadInputError(f"counting failed {job.attempts} times: {cause}")
             self._finish(job, self._measure(job))
         except (BadInputError, NotFoundError) as error:
             self._finish(job, str(error))
