@@ -1,12 +1,12 @@
 from types import SimpleNamespace
 
-import cv2
 import pytest
 from playwright.sync_api import expect
 
 from platecount.core.overlay import to_jpeg
+from platecount.training.render.scenes import render_plate
 from tests.client import PASSWORD
-from tests.support import eventually, plate, scene
+from tests.support import eventually, plate
 from tests.web.browsing import centre
 
 
@@ -115,8 +115,8 @@ def test_the_keyboard_alone_is_enough(open_plate, dish, admin):
 
 
 def test_one_key_steps_through_the_unsure(browse, admin):
-    faded = cv2.GaussianBlur(scene(20).photo, (0, 0), 7)
-    plate_id = admin.by_photo(admin.new_sample(), to_jpeg(faded))["id"]
+    difficult = render_plate(26, colonies=120).photo
+    plate_id = admin.by_photo(admin.new_sample(), to_jpeg(difficult))["id"]
     unsure = admin.GetPlateResult(plate_id=plate_id)["unsure_count"]
     app = browse().log_in(admin.person("technician").name, f"/plates/{plate_id}")
     app.sees(f"Check {unsure} unsure")
@@ -164,8 +164,10 @@ def test_edits_survive_a_dropped_connection_and_a_reload(open_plate, dish):
 
 def test_edits_survive_an_expired_log_in(open_plate, dish, admin):
     app = open_plate()
-    admin.UpdateUser(name=app.name, full_name="Changing an account ends its sessions")
+    app.page.route("**/EditPlate", lambda route: route.abort())
     app.click_photo(*dish.colonies[0])
+    admin.UpdateUser(name=app.name, full_name="Changing an account ends its sessions")
+    app.page.unroute("**/EditPlate")
     app.sees("Your log-in has run out")
     app.answer("Log in", {"Password": PASSWORD})
     assert agrees(app, dish) == dish.count - 1
