@@ -11,6 +11,7 @@ import pytest
 from deploy.local.stack import STATELESS
 from tests.faults.faults import Faults
 from tests.faults.lims import COLONIES, Answer, Lims, photo, repeating
+from tests.faults.memory import private_megabytes
 from tests.support import other_model, run
 
 PLATES_A_FIRST_FAULT = 9
@@ -50,12 +51,7 @@ class Trial:
         print(f"{fault.name:36}{plates:7}{refused:9}{seconds:9.0f}", flush=True)
 
     def weigh(self):
-        """Megabytes of each first replica, with its children.
-
-        Mapped files are left out: the kernel drops their idle pages, which could hide a leak.
-        """
-        usage = {p: [each.memory_info() for each in self.stack.family(p)] for p in STATELESS}
-        self.memory.append({p: sum(m.rss - m.shared for m in usage[p]) / 1e6 for p in usage})
+        self.memory.append({part: private_megabytes(self.stack, part) for part in STATELESS})
 
 
 @pytest.fixture(scope="module")

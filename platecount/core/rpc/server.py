@@ -16,7 +16,7 @@ from starlette.routing import BaseRoute
 
 from platecount.core import batches
 from platecount.core.errors import UnavailableError
-from platecount.core.rpc import tracing
+from platecount.core.rpc import garbage, tracing
 from platecount.core.rpc.admission import Lanes
 from platecount.core.rpc.client import KEEPALIVE, MAX_MESSAGE_BYTES, PING_MS
 from platecount.core.rpc.health import Check, Health
@@ -80,7 +80,7 @@ class Server:
             threading.Thread(target=chore, args=(self._stopping,), daemon=True)
             for chore in (self._health.watch, *service.chores)
         ]
-        door = Door(service.lanes, service.guard, service.largest_request)
+        self._door = door = Door(service.lanes, service.guard, service.largest_request)
         threads = service.lanes.places + SPARE_THREADS
         self._grpc = grpc.server(
             ThreadPoolExecutor(threads),
@@ -141,8 +141,7 @@ class Server:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: signalled.set())
         self.start()
-        while not signalled.wait(0.5):
-            pass
+        garbage.collect_until(signalled, self._door.failed)
         self.stop()
 
 

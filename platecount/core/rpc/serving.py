@@ -1,5 +1,6 @@
 """Wraps every call, over either transport: its id, deadline, admission, guard, log and metrics."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -35,6 +36,8 @@ class Door:
     guard: Guard | None
     largest_request: Callable[[str], int]
     memory: Memory = field(default_factory=Memory)
+    failed: threading.Event = field(default_factory=threading.Event)
+    """Set by a call that fails in its turn, when it may hold a photo."""
 
     @contextmanager
     def serving(
@@ -52,7 +55,11 @@ class Door:
             if self.guard:
                 self.guard(method, metadata)
             with lane.turn(), closing(Holding(self.memory)) as holding:
-                yield holding
+                try:
+                    yield holding
+                except BaseException:
+                    self.failed.set()
+                    raise
 
 
 @contextmanager
