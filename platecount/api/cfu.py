@@ -9,7 +9,7 @@ from platecount.core.methods import Method
 from platecount.core.quantities import read_count, read_whole
 from platecount.core.results import Tally
 from platecount.core.series import Basis, Calculation, Confirmation, Limit, PlateCount, Series
-from platecount.core.series_columns import PLATE_COLUMNS, read_place
+from platecount.core.series_columns import PLATE_COLUMNS, read_place, without_total
 from platecount.core.tables import Row, read_table
 from platecount_postproc.cfu.calculate import calculate
 
@@ -37,7 +37,7 @@ def cfu_table(
     """Each sample's name and results, in the table's order. Any bad row refuses the whole table."""
     classes = {f"class {name}": (name,) for name in method.classes}
     samples: dict[str, tuple[str, list[PlateCount]]] = {}
-    for row in read_table(table, COLUMNS | classes, REQUIRED):
+    for row in without_total(read_table(table, COLUMNS | classes, REQUIRED)):
         name, dilution, volume = read_place(row)
         samples.setdefault(name.casefold(), (name, []))[1].append(
             _plate(row, dilution, volume, method)

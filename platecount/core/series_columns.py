@@ -1,5 +1,6 @@
 """The columns that place a plate in a series, shared by count tables and worklists."""
 
+import re
 import unicodedata
 
 from platecount.core.errors import BadInputError
@@ -19,6 +20,13 @@ PLATE_COLUMNS: dict[str, tuple[str, ...]] = {
         "plated volume ml",
     ),
 }
+TOTAL = re.compile(r"((grand )?totals?|sum)( ?[:=] ?(\d+( \w+)?)?)?", re.IGNORECASE)
+
+
+def without_total(rows: list[Row]) -> list[Row]:
+    """People end a table with a row of totals. It has no dilution, so it is no plate."""
+    *above, last = rows
+    return above if above and TOTAL.fullmatch(last["sample"]) and not last["dilution"] else rows
 
 
 def read_place(row: Row) -> tuple[str, str, float]:

@@ -51,6 +51,7 @@ def test_json_keeps_the_contract(tmp_path):
         "Crème;0,01;1;168\r\ncrème ;1:1.000;1,0;14\r\nB;-1;0,1;>300\r\n".encode("cp1252"),
         ("Week 2, bench 1\n\n" + CLEAN.replace(",", "\t")).encode("utf-16"),
         CLEAN.replace(",", ", ").replace("\n", "\r").encode("utf-8-sig"),
+        f"{CLEAN}\nTotal,,,182\n".encode(),
         workbook(
             [None, "Crème", 0.01, 1, 168],
             [],
@@ -58,7 +59,7 @@ def test_json_keeps_the_contract(tmp_path):
             [None, "B", "1/10", 0.1, "tntc"],
         ),
     ],
-    ids=["semicolons", "unicode text", "spaces", "workbook"],
+    ids=["semicolons", "unicode text", "spaces", "total", "workbook"],
 )
 def test_a_table_as_people_save_it_gives_the_clean_result(content):
     assert results(content) == results(CLEAN.encode())

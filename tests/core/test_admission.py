@@ -1,5 +1,8 @@
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from itertools import islice
 
 import grpc
@@ -7,7 +10,7 @@ import pytest
 from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 
-from platecount.core.errors import ThrottledError
+from platecount.core.errors import BadInputError, ThrottledError
 from platecount.core.rpc import admission, interceptor
 from platecount.core.rpc.admission import Holding, Lanes, Memory
 from platecount.core.rpc.client import Peer, patiently
@@ -53,6 +56,26 @@ def test_our_clients_wait_as_asked_and_lose_nothing():
             ask(Peer("peer", server.address))
         assert caught.value.retry_seconds == 0.02
         assert patiently(ask)(Peer("peer", server.address)) == "a"
+
+
+def test_a_client_lets_go_of_a_refused_photo_at_once():
+    class Photo:
+        pass
+
+    def refuse():
+        raise BadInputError("no photo")
+
+    send = patiently(lambda peer, photo: ask(peer))
+    with replica(work=refuse) as server:
+        kept = weakref.ref(photo := Photo())
+        gc.disable()
+        try:
+            with suppress(BadInputError):
+                send(Peer("peer", server.address), photo)
+            del photo
+            assert kept() is None
+        finally:
+            gc.enable()
 
 
 def test_requests_share_a_bounded_memory():

@@ -17,7 +17,9 @@ from platecount.core.quantities import (
     read_number,
     read_whole,
 )
+from platecount.core.rpc.values import MOST_VALUES, check_binary
 from platecount.core.spreadsheets import workbook
+from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount_gateway.intake.worklist import COLUMNS, read_worklist
 
 many = settings(max_examples=200)
@@ -131,3 +133,12 @@ def test_damaged_method_files(data, name):
     text = damaged(methods.built_in_text(name).encode(), data).decode(errors="replace")
     with suppress(BadInputError):
         assert methods.parse_method(text).low >= 1
+
+
+@many
+@given(st.binary(max_size=60))
+def test_the_values_of_any_bytes_can_be_counted(tail):
+    padding = SubmitPlateRequest(reading={"content": bytes(MOST_VALUES)}).SerializeToString()
+    check_binary(padding, SubmitPlateRequest.DESCRIPTOR)
+    with suppress(BadInputError):
+        check_binary(padding + tail, SubmitPlateRequest.DESCRIPTOR)

@@ -214,3 +214,16 @@ def test_the_watched_folder_takes_whole_files_once(lab, tmp_path, monkeypatch):
 def test_an_accent_saved_apart_from_its_letter_names_the_same_sample():
     (sample,) = read_worklist("sample,dilution\nCr\u00e8me,-1\nCre\u0300me,-2".encode())
     assert len(sample.tests[0].planned) == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "samples"),
+    [
+        ("sample,product\nA,milk\nTOTAL:,1", ["A"]),
+        ("sample\nA\n\nTotal: 1 sample", ["A"]),
+        ("sample,dilution\nA,-1\nTotal,-1", ["A", "Total"]),
+        ("sample\nA\nTotal 2", ["A", "Total 2"]),
+    ],
+)
+def test_a_row_of_totals_is_no_sample(rows, samples):
+    assert [sample.id for sample in read_worklist(rows.encode())] == samples

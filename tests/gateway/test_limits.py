@@ -13,6 +13,7 @@ from platecount.core.roles import Role
 from platecount.core.spreadsheets import workbook
 from platecount.v1.access_pb2 import LogInRequest
 from platecount.v1.access_pb2_grpc import AccessServiceStub
+from platecount.v1.gateway_pb2 import CountPlateRequest
 from tests.client import RefusedError
 from tests.support import bearer, encoded, plate
 
@@ -127,6 +128,20 @@ def test_grpc_has_the_same_limits_on_size(server):
     with grpc.insecure_channel(server.address) as channel:
         call = AccessServiceStub(channel).LogIn.future(LogInRequest(name="a" * 2**20))
         assert "over the limit of 44," in call.exception().details()
+
+
+def test_a_small_message_of_countless_parts_is_refused_unparsed(server):
+    metadata = bearer(server.token(Role.TECHNICIAN))
+    # Messages that follow each other are merged.
+    body = CountPlateRequest(content=plate()).SerializeToString()
+    body += CountPlateRequest(options={"classes": [{}] * 1000}).SerializeToString() * 20_000
+    path = "/platecount.v1.GatewayService/CountPlate"
+    with grpc.insecure_channel(server.address) as channel:
+        call = channel.unary_unary(path).future(body, metadata=metadata)
+        assert "1,000,000 values" in call.exception().details()
+    headers = dict(metadata) | {"content-type": "application/proto"}
+    reply = server.http.request("POST", server.url + path, body=body, headers=headers)
+    assert "1,000,000 values" in reply.json()["message"]
 
 
 def by_hand(client, **more):

@@ -1,12 +1,13 @@
 """Calling a service: one channel over its replicas, with retries, and errors that name it."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import grpc
-import tenacity
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from platecount.core import calls
@@ -102,14 +103,16 @@ class Peer:
 def patiently(call: Callable[P, R]) -> Callable[P, R]:
     """Repeats a call that a busy server refuses, each time after the wait that it asks for."""
 
-    def asked_wait(state: tenacity.RetryCallState) -> float:
-        refusal = state.outcome and state.outcome.exception()
-        assert isinstance(refusal, ThrottledError)
-        return refusal.retry_seconds
+    # Not tenacity: it ties every error into a cycle, which keeps the call's photo in memory.
+    @wraps(call)
+    def repeated(*arguments: P.args, **keywords: P.kwargs) -> R:
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return call(*arguments, **keywords)
+            except ThrottledError as refusal:
+                if time.monotonic() + refusal.retry_seconds > give_up:
+                    raise
+                time.sleep(refusal.retry_seconds)
 
-    return tenacity.retry(
-        retry=tenacity.retry_if_exception_type(ThrottledError),
-        wait=asked_wait,
-        stop=tenacity.stop_before_delay(PATIENCE_SECONDS),
-        reraise=True,
-    )(call)
+    return repeated

@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import grpc
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
 
 from platecount.core.errors import BadInputError, PlatecountError
-from platecount.core.rpc import statuses
+from platecount.core.rpc import statuses, values
 from platecount.core.rpc.admission import LONGEST_WAIT_SECONDS, Holding, too_large
 from platecount.core.rpc.serving import Door
 
@@ -26,7 +27,8 @@ class Interceptor(grpc.ServerInterceptor):
         handler, path = continuation(handler_call_details), handler_call_details.method
         if handler is None or not path.startswith("/platecount."):
             return handler
-        method = path.rsplit("/", 1)[1]
+        described = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
+        method = described.name
         shape = "_".join(
             "stream" if s else "unary"
             for s in (handler.request_streaming, handler.response_streaming)
@@ -39,10 +41,13 @@ class Interceptor(grpc.ServerInterceptor):
             # A batch may rightly idle. Each answer frees a request, so it can wait for memory too.
             batch = shape == "stream_stream"
             bodies = _in_time(bodies, context) if self._door.guard and not batch else bodies
-            largest = self._door.largest_request(method)
-            parse = partial(
-                _parsed, handler, holding, largest, LONGEST_WAIT_SECONDS if batch else 0
-            )
+
+            def parse(body: bytes) -> Any:
+                if len(body) > (largest := self._door.largest_request(method)):
+                    raise too_large(largest)
+                holding.add(len(body), LONGEST_WAIT_SECONDS if batch else 0)
+                return _parsed(handler, described.input_type, body)
+
             if handler.request_streaming:
                 return behaviour(map(parse, bodies), context)
             request = parse(next(bodies, b""))
@@ -76,10 +81,8 @@ class Interceptor(grpc.ServerInterceptor):
             statuses.abort(context, error)
 
 
-def _parsed(handler: Any, holding: Holding, largest: int, wait_seconds: float, body: bytes) -> Any:
-    if len(body) > largest:
-        raise too_large(largest)
-    holding.add(len(body), wait_seconds)
+def _parsed(handler: Any, kind: Descriptor, body: bytes) -> Any:
+    values.check_binary(body, kind)
     try:
         return handler.request_deserializer(body)
     except DecodeError as error:

@@ -19,6 +19,7 @@ from starlette.routing import Route
 
 from platecount.core import overlay, photos
 from platecount.core.errors import LONGEST_MESSAGE, BadInputError, PlatecountError, ThrottledError
+from platecount.core.rpc import values
 from platecount.core.rpc.admission import Holding, too_large
 from platecount.core.rpc.serving import Door
 from platecount.v1.samples_pb2 import File
@@ -27,7 +28,6 @@ from platecount_gateway.records.documents import public_json
 from platecount_gateway.uploads import Uploads, photo_key
 
 JSON, PROTO = "application/json", "application/proto"
-MOST_JSON_VALUES = 1_000_000
 LARGEST_PICTURE_SIDE = 8192
 HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 STALL_SECONDS = 30.0
@@ -101,9 +101,10 @@ def _rpc(method: MethodDescriptor, handler: Callable[[Any, None], Any]) -> Answe
     def answer(request: Request, holding: Holding) -> Response:
         binary = request.headers.get("content-type") == PROTO
         body = _body(request, largest, holding)
-        # Parsed, each value takes dozens of times its length. Base64 holds none of these marks.
-        if not binary and sum(map(body.count, b",[{")) > MOST_JSON_VALUES:
-            raise BadInputError(f"the request is over the limit of {MOST_JSON_VALUES:,} values")
+        if binary:
+            values.check_binary(body, method.input_type)
+        else:
+            values.check_json(body)
         try:
             message = kind.FromString(body) if binary else json_format.Parse(body or "{}", kind())
         except (json_format.ParseError, DecodeError, UnicodeDecodeError, RecursionError) as error:

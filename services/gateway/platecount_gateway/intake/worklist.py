@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from platecount.core.errors import BadInputError
 from platecount.core.quantities import read_number, read_whole
-from platecount.core.series_columns import PLATE_COLUMNS, read_place
+from platecount.core.series_columns import PLATE_COLUMNS, read_place, without_total
 from platecount.core.tables import Row, read_table
 from platecount.v1.cfu_pb2 import Limit
 from platecount.v1.records_pb2 import Sample, Test
@@ -70,7 +70,7 @@ def read_worklist(
     content: bytes, method: str = "", date_order: str = "", time_zone: str = ""
 ) -> list[Sample]:
     """What a sample or a test says once, on any of its rows, holds for all of them."""
-    rows = read_table(content, COLUMNS, ["sample"], MOST_ROWS)
+    rows = without_total(read_table(content, COLUMNS, ["sample"], MOST_ROWS))
     dates = DateReader([row["sample_time"] for row in rows], date_order, time_zone)
     samples: dict[str, Sample] = {}
     said: dict[tuple[str, ...], Any] = {}

@@ -104,6 +104,7 @@ def update(lab: Lab, ledger: Ledger, old: Sample, asked: Sample, reason: str) ->
 
 def tidied(ledger: Ledger, asked: Sample, old: Sample | None) -> Sample:
     """What was asked for, checked and in the stored spelling."""
+    checks.at_most("tests", len(asked.tests), MOST_TESTS)
     sample = given_sample(asked)
     sample.DiscardUnknownFields()
     sample.id = checks.identifier("a sample's id", sample.id)
@@ -129,7 +130,6 @@ def tidied(ledger: Ledger, asked: Sample, old: Sample | None) -> Sample:
         sample.control_ids,
         sorted({checks.identifier("a control's id", each) for each in sample.control_ids}),
     )
-    checks.at_most("tests", len(sample.tests), MOST_TESTS)
     versions = {(test.code, test.method): test.method_version for test in old.tests} if old else {}
     for test in sample.tests:
         test.code = checks.identifier("a test's code", test.code)
