@@ -11,13 +11,13 @@ from benchmarks import opencfu, pasting, stability
 from benchmarks.error_sheets import draw_errors
 from benchmarks.plates import HALVES, STUDY, Plate, catalogue
 from platecount.api.local import local_pipeline
-from platecount.core import batches, photos
+from platecount.core import batches, photo_files
 from platecount.core.bundle import Bundle
 from platecount.core.measurements import PhotoReference
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
 from platecount.core.spreadsheets import CsvWriter
-from platecount.training import evaluation
+from platecount.training import comparing, evaluation
 
 Results = dict[Plate, PlateResult]
 Row = tuple[str, str]
@@ -38,7 +38,7 @@ def counter(bundle: Bundle) -> Counter:
 
 def count_all(plates: list[Plate], count: Counter) -> Results:
     results = batches.in_order(
-        lambda plate: count(photos.read_file(plate.photo)), plates, batches.cores()
+        lambda plate: count(photo_files.read_file(plate.photo)), plates, batches.cores()
     )
     return dict(zip(plates, results, strict=True))
 
@@ -66,14 +66,12 @@ def is_countable(plate: Plate) -> bool:
 def counting_rows(results: Results) -> Iterator[Row]:
     for name, wanted in GROUPS.items():
         group = only(results, wanted)
-        counts, truths = (
-            np.array([r.count for r in group.values()]),
-            np.array([p.count for p in group]),
-        )
+        counts = np.array([r.count for r in group.values()])
+        truths = np.array([p.count for p in group])
         yield f"{name}: count error", percent(evaluation.count_error(counts, truths))
         if name.startswith("`agar`") and group:
             scores = evaluation.score(
-                [evaluation.Compared.of(p.labelled(), r) for p, r in group.items()]
+                [comparing.Compared.of(p.labelled(), r) for p, r in group.items()]
             )
             yield f"{name}: AP50, mAP", f"{scores.ap50:.3f}, {scores.map:.3f}"
             yield (
@@ -81,16 +79,14 @@ def counting_rows(results: Results) -> Iterator[Row]:
                 f"{percent(scores.precision)}, {percent(scores.recall)}",
             )
     agar = only(results, GROUPS["`agar`"])
-    counts, listed = (
-        np.array([r.count for r in agar.values()]),
-        np.array([int(p.truth) for p in agar]),
-    )
+    counts = np.array([r.count for r in agar.values()])
+    listed = np.array([int(p.truth) for p in agar])
     yield (
         "`agar`: count error, with its repeated labels",
         percent(evaluation.count_error(counts, listed)),
     )
     outlined = [
-        evaluation.Compared.of(p.labelled(), r) for p, r in results.items() if p.set == "koa"
+        comparing.Compared.of(p.labelled(), r) for p, r in results.items() if p.set == "koa"
     ]
     yield (
         "`koa`: recall of its partial labels",

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from benchmarks.plates import Plate
-from platecount.core import boxes, overlay, photos
+from platecount.core import boxes, overlay, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.results import PlateResult
+from platecount.training.comparing import Compared
 from platecount.training.error_pictures import FOUND, INVENTED, MISSED, corners
-from platecount.training.evaluation import Compared
 
 CELL, COLUMNS, MOST_A_PLATE = 120, 9, 8
 LARGE = 0.04
@@ -51,7 +51,7 @@ def draw_errors(results: dict[Plate, PlateResult], folder: Path) -> None:
         by_kind = defaultdict(list)
         for kind, box in errors(plate, result):
             by_kind[kind].append(box)
-        photo = photos.decode(photos.read_file(plate.photo), overlay.SIDE) if by_kind else None
+        photo = photos.decode(photo_files.read_file(plate.photo), overlay.SIDE) if by_kind else None
         for kind, wrong in by_kind.items():
             assert photo is not None
             shade = MISSED if "missed" in kind else INVENTED

@@ -4,7 +4,7 @@ import hashlib
 import subprocess
 from pathlib import Path
 
-from platecount.core import overlay, photos
+from platecount.core import overlay, photo_files
 
 POLARITIES = ("reg", "inv")
 SIDE = 1536
@@ -18,7 +18,7 @@ def run(photo: Path, polarity: str) -> int:
 
 def counts(photo: Path, cache: Path) -> list[int]:
     """Its count in each polarity, with the photo scaled to the size that suits it."""
-    content = photos.read_file(photo)
+    content = photo_files.read_file(photo)
     answer = cache / hashlib.sha256(content).hexdigest()
     if not answer.exists():
         cache.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,8 @@ CALLS_A_READ = 25
 @contextmanager
 def measuring(gateway: Gateway, title: str, rates: list[float]) -> Iterator[None]:
     totals = ("platecount_plates_total", "process_cpu_seconds_total")
-    before, started = {name: gateway.metric(name) for name in totals}, time.monotonic()
+    before = {name: gateway.metric(name) for name in totals}
+    started = time.monotonic()
     yield
     plates, cpu = (gateway.metric(name) - before[name] for name in totals)
     rates.append(plates / (time.monotonic() - started))

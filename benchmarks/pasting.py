@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.plates import Plate
-from platecount.core import boxes, overlay, photos
+from platecount.core import boxes, overlay, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.results import PlateResult
 
@@ -29,7 +29,7 @@ def cut_outs(results: dict[Plate, PlateResult]) -> list[Array]:
             box = result.colonies.box[result.colonies.counted]
         else:
             continue
-        pixels = photos.decode(photos.read_file(plate.photo)).pixels
+        pixels = photos.decode(photo_files.read_file(plate.photo)).pixels
         lone = np.bincount(boxes.overlaps(box, box)[0], minlength=len(box)) == 1
         for left, top, right, bottom in box[lone].clip(0).astype(int)[:10]:
             patch = cv2.resize(
@@ -53,7 +53,7 @@ def pasted(
 ) -> Iterator[tuple[str, bytes]]:
     generator = np.random.default_rng(0)
     for number, (plate, result) in enumerate(clean.items()):
-        pixels = photos.decode(photos.read_file(plate.photo)).pixels
+        pixels = photos.decode(photo_files.read_file(plate.photo)).pixels
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         marks = cv2.absdiff(grey, cv2.medianBlur(grey, 151))
         for trial in range(number, trials, len(clean)):

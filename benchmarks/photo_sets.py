@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from platecount.core import photos
+from platecount.core import photo_files
 from platecount.core.overlay import to_jpeg
 from platecount.training.render.scenes import render_plate
 
@@ -15,7 +15,9 @@ RENDERED = Path("build/bench")
 def large(plates: Path) -> list[Path]:
     """About 14 MP each."""
     found = [
-        photo for photo in photos.photos_in(plates / "agar/images/test") if _pixels(photo) > 1e7
+        photo
+        for photo in photo_files.photos_in(plates / "agar/images/test")
+        if _pixels(photo) > 1e7
     ]
     return found or [rendered(seed, (3600, 4000), 20 * seed) for seed in range(1, 7)]
 

@@ -70,7 +70,8 @@ def collect(plates: Sequence[Labelled]) -> tuple[Specimens, Array]:
     for plate, part in zip(plates, parts, strict=True):
         photo = photos.decode(plate.photo.read_bytes(), 10_000).pixels
         for left, top, right, bottom in part.box.tolist():
-            size, centre = (round(right - left),) * 2, ((left + right) / 2, (top + bottom) / 2)
+            size = (round(right - left),) * 2
+            centre = ((left + right) / 2, (top + bottom) / 2)
             large.append(cv2.resize(cv2.getRectSubPix(photo, size, centre), (baselines.SIDE,) * 2))
     return Specimens.join(parts), np.array(large)
 
@@ -94,8 +95,10 @@ def koa(root: Path) -> Collection:
 
 def ours(train: Specimens, test: Specimens, grey: bool) -> tuple[Array, Array]:
     """The probabilities of the species, and which colonies the product would call unknown."""
-    head, features = fit(shipped(), train, grey).head, features_of(shipped(), test.pixels, grey)
-    output, margin = head(features).numpy(), Bundle.load().settings.thresholds.close_classes
+    head = fit(shipped(), train, grey).head
+    features = features_of(shipped(), test.pixels, grey)
+    output = head(features).numpy()
+    margin = Bundle.load().settings.thresholds.close_classes
     unknown = (output.argmax(axis=1) == output.shape[1] - 1) | close_classes(output, margin)
     return head.known(features)[0].numpy(), unknown
 
@@ -125,7 +128,8 @@ def _by_cnn(data: Collection, other: Collection, grey: bool) -> Predictions:
 
 
 def _by_texture(data: Collection, texture: str, grey: bool) -> Predictions:
-    features, classes = baselines.texture(texture, data.large, grey), data.classes
+    features = baselines.texture(texture, data.large, grey)
+    classes = data.classes
     forests, svms = [], []
     for train, test in data.splits:
         plates = data.specimens.plate[train] if data.by_plate else None
@@ -185,7 +189,8 @@ def speed(data: Collection) -> None:
     print(f"  Ours, with features and calibration: {time.process_time() - began:.1f}")
     # HOG has 800 features to their 59 and 13, so its search is the slowest.
     for texture in ("LBP", "Haralick"):
-        features, began = baselines.texture(texture, data.large[rows], True), time.process_time()
+        features = baselines.texture(texture, data.large[rows], True)
+        began = time.process_time()
         baselines.svm(features, specimens.name, specimens.plate)
         print(f"  {texture} + SVM, the grid search alone: {time.process_time() - began:.1f}")
 

@@ -26,10 +26,8 @@ def play_a_lims(server, transport):
     lims = Client(
         server, admin.CreateToken(name=unique("lims"), role="technician")["secret"], transport
     )
-    technician, reviewer = (
-        admin.person("technician", "First Signer"),
-        admin.person("reviewer", "Second Signer"),
-    )
+    technician = admin.person("technician", "First Signer")
+    reviewer = admin.person("reviewer", "Second Signer")
     method = admin.PutMethod(
         toml=f'name = "{unique("tvc")}"\nbased_on = "iso-7218-2007"\nsecond_person = true'
     )

@@ -1,6 +1,5 @@
 """Runs Triton, MinIO, PostgreSQL and the four services as separate processes: `make stack`."""
 
-import os
 import secrets
 import signal
 import socket
@@ -13,13 +12,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-import psutil
 import trustme
 import urllib3
 import yaml
 from minio import Minio
 
 from deploy.local import tools
+from deploy.local.processes import Processes
 from deploy.local.tools import HOST, PROMETHEUS, TOOLS, Launch
 from platecount.core.bundle import Bundle
 from platecount.core.inference.repository import Repository
@@ -35,7 +34,7 @@ SERVICES = ("detector", "classifier", "postproc", "gateway")
 STORES = ("postgres", "minio")
 STATELESS = ("triton", *SERVICES)
 READY_PATHS = {"minio": "/minio/health/ready", "triton": "/v2/health/ready"}
-START_SECONDS, STOP_SECONDS = 120, 40
+START_SECONDS = 120
 BUCKET = "platecount"
 SYNC = "sync"
 """Fills the one repository that every Triton polls."""
@@ -82,7 +81,7 @@ class Gateway:
     token: Callable[[Role], str]
 
 
-class Stack:
+class Stack(Processes):
     """With `doubled`, Triton and each service run twice, as in the Kubernetes base.
 
     They then talk without TLS, since gRPC cannot check a certificate against a list of addresses.
@@ -96,8 +95,8 @@ class Stack:
         doubled: bool = False,
         store_prefix: Sequence[str] = (),
     ) -> None:
-        self.folder, self._store_prefix = folder.resolve(), store_prefix
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        super().__init__(folder)
+        self._store_prefix = store_prefix
         self.models = self.folder / "models"
         seconds = [f"{kind}-2" for kind in STATELESS if doubled]
         self.parts = (*STORES, SYNC, *STATELESS, *seconds)
@@ -126,7 +125,6 @@ class Stack:
         }
         if self.tls:
             self.settings |= {f"mtls_{name}": path for name, path in asdict(self.tls).items()}
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def address(self, part: str) -> str:
         return f"{HOST}:{self.grpc_ports[part]}"
@@ -174,52 +172,6 @@ class Stack:
     def start(self, *parts: str) -> None:
         for part in parts:
             self.run(part, self._launch(part))
-
-    def run(self, part: str, launch: Launch) -> None:
-        with (self.folder / f"{part}.log").open("ab") as log:
-            self.processes[part] = subprocess.Popen(
-                launch.command,
-                env=os.environ | launch.environment,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def family(self, part: str) -> list[psutil.Process]:
-        """PostgreSQL and Triton do their work in children."""
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(self.processes[part].pid)
-            return [parent, *parent.children(recursive=True)]
-        return []
-
-    def signal_family(self, part: str, number: signal.Signals) -> None:
-        for member in self.family(part):
-            with suppress(psutil.NoSuchProcess):
-                member.send_signal(number)
-
-    def stop(self, *parts: str) -> list[int]:
-        """Stops them cleanly if they will, and returns their exit statuses."""
-        for part in parts:
-            # To PostgreSQL, SIGTERM means waiting for every client to leave.
-            clean = signal.SIGINT if part == "postgres" else signal.SIGTERM
-            self.processes[part].send_signal(clean)
-        for part in parts:
-            with suppress(subprocess.TimeoutExpired):
-                self.processes[part].wait(STOP_SECONDS)
-        return self.kill(*parts)
-
-    def kill(self, *parts: str) -> list[int]:
-        for part in parts:
-            if (process := self.processes[part]).poll() is None:
-                # Held still first, so that it starts no child between the listing and the kill.
-                process.send_signal(signal.SIGSTOP)
-                mapped = psutil.Process(process.pid).memory_maps()
-                self.signal_family(part, signal.SIGKILL)
-                # A killed Triton would leave these in memory until the machine restarts.
-                for path in (each.path for each in mapped):
-                    if path.startswith("/dev/shm/triton_"):
-                        Path(path).unlink(missing_ok=True)
-        return [self.processes.pop(part).wait() for part in parts]
 
     def restart(self, *parts: str) -> None:
         self.stop(*parts)

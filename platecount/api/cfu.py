@@ -51,16 +51,12 @@ def cfu_table(
 
 def _plate(row: Row, dilution: str, volume: float, method: Method) -> PlateCount:
     count, condition = row.read("count", read_count)
-    by_class = not condition and any(row[f"class {name}"] for name in method.classes)
-    classes = [
-        Tally(name, row.read(f"class {name}", read_whole)) for name in method.classes if by_class
-    ]
-    classes += [Tally(methods.OTHER, count - sum(tally.count for tally in classes))] * by_class
-    tested = [
-        row.read(column, read_whole)
-        for column in ("tested", "confirmed")
-        if row["tested"] or row["confirmed"]
-    ]
+    classes, tested = [], []
+    if not condition and any(row[f"class {name}"] for name in method.classes):
+        classes = [Tally(name, row.read(f"class {name}", read_whole)) for name in method.classes]
+        classes.append(Tally(methods.OTHER, count - sum(tally.count for tally in classes)))
+    if row["tested"] or row["confirmed"]:
+        tested = [row.read(column, read_whole) for column in ("tested", "confirmed")]
     try:
         if classes and classes[-1].count < 0:
             raise BadInputError(f"the classes add up to more than the count of {count}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platecount.core import batches, photos
+from platecount.core import batches, photo_files
 from platecount.core.errors import BadInputError
 from platecount.core.options import CountOptions
 from platecount.core.results import Counted, PlateResult
@@ -35,7 +35,7 @@ def count(
     if isinstance(photo, bytes):
         return counter(photo, options or CountOptions())
     try:
-        return counter(photos.read_file(Path(photo)), options or CountOptions())
+        return counter(photo_files.read_file(Path(photo)), options or CountOptions())
     except BadInputError as error:
         raise error.about(os.fspath(photo)) from error
 
@@ -61,7 +61,7 @@ def count_many(
             if os.path.isdir(source):  # noqa: PTH112
                 raise BadInputError("the folder holds no photos")
             return Counted(
-                source, counter(photos.read_file(Path(source)), options or CountOptions())
+                source, counter(photo_files.read_file(Path(source)), options or CountOptions())
             )
         except BadInputError as error:
             return Counted(source, error=str(error.about(source)))
@@ -73,7 +73,7 @@ def find_photos(paths: Iterable[AnyPath]) -> list[str]:
     """Each path as it was given, with a folder replaced by the photos in it, if there are any."""
     sources = []
     for path in [os.fspath(each) for each in paths]:
-        inside = photos.photos_in(Path(path)) if path and os.path.isdir(path) else []  # noqa: PTH112
+        inside = photo_files.photos_in(Path(path)) if path and os.path.isdir(path) else []  # noqa: PTH112
         sources += [os.path.join(path, file.relative_to(path)) for file in inside] or [path]  # noqa: PTH118
     return sources
 

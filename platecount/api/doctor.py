@@ -10,9 +10,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from cryptography import x509
 
 from platecount.api.deployment import Deployment
@@ -26,6 +23,7 @@ from platecount.core.rpc.client import Peer
 from platecount.core.rpc.tls import Tls
 from platecount.training.render.scenes import render_plate
 from platecount_gateway import database as records
+from platecount_gateway.database.formats import format_of, newest_format
 from platecount_gateway.records import pinning
 from platecount_gateway.records.kinds import USERS
 from platecount_gateway.records.ledger import reading
@@ -134,16 +132,13 @@ class _Examination:
             return "PostgreSQL answers" if shared else f"SQLite, in {self._data_dir}"
 
     def _migration(self) -> str:
-        config = Config()
-        config.set_main_option("script_location", f"{records.__name__}:migrations")
-        head = ScriptDirectory.from_config(config).get_current_head()
-        with self._records() as database, database.reading() as connection:
-            found = MigrationContext.configure(connection).get_current_revision()
-        if found != head:
-            raise StateError(f"the records are in format {found or 'none'}, not {head}")
         with self._records() as database, reading(database) as ledger:
+            if (found := format_of(ledger.connection)) != newest_format():
+                raise StateError(
+                    f"the records are in format {found or 'none'}, not {newest_format()}"
+                )
             self._promoted = model.version if (model := pinning.promoted(ledger)) else ""
-        return f"format {head}"
+        return f"format {found}"
 
     def _admin(self) -> str:
         with self._records() as database, reading(database) as ledger:
@@ -204,7 +199,8 @@ def _certificates(files: Tls) -> str:
             f"{files.certificate} and {files.key} are not a certificate and its unencrypted key"
         ) from error
     own = x509.load_pem_x509_certificates(files.certificate.read_bytes())
-    ends, now = min(each.not_valid_after_utc for each in own), datetime.now(UTC)
+    ends = min(each.not_valid_after_utc for each in own)
+    now = datetime.now(UTC)
     if files.authority:
         # While one authority replaces another, the file holds both.
         authorities = x509.load_pem_x509_certificates(files.authority.read_bytes())

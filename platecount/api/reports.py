@@ -10,10 +10,10 @@ from platecount.core.bundle import Bundle
 from platecount.core.errors import BadInputError
 from platecount.core.options import CountOptions
 from platecount.core.results import PlateResult
+from platecount.training.comparing import Compared
 from platecount.training.datasets import Labelled, copies, files
 from platecount.training.datasets.counts import read_counts
 from platecount.training.datasets.glances import glance_at
-from platecount.training.evaluation import Compared
 from platecount.training.report import comparison, validation
 
 

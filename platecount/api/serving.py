@@ -14,12 +14,13 @@ import platecount_postproc.service
 from platecount.api.deployment import Deployment
 from platecount.core.batches import cores
 from platecount.core.bundle import Bundle
+from platecount.core.by_version import ByVersion
 from platecount.core.errors import BadInputError
 from platecount.core.rpc.admission import Lanes
 from platecount.core.rpc.server import Server, Service
 from platecount.core.rpc.tls import is_loopback
 from platecount.core.store import ObjectStore
-from platecount.core.store.models import ByVersion, get_model
+from platecount.core.store.models import get_model
 from platecount_classifier.classify import Classifier
 from platecount_classifier.service import Classifiers
 from platecount_detector.detect import Detector

@@ -22,13 +22,13 @@ def verify(
 ) -> None:
     """Find altered or missing events, records and photos. Exits with 1 if there are any."""
     from platecount.api.deployment import Deployment
-    from platecount_gateway.records import audit
+    from platecount_gateway.records import audit, verification
     from platecount_gateway.records.backup import head_of
     from platecount_gateway.records.ledger import reading
 
     deployment, sound = Deployment.from_environment(), True
     with reading(deployment.database(data_dir, create=False)) as ledger:
-        for problem in audit.problems(
+        for problem in verification.problems(
             ledger, deployment.store(data_dir), head or (head_of(backup) if backup else "")
         ):
             print(problem)

@@ -79,21 +79,19 @@ def cfu(
             )
             continue
         print(f"{sample}: {_line(total)}")
-        for line in [f"{each.class_name}: {_line(each)}" for each in classes] + list(
-            calculation.warnings
-        ):
-            print(f"  {line}")
+        for each in classes:
+            print(f"  {each.class_name}: {_line(each)}")
+        for warning in calculation.warnings:
+            print(f"  {warning}")
 
 
 def _plain(result: "Cfu") -> dict[str, Any]:
     """Without the plates, whose ids here are only line numbers."""
     fields = asdict(result)
     del fields["plates"]
-    return fields | (
-        {"value": int(result.value)}
-        if result.value is not None and result.value.is_integer()
-        else {}
-    )
+    if result.value is not None and result.value.is_integer():
+        fields["value"] = int(result.value)
+    return fields
 
 
 def _line(result: "Cfu") -> str:
@@ -101,4 +99,5 @@ def _line(result: "Cfu") -> str:
 
     interval = result.interval
     bounds = f" (95%: {interval_text(interval.low, interval.high)})" if interval else ""
-    return result.text + bounds + f": {result.verdict}" * bool(result.verdict)
+    verdict = f": {result.verdict}" if result.verdict else ""
+    return result.text + bounds + verdict

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import astuple, fields
 from pathlib import Path
 
-from platecount.core import photos
+from platecount.core import photo_files
 from platecount.core.colonies import BOX_KEYS
 from platecount.core.overlay import draw_overlay, to_jpeg
 from platecount.core.results import Counted, PlateResult, Provenance, listed
@@ -76,8 +76,8 @@ def overlays(folder: Path) -> Iterator[Sink]:
                 copy += 1
                 name = f"{source.stem}-{copy}"
             taken.add(name.casefold())
-            picture = draw_overlay(photos.read_file(source), plate.result)
-            (folder / f"{name}{photos.OVERLAY_SUFFIX}").write_bytes(to_jpeg(picture))
+            picture = draw_overlay(photo_files.read_file(source), plate.result)
+            (folder / f"{name}{photo_files.OVERLAY_SUFFIX}").write_bytes(to_jpeg(picture))
 
     yield write
 
@@ -114,9 +114,9 @@ def table(histogram: bool) -> Iterator[Sink]:
                 source, "-", "", Text(plate.error.removeprefix(f"{plate.source}: "), "red")
             )
             return
-        total = f"{result.count}" + f"\n(plate: {result.whole_plate_count})" * (
-            result.region_share < 1
-        )
+        total = str(result.count)
+        if result.region_share < 1:
+            total += f"\n(plate: {result.whole_plate_count})"
         kinds = "\n".join([*_kinds(result), *(_bars(result) if histogram else ())])
         rows.add_row(source, total, Text(kinds), Text("\n".join(result.review_reasons), "yellow"))
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir
-from platecount.cli.records import Server
+from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir, Server
 
 
 def export(

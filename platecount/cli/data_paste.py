@@ -19,7 +19,8 @@ def paste(
     require_train_extra()
     from platecount.core.bundle import Bundle
     from platecount.training.datasets import read_dataset
-    from platecount.training.learn.teach_detector import prepare_pasting, with_boxes
+    from platecount.training.learn.copy_paste import prepare_pasting
+    from platecount.training.learn.teach_detector import with_boxes
     from platecount.training.scaled_plates import scale_plates
 
     dataset = with_boxes(read_dataset(data))

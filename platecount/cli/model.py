@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from platecount.cli.parameters import DEFAULT_DATA_DIR, AsJson, DataDir, Model
-from platecount.cli.records import Server
+from platecount.cli.parameters import DEFAULT_DATA_DIR, AsJson, DataDir, Model, Server
 
 if TYPE_CHECKING:
     from platecount.api.console import Call
@@ -112,7 +111,7 @@ def sync(
     from platecount.api.deployment import Deployment
     from platecount.core.bundle import Bundle
     from platecount.core.inference.repository import Repository
-    from platecount.core.rpc.server import log_as_json
+    from platecount.core.logs import log_as_json
     from platecount_gateway.chores import repeat
 
     log_as_json()

@@ -24,11 +24,13 @@ def import_(
 ) -> None:
     """Make a model of an Ultralytics YOLO detection checkpoint."""
     require_train_extra()
-    from platecount.api.reports import compare_models
+    from platecount.cli.lessons import report
     from platecount.core.bundle import Bundle
     from platecount.training.datasets import read_dataset
     from platecount.training.learn.importing import import_checkpoint
-    from platecount.training.learn.teach_detector import ON_VALIDATION, tune_model, with_boxes
+    from platecount.training.learn.lesson import Lesson
+    from platecount.training.learn.teach_detector import with_boxes
+    from platecount.training.learn.thresholds import ON_VALIDATION, tune_model
 
     plates = with_boxes(read_dataset(data)) if data else None
     settings = import_checkpoint(checkpoint, out, dish_pixels)
@@ -36,7 +38,9 @@ def import_(
         f"It finds {', '.join(settings.classes)}, at {settings.search.dish_pixels} pixels a dish."
     )
     if plates:
-        notes = [*plates.notes, tune_model(out, plates.val), *[ON_VALIDATION] * (not plates.test)]
-        print(*notes, sep="\n")
-        print(compare_models(plates.test or plates.val, out, None, out / "report.html", notes))
-    print(f"Model {Bundle.load(out).version} is in {out}.")
+        notes = [*plates.notes, tune_model(out, plates.val)]
+        if plates.val and not plates.test:
+            notes.append(ON_VALIDATION)
+        report(Lesson(plates.test or plates.val, notes), out)
+    else:
+        print(f"Model {Bundle.load(out).version} is in {out}.")

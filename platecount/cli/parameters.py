@@ -20,6 +20,13 @@ DataDir = Annotated[
         metavar="DIR", envvar="PLATECOUNT_DATA_DIR", help="Where the server keeps its data."
     ),
 ]
+Server = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HOST:PORT",
+        help="A gateway, in place of a data folder. The token is read from PLATECOUNT_TOKEN.",
+    ),
+]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of labelled plates.")]
 SAM = "facebook/sam2.1-hiera-tiny"
 SamName = Annotated[

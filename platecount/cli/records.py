@@ -3,20 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from platecount_gateway.records.ledger import Ledger
-
-Server = Annotated[
-    str | None,
-    typer.Option(
-        metavar="HOST:PORT",
-        help="A gateway, in place of a data folder. The token is read from PLATECOUNT_TOKEN.",
-    ),
-]
 
 
 @contextmanager

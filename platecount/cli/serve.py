@@ -67,7 +67,7 @@ def _run(
     from platecount.api.deployment import Deployment
     from platecount.api.serving import Installation
     from platecount.core.bundle import Bundle
-    from platecount.core.rpc.server import log_as_json
+    from platecount.core.logs import log_as_json
 
     log_as_json()
     installation = Installation(Deployment.from_environment(), Bundle.load(model), data_dir, watch)

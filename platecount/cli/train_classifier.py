@@ -23,19 +23,9 @@ def classifier(
 ) -> None:
     """Teach it your species or types, from boxes with classes or from one-species plates."""
     require_train_extra()
-    from tempfile import TemporaryDirectory
-
-    from platecount.api.reports import compare_models
-    from platecount.core.bundle import Bundle
+    from platecount.cli.lessons import teach_and_report
     from platecount.training.datasets import read_dataset
-    from platecount.training.learn.export import copy_model
     from platecount.training.learn.species import teach_species
 
-    start, report = Bundle.load(model), out / "report.html"
-    with TemporaryDirectory() as kept:
-        # The report needs the model that it started from, which `out` may be about to replace.
-        copy_model(start.folder, Path(kept))
-        lesson = teach_species(read_dataset(data), start, out, grey, minutes)
-        print(*lesson.notes, sep="\n")
-        print(compare_models(lesson.held_out, out, model and Path(kept), report, lesson.notes))
-    print(f"Model {Bundle.load(out).version} is in {out}. Read {report} first.")
+    plates = read_dataset(data)
+    teach_and_report(model, out, lambda start: teach_species(plates, start, out, grey, minutes))

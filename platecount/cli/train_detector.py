@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from platecount.cli.parameters import SAM, Data, SamName, require_train_extra
 
@@ -26,16 +26,12 @@ def detector(
     """Teach the detector your plates. After a kill, the same command resumes."""
     began = time.monotonic()
     require_train_extra()
-    if model and model.resolve() == out.resolve():
-        raise BadParameter("keep the model that you start from: choose another --out")
-    from platecount.api.reports import compare_models
-    from platecount.core.bundle import Bundle
+    from platecount.cli.lessons import teach_and_report
     from platecount.training.datasets import read_dataset
     from platecount.training.learn.teach_detector import teach_detector
 
-    lesson = teach_detector(
-        read_dataset(data), Bundle.load(model), out, minutes, sam if copy_paste else None, began
+    plates = read_dataset(data)
+    pasting = sam if copy_paste else None
+    teach_and_report(
+        model, out, lambda start: teach_detector(plates, start, out, minutes, pasting, began)
     )
-    print(*lesson.notes, sep="\n")
-    print(compare_models(lesson.held_out, out, model, out / "report.html", lesson.notes))
-    print(f"Model {Bundle.load(out).version} is in {out}. Read {out / 'report.html'} first.")

@@ -32,7 +32,8 @@ class Dish:
 
     @property
     def _axes(self) -> Array:
-        cos, sin = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
+        cos = np.cos(np.radians(self.angle))
+        sin = np.sin(np.radians(self.angle))
         return np.array(
             [[cos * self.major, sin * self.major], [-sin * self.minor, cos * self.minor]]
         )

@@ -7,18 +7,8 @@ from platecount.core.errors import BadInputError
 
 METHODS = ("default", "naets")
 COLOURS = (
-    "white",
-    "grey",
-    "black",
-    "red",
-    "pink",
-    "orange",
-    "brown",
-    "yellow",
-    "green",
-    "blue",
-    "purple",
-)
+    "white", "grey", "black", "red", "pink", "orange", "brown", "yellow", "green", "blue", "purple",
+)  # fmt: skip
 MAX_REGION_POINTS = 1000
 
 

@@ -50,7 +50,8 @@ def outlined(content: bytes, result: PlateResult, side: int) -> Array:
         draw_polygons(picture, result.dish.outline()[None] * scale, DISH)
     left_out = ~colonies.counted & (colonies.score >= LEAST_SCORE_DRAWN)
     draw_polygons(picture, colonies.outline[left_out] * scale, LEFT_OUT)
-    shades, kinds = _shades(result), colonies.label if result.by_class else colonies.type
+    shades = _shades(result)
+    kinds = colonies.label if result.by_class else colonies.type
     for name in np.unique(kinds[colonies.counted]):
         members = _widened(colonies.outline[colonies.counted & (kinds == name)] * scale, 2.5)
         draw_polygons(picture, members, (0, 0, 0), 3)

@@ -1,9 +1,7 @@
 """The one decoder: any supported file to upright 8-bit RGB."""
 
 import io
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,10 +17,6 @@ MIN_SIDE = 16
 UNWRITTEN_TAIL = 4096
 JPEG_END = b"\xff\xd9"
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
-SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"]
-)
-OVERLAY_SUFFIX = ".overlay.jpg"
 REDUCED = {
     1: 0,
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
@@ -53,45 +47,6 @@ def check_size(size: int) -> None:
         raise BadInputError("the file is empty")
     if size > MAX_BYTES:
         raise BadInputError(f"the file is over the limit of {MAX_BYTES // 2**20} MiB")
-
-
-def read_file(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            if (size := path.stat().st_size) > MAX_BYTES:
-                check_size(size)
-            return file.read(MAX_BYTES + 1) if size == 0 else file.read()
-    except OSError as error:
-        raise BadInputError(f"the file cannot be read: {error.strerror}") from error
-
-
-def photos_in(folder: Path) -> list[Path]:
-    """The photos under a folder, whatever their names, with plate-2 before plate-10."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.name.endswith(OVERLAY_SUFFIX)
-        and path.is_file()
-        and is_photo(path)
-    ]
-    return sorted(
-        files,
-        key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path).casefold()), path),
-    )
-
-
-def is_photo(path: Path) -> bool:
-    """By its name, or else by its first bytes."""
-    if path.suffix.lower() in SUFFIXES:
-        return True
-    try:
-        Image.open(path, formats=FORMATS).close()
-    except UnidentifiedImageError:
-        return False
-    except (OSError, Image.DecompressionBombError):
-        pass  # Counting it will say what is wrong.
-    return True
 
 
 def is_whole(content: bytes) -> bool:

@@ -34,7 +34,8 @@ def _number(text: str, whole: bool = False) -> Fraction | None:
     if grouped := _GROUPED.fullmatch(text):
         if whole or grouped[2] or grouped[1] not in ".,":
             return Fraction(re.sub(r"\D", "", text))
-        plain, decimal = re.sub(r"\D", "", text), f"{float(text.replace(',', '.')):g}"
+        plain = re.sub(r"\D", "", text)
+        decimal = f"{float(text.replace(',', '.')):g}"
         raise BadInputError(f"{text!r} could mean {plain} or {decimal}: write one of those")
     return Fraction(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None
 

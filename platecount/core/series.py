@@ -109,9 +109,8 @@ class Limit:
 
     def __post_init__(self) -> None:
         given = [value for value in (self.minimum, self.alert, self.maximum) if value is not None]
-        if not all(math.isfinite(value) and value >= 0 for value in given) or given != sorted(
-            given
-        ):
+        are_amounts = all(math.isfinite(value) and value >= 0 for value in given)
+        if not are_amounts or given != sorted(given):
             raise BadInputError("limits are 0 or more, and rise from minimum to alert to maximum")
 
 

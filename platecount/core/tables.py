@@ -4,41 +4,22 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
 from itertools import islice, zip_longest
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import charset_normalizer
 
 from platecount.core.errors import BadInputError
+from platecount.core.workbooks import sheets
 
 T = TypeVar("T")
 MAX_BYTES = 32 * 2**20
-MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_ROWS, MAX_COLUMNS, MAX_TITLE_ROWS = 200_000, 200, 50
 MAX_LINES = 2**20
 """A spreadsheet's own limit. Some save every one of its rows, empty."""
 MAX_LINE_LENGTH = 2**20
-SPARE_ELEMENTS, ELEMENTS_A_ROW = 1_250_000, 50
-# What openpyxl lets through from the archive, the XML and the values of a damaged workbook.
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    SyntaxError,
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-)
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 Aliases = Mapping[str, Sequence[str]]
 
@@ -74,9 +55,11 @@ def read_table(
     if len(content) > MAX_BYTES:
         raise BadInputError(f"the table is over the limit of {MAX_BYTES // 2**20} MiB")
     names = {_key(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
-    workbook, tables, nearest = content.startswith(b"PK\x03\x04"), [], set[str]()
+    workbook = content.startswith(b"PK\x03\x04")
+    tables = []
+    nearest = set[str]()
     try:
-        for lines in _sheets(content, most_rows) if workbook else _readings(content):
+        for lines in sheets(content, most_rows, MAX_COLUMNS) if workbook else _readings(content):
             numbered = _numbered(lines)
             for _, header in islice(numbered, MAX_TITLE_ROWS):
                 found = {names.get(_key(cell), "") for cell in header} & set(required)
@@ -105,7 +88,8 @@ def read_table(
 
 def _numbered(lines: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
     """Without the empty cells that a spreadsheet may add out to its last column."""
-    for line, cells in enumerate(lines, 1):
+    for line, written in enumerate(lines, 1):
+        cells = [_tidy(cell) for cell in written]
         if line > MAX_LINES:
             raise BadInputError(f"the table is over the limit of {MAX_LINES:,} lines, empty or not")
         if any(cells[MAX_COLUMNS:]):
@@ -145,70 +129,17 @@ def _readings(content: bytes) -> Iterator[Iterator[list[str]]]:
     if text is None:
         raise BadInputError("the file is neither CSV text nor an XLSX workbook")
     for separator in ",;\t|":
-        lines = csv.reader(
+        yield csv.reader(
             map(_short, io.StringIO(str(text), newline="")),
             delimiter=separator,
             skipinitialspace=True,
         )
-        yield ([_tidy(cell) for cell in cells] for cells in lines)
 
 
 def _short(line: str) -> str:
     if len(line) > MAX_LINE_LENGTH:
         raise BadInputError(f"a line is over the limit of {MAX_LINE_LENGTH:,} characters")
     return line
-
-
-def _sheets(content: bytes, most_rows: int) -> Iterator[Iterator[list[str]]]:
-    """Rows are read as they are asked for, so that a table that is too long is refused early."""
-    import openpyxl
-
-    def lines(sheet: Any) -> Iterator[list[str]]:
-        # Some programs state a sheet's extent wrongly, and rows would be lost.
-        sheet.reset_dimensions()
-        with _undamaged():
-            for row in sheet.iter_rows(values_only=True):
-                wide = row[MAX_COLUMNS:].count(None) < len(row) - MAX_COLUMNS
-                yield [_text(value) for value in (row if wide else row[:MAX_COLUMNS])]
-
-    with _undamaged():
-        _check_unpacked(content, SPARE_ELEMENTS + ELEMENTS_A_ROW * most_rows)
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    return map(lines, book.worksheets)
-
-
-def _check_unpacked(content: bytes, most_elements: int) -> None:
-    """Each XML element becomes an object in memory, however well it was compressed."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise BadInputError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
-        elements = 0
-        for item in archive.infolist():
-            with archive.open(item) as part:
-                while elements <= most_elements and (chunk := part.read(2**20)):
-                    elements += chunk.count(b"<") - chunk.count(b"</")
-    if elements > most_elements:
-        raise BadInputError(
-            f"the workbook is over the limit of {most_elements:,} XML elements: "
-            "save the table alone, or as CSV"
-        )
-
-
-@contextmanager
-def _undamaged() -> Iterator[None]:
-    try:
-        yield
-    except DAMAGE as error:
-        raise BadInputError(f"the file is not a readable XLSX workbook: {error}") from error
-
-
-def _text(value: object) -> str:
-    if isinstance(value, datetime | date | time | timedelta):
-        return str(value)
-    if isinstance(value, float):
-        # A trailing zero keeps 1.125, a number beyond doubt here, from looking like a thousand.
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.14g}")
-    return "" if value is None else _tidy(str(value))
 
 
 def _tidy(cell: str) -> str:

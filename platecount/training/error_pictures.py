@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from platecount.core import overlay, photos
+from platecount.core import overlay, photo_files
 from platecount.core.arrays import Array
-from platecount.training.evaluation import Compared, names_classes
+from platecount.training.comparing import Compared, names_classes
 
 FOUND, MISSED, INVENTED, MISNAMED = (0, 230, 160), (255, 150, 0), (230, 60, 230), (60, 130, 255)
 Shade = tuple[int, int, int]
@@ -24,7 +24,7 @@ def worst(plates: Sequence[Compared], number: int) -> list[Compared]:
 
 def draw(plate: Compared, by_class: bool, side: int) -> tuple[Array, list[tuple[str, Shade]]]:
     """The photo with its boxes, and a legend."""
-    picture, scale = overlay.picture_of(photos.read_file(plate.photo), side)
+    picture, scale = overlay.picture_of(photo_files.read_file(plate.photo), side)
     misnamed = plate.misnamed & by_class
     kinds = [("found", plate.counted.box[(plate.true_classes != "") & ~misnamed], FOUND)]
     if by_class:
@@ -41,7 +41,7 @@ def draw_worst(plates: Sequence[Compared], folder: Path, number: int) -> None:
     by_class = names_classes(plates)
     for rank, plate in enumerate(worst(plates, number), 1):
         picture = overlay.captioned(*draw(plate, by_class, overlay.SIDE))
-        (folder / f"{rank:02}-{plate.photo.stem}{photos.OVERLAY_SUFFIX}").write_bytes(
+        (folder / f"{rank:02}-{plate.photo.stem}{photo_files.OVERLAY_SUFFIX}").write_bytes(
             overlay.to_jpeg(picture)
         )
 

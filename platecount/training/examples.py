@@ -34,9 +34,11 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
     seen = yolo(runtime, settings.candidate_score / 2)(scene.photo[None])[0]
     seen = suppress(seen, settings.duplicate_iou)
     planted = scene.artefact_boxes[:3]
-    box, score = np.vstack([seen.box, planted]), np.append(seen.score, np.zeros(len(planted)))
+    box = np.vstack([seen.box, planted])
+    score = np.append(seen.score, np.zeros(len(planted)))
     # At the border a colony may have no label, only because its centre is out of view.
-    centres, reach = boxes.centres(box), 0.3 * boxes.widths(box)[:, None] + 2
+    centres = boxes.centres(box)
+    reach = 0.3 * boxes.widths(box)[:, None] + 2
     inside = ((centres > reach) & (centres < np.array(scene.photo.shape[1::-1]) - reach)).all(
         axis=1
     )

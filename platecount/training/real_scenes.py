@@ -10,16 +10,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from platecount.core import boxes, photos
+from platecount.core import boxes, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.bundle import SearchSettings
 from platecount.core.dish import ROUND
 from platecount.core.inference import Runtime
 from platecount.core.measurements import Detection
 from platecount.training.render import plate
-from platecount.training.render.canvas import Canvas, Dice, View, colour, rotation
+from platecount.training.render.canvas import Canvas, View
 from platecount.training.render.colonies import CIRCLE
+from platecount.training.render.dice import Dice
 from platecount.training.render.dish import Setting
+from platecount.training.render.primitives import colour, rotation
 from platecount.training.render.scenes import RADIUS, random_cultures
 from platecount.training.scene_cache import SIDE
 from platecount_detector.detect import detect
@@ -34,7 +36,7 @@ MOST_TRIES = 12
 def real_scenes(
     path: Path, number: int, runtime: Runtime, settings: SearchSettings
 ) -> Iterator[plate.Scene]:
-    content = photos.read_file(path)
+    content = photo_files.read_file(path)
     detection, _ = detect(content, runtime, settings)
     scores = detection.candidates.score
     if (scores >= SURE).sum() < 2 * ((scores > DOUBTFUL) & (scores < SURE)).sum():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platecount.core import batches, boxes, photos
+from platecount.core import batches, boxes, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.bundle import Bundle, SearchSettings
 from platecount.core.dish import Dish
@@ -14,7 +14,7 @@ from platecount.core.inference import Runtime
 from platecount.core.inference.local import LocalRuntime
 from platecount.core.measurements import Candidates
 from platecount.training.datasets import Labelled
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount_detector.detect import dish_frame, working_step
 from platecount_detector.scaling import Frame
 from platecount_detector.search import HANDOVER, has_pinpoints
@@ -41,7 +41,7 @@ class ScaledPlate:
     def of(
         cls, plate: Labelled, names: Sequence[str], runtime: Runtime, settings: SearchSettings
     ) -> "ScaledPlate":
-        content = photos.read_file(plate.photo)
+        content = photo_files.read_file(plate.photo)
         photo = photos.decode(content, settings.dish_pixels)
         dish = survey(photo, runtime, settings).dish
         box = plate.boxes * ([photo.width, photo.height] * 2)
@@ -56,7 +56,8 @@ class ScaledPlate:
     def _within(
         cls, frame: Frame, box: Array, classes: Array, dish: Dish, settings: SearchSettings
     ) -> "ScaledPlate":
-        (x, y), step = frame.from_photo(np.array([dish.x, dish.y])), float(frame.step.mean())
+        (x, y) = frame.from_photo(np.array([dish.x, dish.y]))
+        step = float(frame.step.mean())
         dish = replace(dish, x=x, y=y, major=dish.major / step, minor=dish.minor / step)
         return cls(frame.pixels, frame.from_photo(box), classes, dish, settings)
 

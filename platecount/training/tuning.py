@@ -6,15 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from platecount.core import batches, photos
+from platecount.core import batches, photo_files
 from platecount.core.arrays import Array
 from platecount.core.bundle import Bundle, Settings
 from platecount.core.inference import Runtime
 from platecount.core.inference.local import LocalRuntime
 from platecount.core.measurements import Measurements
 from platecount.core.options import CountOptions
+from platecount.training.comparing import Compared
 from platecount.training.datasets import Labelled
-from platecount.training.evaluation import Compared
 from platecount_classifier.classify import classify
 from platecount_detector.detect import detect
 from platecount_postproc.judge import judge
@@ -31,7 +31,8 @@ DOUBT_SHARE = 0.6
 
 def tune(bundle: Bundle, plates: Sequence[Labelled]) -> Settings:
     """The settings with the least error. The fewer the colonies, the less they move."""
-    start, runtime = bundle.settings, LocalRuntime(bundle.onnx, batches.cores())
+    start = bundle.settings
+    runtime = LocalRuntime(bundle.onnx, batches.cores())
     each = batches.in_order(
         lambda plate: [*_errors(plate, start, runtime)], plates, batches.cores()
     )
@@ -63,7 +64,7 @@ def with_values(
 
 def _errors(plate: Labelled, start: Settings, runtime: Runtime) -> Iterator[Array]:
     """For each overlap and weight, the plate's error at every one of `SCORES`."""
-    content = photos.read_file(plate.photo)
+    content = photo_files.read_file(plate.photo)
     for iou in DUPLICATE_IOUS:
         trials = [with_values(start, iou, weight, SCORES[0]) for weight in CLASSIFIER_WEIGHTS]
         detection, patches = detect(content, runtime, trials[0].search)
@@ -72,7 +73,8 @@ def _errors(plate: Labelled, start: Settings, runtime: Runtime) -> Iterator[Arra
             result = judge(replace(measured, settings=trial.model_dump_json()), CountOptions())
             compared = Compared.of(plate, result)
             kept = compared.counted.score >= SCORES[:, None]
-            hits, truth = (kept & (compared.matches >= 0)).sum(axis=1), len(plate.boxes)
+            hits = (kept & (compared.matches >= 0)).sum(axis=1)
+            truth = len(plate.boxes)
             missed, invented = truth - hits, kept.sum(axis=1) - hits
             # The count is what is reported, but errors that cancel are no ground to trust it.
             yield (np.abs(missed - invented) + (missed + invented) / 2) / (truth + FEW_COLONIES)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import platecount
-from platecount.core import photos
+from platecount.core import photo_files, photos
 from platecount.core.errors import BadInputError
 from tests.support import about, encoded, plate, scene
 
@@ -126,11 +126,15 @@ def test_too_large_a_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.jpg").open("wb") as file:
         file.truncate(photos.MAX_BYTES + 1)
     with pytest.raises(BadInputError, match="256 MiB"):
-        photos.read_file(tmp_path / "huge.jpg")
+        photo_files.read_file(tmp_path / "huge.jpg")
 
 
 def test_a_folder_lists_photos_under_any_name_in_natural_order(tmp_path):
     for name in ("p10.JPG", "p2.jpg", "scan.dat", "._p2.jpg", "p2.overlay.jpg"):
         (tmp_path / name).write_bytes(plate())
     (tmp_path / "notes.txt").write_text("incubated at 30")
-    assert [path.name for path in photos.photos_in(tmp_path)] == ["p2.jpg", "p10.JPG", "scan.dat"]
+    assert [path.name for path in photo_files.photos_in(tmp_path)] == [
+        "p2.jpg",
+        "p10.JPG",
+        "scan.dat",
+    ]

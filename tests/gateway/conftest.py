@@ -36,10 +36,8 @@ def pipeline(bundle):
 def lab(pipeline, tmp_path):
     """Records in this process, with no background work, so that a test takes each step itself."""
 
-    store, database = (
-        FolderStore(tmp_path / "data/objects"),
-        Database(sqlite_url(tmp_path / "data")),
-    )
+    store = FolderStore(tmp_path / "data/objects")
+    database = Database(sqlite_url(tmp_path / "data"))
     yield Lab(
         database,
         Uploads(store, timedelta(hours=1)),

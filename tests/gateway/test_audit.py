@@ -11,7 +11,7 @@ from platecount.v1.records_pb2 import Sample
 from platecount_gateway.database import FILE, schema
 from platecount_gateway.intake import submission
 from platecount_gateway.intake.queue import Worker
-from platecount_gateway.records import audit, samples
+from platecount_gateway.records import samples, verification
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.ledger import reading, writing
 from tests.client import Client, file_of
@@ -35,7 +35,7 @@ def filled(lab):
 
 def problems(lab, head=""):
     with reading(lab.database) as ledger:
-        return " ".join(audit.problems(ledger, lab.uploads.store, head))
+        return " ".join(verification.problems(ledger, lab.uploads.store, head))
 
 
 def tamper(folder, statement, unprotected=True):

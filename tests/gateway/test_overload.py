@@ -15,7 +15,7 @@ from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount_gateway.database import schema
 from platecount_gateway.intake import queue, room, submission
 from platecount_gateway.intake.watch import Watcher
-from platecount_gateway.outputs import outbox, webhooks
+from platecount_gateway.outputs import delivering, outbox, webhooks
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import reading, writing
 from tests.client import Client, listening
@@ -118,7 +118,7 @@ def test_a_full_outbox_stops_the_intake_and_drops_nothing(lab, monkeypatch):
         announce(lab, 3)
         with pytest.raises(ThrottledError, match="webhook"):
             submit(lab)
-        while webhooks.deliver_next(lab.database):
+        while delivering.deliver_next(lab.database):
             pass
         assert (received.qsize(), submit(lab).state) == (3, "queued")
 
@@ -130,5 +130,5 @@ def test_a_silent_receiver_holds_up_no_other(lab):
             webhooks.create(ledger, url)
         announce(lab, 20)
         for _ in range(22):
-            webhooks.deliver_next(lab.database)
+            delivering.deliver_next(lab.database)
         assert received.qsize() == 20

@@ -15,10 +15,8 @@ def reported(plate):
 
 def test_edits_move_the_count_and_the_result_and_keep_the_machines_count(technician, sample):
     counted = technician.by_photo(sample, plate(), "0.1")
-    machine, add = (
-        reported(counted)["count"],
-        {"kind": "add", "circles": [{"x": 500, "y": 500, "radius": 6}] * 2},
-    )
+    machine = reported(counted)["count"]
+    add = {"kind": "add", "circles": [{"x": 500, "y": 500, "radius": 6}] * 2}
     edited = technician.change("EditPlate", counted, edits=[add])
     assert (reported(edited)["count"], reported(edited)["machine_count"]) == (machine + 2, machine)
     assert technician.test_of(sample)["results"][0]["value"] == (machine + 2) * 10

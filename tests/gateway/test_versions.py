@@ -15,7 +15,7 @@ from platecount.core.store import models as stored
 from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount_gateway.intake import submission
 from platecount_gateway.intake.queue import Worker
-from platecount_gateway.records import audit, backup, models
+from platecount_gateway.records import backup, models, verification
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import reading, writing
 from tests.client import Client, RefusedError
@@ -330,7 +330,7 @@ def test_another_model_cannot_stand_in_under_a_version(bundle, blind, tmp_path):
         with pytest.raises(StateError, match="altered"):
             models.promote(lab, "user:a", blind.version, "on")
         with reading(lab.database) as ledger:
-            (problem,) = audit.problems(ledger, store)
+            (problem,) = verification.problems(ledger, store)
         assert f"model {blind.version} has been altered" in problem
         models.register(lab, "user:a", blind, "")
         assert models.promote(lab, "user:a", blind.version, "on").promoted

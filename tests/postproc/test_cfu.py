@@ -191,10 +191,8 @@ def test_each_basis_scales_the_result(basis, text):
 
 
 def test_annex_1_limits():
-    annex, kinds = (
-        methods.built_in(ANNEX),
-        (Basis("air", air_litres=1000), Basis("exposure", exposure_minutes=240), Basis("plate")),
-    )
+    annex = methods.built_in(ANNEX)
+    kinds = (Basis("air", air_litres=1000), Basis("exposure", exposure_minutes=240), Basis("plate"))
     assert [[annex.grade_limit(grade, basis).maximum for basis in kinds] for grade in "ABCD"] == [
         [0, 0, 0],
         [10, 5, 5],

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from platecount.core.errors import BadInputError
+from platecount.training.comparing import Compared
 from platecount.training.datasets import Labelled, read_labels, read_split
-from platecount.training.evaluation import Compared, score
+from platecount.training.evaluation import score
 from tests.postproc.plates import Spot, grid, judged
 
 
@@ -59,7 +60,7 @@ def test_scoring_a_plate_in_pieces_changes_no_score(monkeypatch):
     found = [Spot(x, y, score=random.uniform(0.3, 1)) for x, y in shifted]
     plates = [compared([Spot(x, y) for x, y in places], found), compared(grid(70), [])]
     in_pieces = score(plates)
-    monkeypatch.setattr("platecount.training.evaluation.PIECE", 10**6)
+    monkeypatch.setattr("platecount.training.average_precision.PIECE", 10**6)
     assert 0.1 < in_pieces.map < 0.9
     assert in_pieces == score(plates)
 

@@ -7,7 +7,7 @@ from platecount.core.dish import ROUND, Dish
 from platecount.training.pasting.cut_outs import clusters, inspect
 from platecount.training.pasting.empty_dishes import empty_dishes
 from platecount.training.pasting.paste import OPACITY, Paster
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.scaled_plates import ScaledPlate
 
 AMBER, BLOOD, WHITE = (190, 160, 90), (110, 20, 20), (250, 250, 250)

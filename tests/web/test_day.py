@@ -21,10 +21,8 @@ def as_files(contents):
 
 
 def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
-    technician, reviewer = (
-        admin.person("technician", "First Signer"),
-        admin.person("reviewer", "Second Signer"),
-    )
+    technician = admin.person("technician", "First Signer")
+    reviewer = admin.person("reviewer", "Second Signer")
     app = browse()
     app.visit("/")
     app.sees("Log in to platecount")

@@ -74,10 +74,8 @@ def test_each_tool_moves_the_count_and_the_server_agrees(open_plate, dish, admin
     app.keys("z", "Control+z")
     assert agrees(app, dish) == dish.count
     app.keys("Shift+Z", "l")
-    left, right = (
-        [(300, 300), (550, 300), (550, 800), (300, 800)],
-        [(600, 300), (850, 300), (850, 800), (600, 800)],
-    )
+    left = [(300, 300), (550, 300), (550, 800), (300, 800)]
+    right = [(600, 300), (850, 300), (850, 800), (600, 800)]
     app.drag_photo(*left)
     app.press("Remove X")
     after_lasso = agrees(app, dish)

@@ -123,7 +123,8 @@ class TritonRuntime:
 
     def _when_loaded(self, network: str, ask: Callable[[str, str], Any]) -> Any:
         """Replicas load a new model one by one, and each try goes to the next of them."""
-        number, give_up = self._numbers[network], time.monotonic() + LOAD_SECONDS
+        number = self._numbers[network]
+        give_up = time.monotonic() + LOAD_SECONDS
         names = self._candidates(network)
         with _errors():
             while time.monotonic() < give_up:

@@ -24,7 +24,8 @@ class Interceptor(grpc.ServerInterceptor):
         self._door = door
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
-        handler, path = continuation(handler_call_details), handler_call_details.method
+        handler = continuation(handler_call_details)
+        path = handler_call_details.method
         if handler is None or not path.startswith("/platecount."):
             return handler
         described = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))

@@ -1,7 +1,6 @@
 """Runs a service: gRPC with health and reflection, HTTP probes and metrics, and a clean drain."""
 
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -150,15 +149,3 @@ def _listen(server: grpc.Server, host: str, port: int, tls: Tls | None) -> int:
     if tls:
         return server.add_secure_port(address, tls.for_server())
     return server.add_insecure_port(address)
-
-
-def log_as_json() -> None:
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer(),
-        ],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-    )

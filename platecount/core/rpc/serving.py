@@ -65,7 +65,10 @@ class Door:
 @contextmanager
 def _accounted(method: str) -> Iterator[None]:
     """An unexpected error is logged, and leaves as one that tells only its request id."""
-    call, started, status, problem = calls.current(), time.perf_counter(), "CANCELLED", ""
+    call = calls.current()
+    started = time.perf_counter()
+    status = "CANCELLED"
+    problem = ""
     try:
         with ACTIVE.labels(method).track_inprogress():
             yield

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from platecount.core.errors import NotFoundError, UnavailableError
-from platecount.core.photos import read_file
+from platecount.core.photo_files import read_file
 from platecount.core.store import check_key
 
 

@@ -1,18 +1,14 @@
-"""Models in the object store, each one file under its version, and the few that are in use."""
+"""Models in the object store, each one file under its version."""
 
 import io
 import json
 import re
 import shutil
 import tempfile
-import threading
 import weakref
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from platecount.core.bundle import NETWORKS, SETTINGS_FILE, Bundle
 from platecount.core.errors import BadInputError, NotFoundError, StateError
@@ -21,10 +17,7 @@ from platecount.core.store import ObjectStore
 MODELS = "models"
 WANTED = f"{MODELS}/wanted.json"
 MAX_BYTES = 200 * 2**20
-MOST_LOADED = 4
-"""Beside the model that a service was started with."""
 _FILE = re.compile(rf"{re.escape(SETTINGS_FILE)}|({'|'.join(NETWORKS)})/[0-9]{{1,10}}/model\.onnx")
-T = TypeVar("T")
 
 
 def model_key(version: str) -> str:
@@ -110,30 +103,3 @@ def get_model(store: ObjectStore, version: str) -> Bundle:
 def _check_size(sizes: Iterable[int]) -> None:
     if sum(sizes) > MAX_BYTES:
         raise BadInputError(f"the model is over the limit of {MAX_BYTES // 2**20} MiB")
-
-
-@dataclass
-class _Slot(Generic[T]):
-    loading: threading.Lock = field(default_factory=threading.Lock)
-    value: T | None = None
-
-
-class ByVersion(Generic[T]):
-    """What is made from a model, for whichever version a call names. The least used are let go."""
-
-    def __init__(self, first: str, make: Callable[[str], T]) -> None:
-        """The first version is made now, and kept."""
-        self.first, self._first_version, self._make = make(first), first, make
-        self._slot: Callable[[str], _Slot[T]] = lru_cache(MOST_LOADED)(lambda _: _Slot())
-        self._finding = threading.Lock()
-
-    def __call__(self, version: str) -> T:
-        if version == self._first_version:
-            return self.first
-        with self._finding:
-            slot = self._slot(version)
-        # A lock for each version, so that loading one holds up no count by another.
-        with slot.loading:
-            if slot.value is None:
-                slot.value = self._make(version)
-            return slot.value

@@ -31,7 +31,8 @@ def read(survey: Survey) -> None:
     plates = []
     for file in label_files(survey):
         with survey.reading(file):
-            content, by_photo = files.read_bytes(file, tables.MAX_BYTES), defaultdict(list)
+            content = files.read_bytes(file, tables.MAX_BYTES)
+            by_photo = defaultdict(list)
             for row in tables.read_table(content, dict.fromkeys(REQUIRED + SIZE, ()), REQUIRED):
                 if not row["image_name"]:
                     raise BadInputError(f"line {row.line} has no image_name")

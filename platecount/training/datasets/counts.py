@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from statistics import median
 
 from platecount.core import quantities, tables
 from platecount.core.errors import BadInputError
 from platecount.training.datasets import files
+from platecount.training.datasets.pairing import pair
 
 MAX_PEOPLE = 100
 ROLES = ("person", "counter", "analyst", "technician", "operator", "observer", "reader")
@@ -57,7 +58,8 @@ def read_counts(content: bytes, folder: Path, people: Sequence[str] = ()) -> Han
         entries = list(_long(rows, people))
     else:
         chosen = list(people) or _peoples_columns(rows, unused)
-        entries, used = list(_wide(content, chosen)), {person.casefold() for person in chosen}
+        entries = list(_wide(content, chosen))
+        used = {person.casefold() for person in chosen}
         unused = [heading for heading in unused if heading.casefold() not in used]
     if unused:
         notes.append(f"These columns are not taken for people's counts: {', '.join(unused)}.")
@@ -67,7 +69,7 @@ def read_counts(content: bytes, folder: Path, people: Sequence[str] = ()) -> Han
     if not counts:
         raise BadInputError("the table has no counts: give it the columns photo, person and count")
     found = files.walk(folder)[0]
-    photos = _pair(list(counts), found, folder)
+    photos = pair(list(counts), found, folder)
     if spare := sorted(set(found).difference(*photos.values())):
         notes.append(
             f"Photos with no count are left out ({len(spare):,}), such as {spare[0].name}."
@@ -81,7 +83,8 @@ Entry = tuple[tables.Row, str, str]
 
 
 def _long(rows: list[tables.Row], people: Sequence[str]) -> Iterator[Entry]:
-    named, wanted = any(row["person"] for row in rows), {name.casefold() for name in people}
+    named = any(row["person"] for row in rows)
+    wanted = {name.casefold() for name in people}
     for row in rows:
         if named and row["count"] and not row["person"]:
             raise BadInputError(f"line {row.line} does not say who counted")
@@ -107,7 +110,8 @@ def _peoples_columns(rows: list[tables.Row], headings: list[str]) -> list[str]:
 
 
 def _mostly_counts(cells: list[str]) -> bool:
-    filled, counts = [cell for cell in cells if cell.casefold() not in NO_COUNT], 0
+    filled = [cell for cell in cells if cell.casefold() not in NO_COUNT]
+    counts = 0
     for cell in filled:
         with suppress(BadInputError):
             quantities.read_count(cell)
@@ -133,40 +137,3 @@ def _by_plate(entries: list[Entry]) -> tuple[dict[str, dict[str, int | None]], d
         number, condition = row.read(column, quantities.read_count)
         counts[plate][person] = None if condition else number
     return counts, people
-
-
-def _pair(names: list[str], photos: list[Path], folder: Path) -> dict[str, list[Path]]:
-    """By path, name or stem. Failing those, plate A has `A_camera.tif` and `A_webcam.jpg`."""
-    exact, begun = defaultdict(list), defaultdict(list)
-    for photo in photos:
-        parts = [part.casefold() for part in photo.relative_to(folder).parts]
-        tails = [
-            (*parts[start:-1], last)
-            for start in range(len(parts))
-            for last in {parts[-1], photo.stem.casefold()}
-        ]
-        for tail in tails:
-            exact[tail].append(photo)
-    paired, owners = {}, dict[Path, str]()
-    for name in names:
-        path = PureWindowsPath(name.casefold()).parts[-files.MAX_DEPTH :]
-        found = next(
-            (exact[path[start:]] for start in range(len(path)) if path[start:] in exact), []
-        )
-        if len(found) > 1:
-            raise BadInputError(f"{name} could be {found[0]} or {found[1]}: give its path")
-        if found and (owner := owners.setdefault(found[0], name)) != name:
-            raise BadInputError(f"{owner} and {name} are one photo: spell it one way")
-        paired[name] = found
-    wanted = {name.casefold() for name in names}
-    for photo in photos:
-        stem = photo.stem.casefold()
-        # Only a word may follow. A number is as likely another dilution, and so another plate.
-        starts = [stem[: gap.start()] for gap in re.finditer(r"[ _-]+(?=[^\W\d_]{3})", stem)]
-        if photo not in owners and (start := next(filter(wanted.__contains__, starts[::-1]), "")):
-            begun[start].append(photo)
-    paired = {name: found or begun[name.casefold()] for name, found in paired.items()}
-    if lacking := [name for name in names if not paired[name]]:
-        more = f" and {len(lacking) - 1:,} more" * (len(lacking) > 1)
-        raise BadInputError(f"{folder} has no photo of {lacking[0][:100]}{more}")
-    return paired

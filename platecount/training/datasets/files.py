@@ -8,7 +8,7 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from platecount.core import photos
+from platecount.core import photo_files
 from platecount.core.errors import BadInputError
 
 M = TypeVar("M", bound=BaseModel)
@@ -46,12 +46,12 @@ def walk(root: Path) -> tuple[list[Path], list[Path]]:
     return [
         file
         for file in others
-        if suffix(file) in photos.SUFFIXES or (file.is_file() and photos.is_photo(file))
+        if suffix(file) in photo_files.SUFFIXES or (file.is_file() and photo_files.is_photo(file))
     ], labels
 
 
 def _hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX", "~$")) or name.endswith(photos.OVERLAY_SUFFIX)
+    return name.startswith((".", "__MACOSX", "~$")) or name.endswith(photo_files.OVERLAY_SUFFIX)
 
 
 def suffix(file: Path) -> str:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from platecount.core import batches, photos
+from platecount.core import batches, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.errors import BadInputError
 
@@ -41,7 +41,7 @@ def glance(content: bytes) -> Glance:
 def glance_at(paths: Iterable[Path]) -> Iterable[Glance | BadInputError]:
     def one(path: Path) -> Glance | BadInputError:
         try:
-            return glance(photos.read_file(path))
+            return glance(photo_files.read_file(path))
         except BadInputError as error:
             return error
 

@@ -48,7 +48,8 @@ def _shares(survey: Survey, plate: Drawn, glance: Glance) -> Array:
     """Some labelling tools ignore EXIF. The stated size, or else the boxes, give it away."""
     upright = glance.size
     stored = upright[::-1] if glance.orientation > 4 else upright
-    name, stated = plate.photo.name, all(1 <= side < 1e9 for side in plate.size)
+    name = plate.photo.name
+    stated = all(1 <= side < 1e9 for side in plate.size)
     if stated:
         fits = [
             abs(plate.size[0] / plate.size[1] / (width / height) - 1) < SAME_SHAPE

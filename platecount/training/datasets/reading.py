@@ -6,7 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from platecount.core.errors import BadInputError
-from platecount.training.datasets import adbc, agar, coco, files, species, splitting, voc, yolo
+from platecount.training.datasets import (
+    adbc,
+    agar,
+    coco,
+    files,
+    species,
+    splitting,
+    voc,
+    yolo,
+    yolo_description,
+)
 from platecount.training.datasets.findings import Fault, refuse_errors, sentences
 from platecount.training.datasets.plates import SPLITS, Dataset, Labelled
 from platecount.training.datasets.survey import Survey
@@ -99,7 +109,7 @@ def _files_of(data: Path) -> Survey:
     root = path if path.is_dir() else path.parent
     survey = Survey(root, *files.walk(root), chosen=None if path.is_dir() else path)
     if survey.chosen:
-        described = files.suffix(path) in yolo.DESCRIPTIONS
+        described = files.suffix(path) in yolo_description.DESCRIPTIONS
         survey.label_files = [path, *survey.with_suffix(".txt", ".names") * described]
     if not survey.photos and survey.with_suffix(".json", ".xml", ".csv", ".xlsx"):
         # A folder of labels alone, such as COCO's `annotations`, lies beside its photos.

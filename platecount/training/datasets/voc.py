@@ -47,7 +47,9 @@ def _listed_splits(survey: Survey) -> dict[str, list[str]]:
 
 
 def _parse(file: Path) -> Element:
-    content, depth, elements = files.read_bytes(file, files.MAX_PLATE_BYTES), 0, 0
+    content = files.read_bytes(file, files.MAX_PLATE_BYTES)
+    depth = 0
+    elements = 0
     try:
         for event, element in ElementTree.iterparse(
             io.BytesIO(content), ("start", "end"), forbid_dtd=True

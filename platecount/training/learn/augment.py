@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 
 LEVELS = np.linspace(0, 1, 256)[:, None]
 GREY = np.array([[0.3, 0.59, 0.11]] * 3)

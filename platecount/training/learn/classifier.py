@@ -41,7 +41,8 @@ class Classifier(nn.Module):
 
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         embedding = self.backbone(self.normalised(patches.permute(0, 3, 1, 2).float()))
-        kinds, rays = self.kinds(embedding), 0.2 * torch.exp(0.2 * self.rays(embedding))
+        kinds = self.kinds(embedding)
+        rays = 0.2 * torch.exp(0.2 * self.rays(embedding))
         kinds = kinds.log_softmax(dim=1) if self.training else kinds.softmax(dim=1)
         return kinds, self.species(embedding).softmax(dim=1), embedding, rays
 
@@ -79,5 +80,6 @@ def train(
 
 
 def _turn(pixels: Tensor, rays: Tensor, quarters: int, mirror: bool) -> tuple[Tensor, Tensor]:
-    pixels, rays = pixels.rot90(-quarters, (1, 2)), rays.roll(quarters * RAYS // 4, 1)
+    pixels = pixels.rot90(-quarters, (1, 2))
+    rays = rays.roll(quarters * RAYS // 4, 1)
     return (pixels.flip(1), rays.flip(1).roll(1, 1)) if mirror else (pixels, rays)

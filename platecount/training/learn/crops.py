@@ -9,8 +9,9 @@ import numpy as np
 from platecount.core import boxes
 from platecount.core.arrays import Array
 from platecount.training.learn import augment
-from platecount.training.render.canvas import Dice, rotation
+from platecount.training.render.dice import Dice
 from platecount.training.render.plate import Scene
+from platecount.training.render.primitives import rotation
 from platecount.training.scaled_plates import ScaledPlate
 
 T = TypeVar("T")

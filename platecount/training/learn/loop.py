@@ -74,7 +74,9 @@ def fit(
         network.load_state_dict(saved["weights"])
         average, spent, step = saved["average"], saved["seconds"], saved["step"]
     interval = min(CHECKPOINT_SECONDS, minutes * 60 / FEWEST_CHECKPOINTS)
-    started, first_step, next_save = time.monotonic() - spent, step, spent + interval
+    started = time.monotonic() - spent
+    first_step = step
+    next_save = spent + interval
     while spent < minutes * 60:
         step += 1
         schedule = min(

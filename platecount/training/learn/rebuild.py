@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from platecount.core import photos
+from platecount.core import photo_files
 from platecount.core.bundle import SETTINGS_FILE, Bundle, Settings, shipped_models
 from platecount.core.inference.local import LocalRuntime
 from platecount.training.examples import Examples, mine
 from platecount.training.learn import classifier, crops, detector, surveyor
 from platecount.training.learn.export import export, load_weights
 from platecount.training.real_scenes import real_scenes
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.scene_cache import scenes
 
 REAL_SHARE = 0.08
@@ -42,7 +42,9 @@ def rebuild(
     search = Settings.model_validate_json(settings_file.read_bytes()).search
     if not (out / SETTINGS_FILE).exists():
         shutil.copyfile(settings_file, out / SETTINGS_FILE)
-    unet, yolo, cnn = surveyor.Surveyor(), detector.Detector(), classifier.Classifier()
+    unet = surveyor.Surveyor()
+    yolo = detector.Detector()
+    cnn = classifier.Classifier()
     if start:
         for name, network in (("surveyor", unet), ("detector", yolo), ("classifier", cnn)):
             load_weights(name, network, start)
@@ -56,7 +58,7 @@ def rebuild(
     detector.train(yolo, crops.from_scenes(views, Dice(1)), *budget("first detector"))
     labeller = LocalRuntime(onnx | {"detector": export("detector", yolo, out)})
     for folder in real or []:
-        files = photos.photos_in(folder)
+        files = photo_files.photos_in(folder)
         each = round(REAL_SHARE * windows / len(real or []) / max(len(files), 1))
         views += [scene for file in files for scene in real_scenes(file, each, labeller, search)]
     detector.train(yolo, crops.from_scenes(views, Dice(2)), *budget("detector"))

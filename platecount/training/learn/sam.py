@@ -90,7 +90,8 @@ class Sam:
                 input_boxes=torch.from_numpy(some)[None].to(loop.device()),
                 multimask_output=False,
             )
-            masks, scores = answer.pred_masks[0, :, 0].cpu().numpy(), answer.iou_scores[0, :, 0]
+            masks = answer.pred_masks[0, :, 0].cpu().numpy()
+            scores = answer.iou_scores[0, :, 0]
             for index, (logits, score) in enumerate(zip(masks, scores, strict=True), first):
                 x, y = corners[index]
                 within = cv2.resize(logits, (SIDE, SIDE))[y : y + CELL, x : x + CELL]

@@ -3,10 +3,10 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
+from more_itertools import roundrobin
 
 from platecount.core.bundle import Bundle
 from platecount.core.errors import BadInputError
@@ -72,7 +72,7 @@ def _taking_turns(plates: Sequence[Labelled]) -> list[Labelled]:
     kinds = defaultdict(list)
     for plate in plates:
         kinds[frozenset(plate.names)].append(plate)
-    return [plate for plate in chain(*zip_longest(*kinds.values())) if plate]
+    return list(roundrobin(*kinds.values()))
 
 
 def _read(plates: Sequence[Labelled], start: Bundle, deadline: float) -> Iterator[Specimens]:
@@ -100,7 +100,7 @@ def _enough(specimens: Specimens, names: Sequence[str]) -> tuple[Specimens, list
     )
     if len(names) - len(scarce) < 2:
         raise BadInputError(f"learning species needs two classes or more, and there are {problem}")
-    notes = [f"Not learnt, as there are {problem}."] * bool(scarce)
+    notes = [f"Not learnt, as there are {problem}."] if scarce else []
     return specimens[~np.isin(specimens.name, scarce)], notes
 
 

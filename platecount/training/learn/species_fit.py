@@ -56,7 +56,8 @@ def fit(network: Classifier, specimens: Specimens, grey: bool = False, seed: int
     """The head's classes are the specimens' names, sorted."""
     generator, device = np.random.default_rng(seed), loop.device()
     _, classes = np.unique(specimens.name, return_inverse=True)
-    folds, weights = _folds(specimens, generator), _weights(classes, specimens.plate)
+    folds = _folds(specimens, generator)
+    weights = _weights(classes, specimens.plate)
     chosen = generator.choice(
         len(classes), min(MOST_EXEMPLARS, len(classes)), replace=False, p=weights / weights.sum()
     )

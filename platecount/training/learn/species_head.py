@@ -33,7 +33,8 @@ def describe(network: Classifier, patches: Tensor, grey: bool) -> list[Tensor]:
 
     # In grey at one exposure, since the backbone would otherwise describe the medium above all.
     even = luma * EXPOSURE / (luma.mean(dim=(2, 3), keepdim=True) + 1)
-    maps, shape = network.normalised(torch.cat([even.clamp(max=255)] * 3, dim=1)), []
+    maps = network.normalised(torch.cat([even.clamp(max=255)] * 3, dim=1))
+    shape = []
     for depth, layer in enumerate(list(network.backbone)[: max(SHAPE_LAYERS) + 1]):
         maps = layer(maps)
         if depth in SHAPE_LAYERS:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platecount.core import boxes, photos
+from platecount.core import boxes, photo_files, photos
 from platecount.core.arrays import Array
 from platecount.core.bundle import Bundle
 from platecount.core.columns import Columns
@@ -41,7 +41,7 @@ class Specimens(Columns):
 def specimens_of(plate: Labelled, number: int, bundle: Bundle, runtime: Runtime) -> Specimens:
     """Every box of a plate or, on a one-species plate, every colony that the model counts."""
     try:
-        content = photos.read_file(plate.photo)
+        content = photo_files.read_file(plate.photo)
         detection, patches = detect(content, runtime, bundle.settings.search)
     except BadInputError as error:
         raise error.about(str(plate.photo)) from error
@@ -64,7 +64,8 @@ def specimens_of(plate: Labelled, number: int, bundle: Bundle, runtime: Runtime)
 def _counted(detection: Detection, patches: Patches, bundle: Bundle, runtime: Runtime) -> Array:
     if not len(patches):
         return np.zeros(0, bool)
-    settings, appearance = bundle.settings.model_dump_json(), classify(patches, runtime)
+    settings = bundle.settings.model_dump_json()
+    appearance = classify(patches, runtime)
     measurements = Measurements(bundle.version, settings, detection, appearance)
     return judge(measurements, CountOptions()).colonies.counted
 

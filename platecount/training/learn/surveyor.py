@@ -11,7 +11,7 @@ from torch.nn import functional
 from platecount.core.arrays import Array
 from platecount.training.learn import augment, loop
 from platecount.training.learn.layers import Residual, block
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.render.plate import Scene
 
 SIDE, STRIDE, BATCH = 256, 4, 16

@@ -1,10 +1,6 @@
 """Teaches the detector a laboratory's plates, within a wall time."""
 
-import hashlib
-import json
-import shutil
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,22 +8,19 @@ from timeit import repeat
 
 import numpy as np
 
-from platecount.core import overlay, photos
+from platecount.core import photo_files
 from platecount.core.bundle import Bundle
 from platecount.core.errors import BadInputError
 from platecount.core.inference.local import LocalRuntime
-from platecount.training import tuning
 from platecount.training.datasets import Dataset, Labelled
 from platecount.training.learn import crops, detector
-from platecount.training.learn.export import export, load_detector, write_settings
+from platecount.training.learn.copy_paste import prepare_pasting
+from platecount.training.learn.export import export, load_detector
 from platecount.training.learn.lesson import Lesson
-from platecount.training.learn.sam import Sam
+from platecount.training.learn.resuming import fingerprint_of, planned_minutes
+from platecount.training.learn.thresholds import ON_VALIDATION, tune_model
 from platecount.training.learn.workspace import WORK, model_in_progress
-from platecount.training.pasting.contact_sheet import contact_sheet
-from platecount.training.pasting.cut_outs import clusters
-from platecount.training.pasting.empty_dishes import empty_dishes
-from platecount.training.pasting.paste import Paster
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.render.scenes import render_window
 from platecount.training.scaled_plates import ScaledPlate, scale_plates
 from platecount.training.scene_cache import SIDE
@@ -43,7 +36,6 @@ RATE = 2e-3
 LOADS, COUNTS_A_PLATE = 10, 4
 """What exporting, tuning and reporting take: in loads of a model, and in counts of each plate."""
 CHECKPOINTS = "checkpoints"
-ON_VALIDATION = "With no test split, the report is on the plates that chose the thresholds."
 
 
 def teach_detector(
@@ -75,7 +67,7 @@ def teach_detector(
         finishing = LOADS * loading + COUNTS_A_PLATE * counting * (len(val) + len(held_out))
         left = max(began + 0.99 * seconds - finishing - time.monotonic(), 0.1 * seconds) / 60
         work = out / WORK / CHECKPOINTS
-        left = _plan(work, _fingerprint(train, start, minutes, sam), left)
+        left = planned_minutes(work, fingerprint_of(train, start, minutes, sam), left)
         for name, (plate, share) in stages.items():
             draw = _crops(plate, classes, dice)
             detector.train(network, draw, share * left, work / f"{name}.pt", RATE)
@@ -97,21 +89,10 @@ def with_boxes(data: Dataset) -> Dataset:
     return replace(data, train=train, val=val, test=test)
 
 
-def prepare_pasting(
-    plates: list[ScaledPlate], sam: str, sheet: Path, deadline: float = np.inf
-) -> tuple[Paster, str]:
-    """The paster, which is false if nothing could be cut out, and a sentence about it."""
-    cut_outs = Sam(sam).cut(clusters(plates), deadline)
-    paster = Paster(cut_outs, empty_dishes(plates))
-    examples = [paster.plate(Dice(seed)) for seed in range(6)] if paster else []
-    sheet.write_bytes(overlay.to_jpeg(contact_sheet(cut_outs, examples)))
-    kept = Counter(cut.fault for cut in cut_outs)[""]
-    return paster, f"Copy-paste kept {kept} of {len(cut_outs)} cut-outs: see {sheet.name}."
-
-
 def _costs(model: Bundle, plate: Labelled) -> tuple[float, float]:
     """The seconds that this machine takes to load the model and count, and to count again."""
-    runtime, content = LocalRuntime(model.onnx), photos.read_file(plate.photo)
+    runtime = LocalRuntime(model.onnx)
+    content = photo_files.read_file(plate.photo)
     first, again = repeat(
         lambda: detect(content, runtime, model.settings.search), number=1, repeat=2
     )
@@ -142,36 +123,3 @@ def _crops(
         return crops.of_plate(replace(chosen, classes=np.take(classes, chosen.classes)), dice)
 
     return draw
-
-
-def _fingerprint(train: list[Labelled], start: Bundle, minutes: float, sam: str | None) -> str:
-    digest = hashlib.sha256(repr((start.version, minutes, sam)).encode())
-    for plate in train:
-        digest.update(repr((plate.photo.name, plate.photo.stat().st_size, *plate.classes)).encode())
-        digest.update(plate.boxes.tobytes())
-    return digest.hexdigest()
-
-
-def _plan(work: Path, fingerprint: str, minutes: float) -> float:
-    """The minutes of training: those first planned, if the checkpoints are of this very run."""
-    plan = work / f"{fingerprint}.json"
-    if plan.exists():
-        print("Resuming from the last checkpoint.", flush=True)
-        return float(json.loads(plan.read_text()))
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
-    plan.write_text(json.dumps(minutes))
-    return minutes
-
-
-def tune_model(folder: Path, val: list[Labelled]) -> str:
-    """Rewrites a model's settings, and says what was chosen."""
-    if not val:
-        return "With no validation plate, the thresholds were not searched."
-    settings = tuning.tune(Bundle.load(folder), val)
-    write_settings(settings, folder)
-    return (
-        f"{len(val)} validation plates chose a score of {settings.thresholds.score}, a classifier "
-        f"weight of {settings.thresholds.classifier_weight} and a duplicate IoU of "
-        f"{settings.search.duplicate_iou}."
-    )

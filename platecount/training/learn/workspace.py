@@ -9,6 +9,7 @@ from platecount.core.bundle import NETWORKS, SETTINGS_FILE, Bundle, shipped_mode
 from platecount.core.errors import BadInputError
 from platecount.training.learn.export import copy_model
 
+REPORT = "report.html"
 WORK = ".work"
 """Within the destination. Checkpoints may be kept there: it goes only when the model is done."""
 
@@ -29,7 +30,7 @@ def model_in_progress(start: Path, out: Path) -> Iterator[Path]:
     Bundle.load(draft)
     # Without its settings a folder is no model, so they go first and come back last.
     (out / SETTINGS_FILE).unlink(missing_ok=True)
-    (out / "report.html").unlink(missing_ok=True)
+    (out / REPORT).unlink(missing_ok=True)
     for name in (*NETWORKS, SETTINGS_FILE):
         shutil.rmtree(out / name, ignore_errors=True)
         (draft / name).rename(out / name)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 
 import cv2
 import numpy as np
+from more_itertools import roundrobin
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from platecount.core import boxes
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.scaled_plates import ScaledPlate
 
 CONTEXT_SCALE, CONTEXT_PIXELS = 1.4, 10
@@ -49,8 +49,7 @@ class CutOut:
 
 def clusters(plates: Sequence[ScaledPlate]) -> Iterator[Cluster]:
     """From each plate in turn, so that any first part of them speaks for all."""
-    each = (_clusters_of(plate, number) for number, plate in enumerate(plates))
-    return (cluster for cluster in chain.from_iterable(zip_longest(*each)) if cluster)
+    return roundrobin(*(_clusters_of(plate, number) for number, plate in enumerate(plates)))
 
 
 def _clusters_of(plate: ScaledPlate, number: int) -> Iterator[Cluster]:

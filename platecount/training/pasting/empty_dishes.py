@@ -8,7 +8,8 @@ import numpy as np
 
 from platecount.core import boxes
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Dice, rotation
+from platecount.training.render.dice import Dice
+from platecount.training.render.primitives import rotation
 from platecount.training.scaled_plates import ScaledPlate
 
 ENOUGH = 12

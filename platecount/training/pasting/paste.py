@@ -10,7 +10,7 @@ import numpy as np
 from platecount.core import boxes
 from platecount.core.arrays import Array
 from platecount.training.pasting.cut_outs import CLEAR_OF_WALL, CutOut
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.scaled_plates import ScaledPlate
 from platecount_postproc.colour_names import to_lab
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from platecount.training.render import lettering
-from platecount.training.render.canvas import Canvas, ramp, rotation
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.primitives import ramp, rotation
 
 SURFACES = [
     (0.02, 0.02, 0.02), (0.03, 0.03, 0.04), (0.1, 0.1, 0.11), (0.25, 0.23, 0.2), (0.5, 0.5, 0.5),

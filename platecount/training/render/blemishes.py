@@ -4,8 +4,9 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render import lettering
-from platecount.training.render.canvas import Canvas, blur, colour, ramp, rotation
+from platecount.training.render.canvas import Canvas
 from platecount.training.render.dish import Setting
+from platecount.training.render.primitives import blur, colour, ramp, rotation
 
 
 def draw_blemishes(canvas: Canvas, setting: Setting) -> None:
@@ -50,7 +51,8 @@ def _bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: flo
     """A bubble or a droplet is a lens: a hard ring with the agar, or a lamp, seen through it."""
     dice, shade = canvas.dice, _contrasting(canvas, setting)
     width, strength = dice.uniform(0.08, 0.3), dice.uniform(0.25, 1)
-    light, lopsided = dice.direction().astype(np.float32), dice.uniform(0, 0.9)
+    light = dice.direction().astype(np.float32)
+    lopsided = dice.uniform(0, 0.9)
     inside = (
         dice.uniform(0.95, 1.2) if shade.mean() < setting.brightness else dice.uniform(0.4, 1.1)
     )

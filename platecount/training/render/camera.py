@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, blur, colour
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.primitives import blur, colour
 
 
 def photograph(canvas: Canvas, smallest: float, faintest: float) -> Array:

@@ -7,69 +7,10 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
+from platecount.training.render.dice import Dice
+from platecount.training.render.primitives import blur, ramp, rotation
 
 Window = tuple[slice, slice]
-
-
-def rotation(angle: float) -> Array:
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin], [sin, cos]])
-
-
-def colour(*channels: float) -> Array:
-    """An RGB value shaped to broadcast over a planar picture."""
-    return np.array(channels, np.float32).reshape(3, 1, 1)
-
-
-def blur(values: Array, sigma: float) -> Array:
-    return cv2.GaussianBlur(values, (0, 0), sigma) if sigma > 0.25 else values
-
-
-def ramp(values: Array) -> Array:
-    """A soft step from 0 to 1, one unit wide and centred on zero."""
-    return np.clip(values + 0.5, 0, 1)
-
-
-class Dice(np.random.Generator):
-    """A seeded generator with the draws that the renderer makes most."""
-
-    def __init__(self, *seed: int) -> None:
-        super().__init__(np.random.PCG64(seed))
-
-    def chance(self, probability: float) -> bool:
-        return self.random() < probability
-
-    def scale(self, low: float, high: float) -> float:
-        """Log-uniform: as often near `low` as near `high`, in ratio."""
-        return float(low * (high / low) ** self.random())
-
-    def whole(self, low: int, high: int) -> int:
-        return int(self.integers(low, high + 1))
-
-    def sign(self) -> float:
-        return 1.0 if self.chance(0.5) else -1.0
-
-    def angle(self) -> float:
-        return self.uniform(0, 2 * np.pi)
-
-    def direction(self) -> Array:
-        return rotation(self.angle())[:, 0]
-
-    def tint(self, strength: float) -> Array:
-        return colour(*np.exp(self.normal(0, strength, 3)))
-
-    def pick(self, palette: list[tuple[float, float, float]], jitter: float) -> Array:
-        shade: Array = colour(*palette[self.integers(len(palette))]) * self.tint(jitter)
-        return shade.clip(0, 1)
-
-    def wave(self, samples: int, knots: int) -> Array:
-        """A smooth periodic signal of about unit spread."""
-        spectrum = np.zeros(samples // 2 + 1, complex)
-        knots = min(knots, samples // 2)
-        spectrum[1 : knots + 1] = self.normal(size=knots) + 1j * self.normal(size=knots)
-        return np.asarray(
-            np.fft.irfft(spectrum, samples) * samples / (2 * np.sqrt(knots)), np.float32
-        )
 
 
 @dataclass(frozen=True)
@@ -133,8 +74,10 @@ class Canvas:
         """The pixels around a point, or None when they are all out of view."""
         x, y = self.to_pixels(centre)
         extent = radius * float(np.hypot(*self.view.matrix.T).max()) + 2
-        left, right = max(int(x - extent), 0), min(int(x + extent) + 1, self.view.width)
-        top, bottom = max(int(y - extent), 0), min(int(y + extent) + 1, self.view.height)
+        left = max(int(x - extent), 0)
+        right = min(int(x + extent) + 1, self.view.width)
+        top = max(int(y - extent), 0)
+        bottom = min(int(y + extent) + 1, self.view.height)
         if right <= left or bottom <= top:
             return None
         return slice(top, bottom), slice(left, right)

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, blur, ramp, rotation
+from platecount.training.render.canvas import Canvas
 from platecount.training.render.dish import Setting
+from platecount.training.render.primitives import blur, ramp, rotation
 from platecount.training.render.species import PROFILE_STEPS, Species
 
 OUTLINE_POINTS = 64

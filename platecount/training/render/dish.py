@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, Dice, blur, colour, ramp
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.dice import Dice
+from platecount.training.render.primitives import blur, colour, ramp
 
 AGARS = {
     "backlit": [

@@ -3,7 +3,8 @@
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Canvas, blur, rotation
+from platecount.training.render.canvas import Canvas
+from platecount.training.render.primitives import blur, rotation
 from platecount.training.render.species import Species
 
 KINDS = ("streaks", "lawn", "spreader")
@@ -19,7 +20,8 @@ def _streaks(canvas: Canvas, species: Species) -> Array:
     """The loop's passes, sector after sector, thinning into beads."""
     dice, paths, angle = canvas.dice, [], canvas.dice.angle()
     for sector in range(dice.whole(2, 4)):
-        passes, pitch = dice.whole(3, 12), dice.uniform(0.03, 0.12) * (1 + 0.3 * sector)
+        passes = dice.whole(3, 12)
+        pitch = dice.uniform(0.03, 0.12) * (1 + 0.3 * sector)
         along, bend = np.linspace(-1, 1, 12), dice.normal(0, 0.06)
         for index in range(passes):
             across = 0.85 - index * pitch + along * dice.normal(0, 0.04) + bend * along**2

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 
 CHARACTERS = list(string.ascii_uppercase + string.digits * 4 + "aeobdgpq" * 2 + "..::--  ")
 

@@ -5,8 +5,9 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render import lettering
-from platecount.training.render.canvas import Canvas, blur, colour, ramp, rotation
+from platecount.training.render.canvas import Canvas
 from platecount.training.render.dish import Setting, grid_lines
+from platecount.training.render.primitives import blur, colour, ramp, rotation
 
 PENS = [
     (0.03, 0.03, 0.04), (0.08, 0.06, 0.1), (0.05, 0.05, 0.05), (0.05, 0.15, 0.55),
@@ -91,7 +92,9 @@ def _print(canvas: Canvas, setting: Setting, spot: Array) -> None:
 
 
 def _code(canvas: Canvas, setting: Setting, spot: Array) -> None:
-    dice, angle, height = canvas.dice, canvas.dice.angle(), canvas.dice.uniform(5, 12)
+    dice = canvas.dice
+    angle = canvas.dice.angle()
+    height = canvas.dice.uniform(5, 12)
     bitmap = lettering.code(dice)
     if dice.chance(0.3):
         label = canvas.stamp(np.full_like(bitmap, 255), spot, height * 1.4, angle)
@@ -100,7 +103,9 @@ def _code(canvas: Canvas, setting: Setting, spot: Array) -> None:
 
 
 def _handwriting(canvas: Canvas, setting: Setting, spot: Array) -> None:
-    dice, size, turn = canvas.dice, canvas.dice.scale(2.5, 20), rotation(canvas.dice.angle())
+    dice = canvas.dice
+    size = canvas.dice.scale(2.5, 20)
+    turn = rotation(canvas.dice.angle())
     letters = dice.whole(1, 7)
     places = (np.arange(letters) - letters / 2).repeat(dice.whole(1, 2)) * 0.75
     paths = [(lettering.scrawl(dice) + np.array([x, 0])) * size @ turn.T + spot for x in places]

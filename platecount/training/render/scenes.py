@@ -6,9 +6,11 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render import bench, films
-from platecount.training.render.canvas import Canvas, Dice, View, rotation
+from platecount.training.render.canvas import Canvas, View
 from platecount.training.render.colonies import OUTLINE_POINTS
+from platecount.training.render.dice import Dice
 from platecount.training.render.plate import Culture, Scene, compose, compose_plain, finish
+from platecount.training.render.primitives import rotation
 
 RADIUS = 45.0
 PLATE, WINDOW, OVERVIEW = range(3)

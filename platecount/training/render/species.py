@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render.canvas import Dice, colour
+from platecount.training.render.dice import Dice
 from platecount.training.render.dish import Setting
+from platecount.training.render.primitives import colour
 
 PIGMENTS = [
     (0.95, 0.93, 0.85), (0.95, 0.9, 0.65), (0.9, 0.75, 0.2), (0.92, 0.55, 0.25), (0.9, 0.45, 0.55),

@@ -38,7 +38,9 @@ def scatter(main: Agreement, beside: Agreement | None, reference: str) -> str:
 
 
 def bland_altman(main: Agreement, beside: Agreement | None) -> str:
-    series, bias, limits = _series(main, beside), main.bias.value, main.limits or ()
+    series = _series(main, beside)
+    bias = main.bias.value
+    limits = main.limits or ()
     x = _count_axis("Mean of the two counts", max(one.means.max(initial=1) for one in series))
     reach = np.abs(np.concatenate([*(one.differences for one in series), limits])).max(initial=0)
     step = next(step for step in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2) if 4 * step >= reach)
@@ -91,7 +93,8 @@ def _plot(x: _Axis, y: _Axis, points: list[tuple[Array, Array]], lines: list[_Li
     for across, up, dashes in lines:
         style = add(across, up)
         style.strokeColor = INK if dashes is None else HexColor(MAIN)
-        style.strokeWidth, style.strokeDashArray = 0.6 if dashes is None else 1.2, dashes or None
+        style.strokeWidth = 0.6 if dashes is None else 1.2
+        style.strokeDashArray = dashes or None
     marks = [
         makeMarker("FilledCircle", size=6, fillColor=HexColor(MAIN), strokeColor=None),  # type: ignore[no-untyped-call]
         makeMarker("Circle", size=8.5, strokeColor=HexColor(BESIDE), strokeWidth=1),  # type: ignore[no-untyped-call]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from platecount.core.results import UNKNOWN, class_key
-from platecount.training.evaluation import Compared, count_error, names_classes
+from platecount.training.comparing import Compared, names_classes
+from platecount.training.evaluation import count_error
 
 ABSENT = ""
 """As a row it holds the invented colonies, and as a column the missed."""
@@ -42,7 +43,7 @@ class ClassCount:
 
 
 def confusion(plates: Sequence[Compared], by_class: bool) -> Confusion:
-    rows = sorted({name for plate in plates for name in _true_names(plate)})
+    rows = sorted({name for plate in plates for name in plate.true_names})
     spelt = {class_key(name): name for name in rows}
     cells = Counter[tuple[str, str]]()
     for plate in plates:
@@ -62,7 +63,7 @@ def confusion(plates: Sequence[Compared], by_class: bool) -> Confusion:
 
 def class_counts(plates: Sequence[Compared]) -> dict[str, ClassCount]:
     """For each class that the labels use, on plates with boxes."""
-    names = sorted({name for plate in plates for name in _true_names(plate)})
+    names = sorted({name for plate in plates for name in plate.true_names})
     by_class, tallies = names_classes(plates), defaultdict(list)
     for plate in plates:
         true, found = Counter(plate.classes.tolist()), Counter(plate.true_classes.tolist())
@@ -81,7 +82,3 @@ def class_counts(plates: Sequence[Compared]) -> dict[str, ClassCount]:
             float(hits.sum() / labelled.sum()),
         )
     return counts
-
-
-def _true_names(plate: Compared) -> set[str]:
-    return {plate.species} if plate.species else set(plate.classes.tolist())

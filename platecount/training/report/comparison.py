@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from platecount.core.results import UNKNOWN
-from platecount.training import error_pictures, evaluation
-from platecount.training.evaluation import Compared
+from platecount.training import comparing, error_pictures, evaluation
+from platecount.training.comparing import Compared
 from platecount.training.report import classes, page
 from platecount.training.report.statistics import (
     FEW_PLATES,
@@ -29,7 +29,7 @@ class Trial:
     ) -> None:
         self.name, self.version, self.plates = name, version, plates
         self.scores = evaluation.score(plates)
-        self.by_class = evaluation.names_classes(plates)
+        self.by_class = comparing.names_classes(plates)
         boxed = [plate for plate in plates if not plate.species]
         self.agreement = Agreement.of(
             [
@@ -122,8 +122,11 @@ def _conclusion(new: Trial, current: Trial, measures: list[Measure], plates: int
         for verdict in ("better", "worse")
     )
     verdicts = {measure.verdict for measure in measures} - {""}
-    sentences = [f"The new model does better on {better}."] * bool(better)
-    sentences += [f"The new model does worse on {worse}."] * bool(worse)
+    sentences = [
+        f"The new model does {how} on {names}."
+        for how, names in (("better", better), ("worse", worse))
+        if names
+    ]
     if verdicts == {"the same"}:
         sentences = ["The two models count these plates alike."]
     elif verdicts and not sentences and plates >= FEW_PLATES:

@@ -130,7 +130,8 @@ class Agreement:
         """Bland and Altman's limits of agreement."""
         if len(np.unique(self.plates[self.grown])) < LEAST_PLATES:
             return None
-        middle, spread = self.differences.mean(), 1.96 * self.differences.std(ddof=1)
+        middle = self.differences.mean()
+        spread = 1.96 * self.differences.std(ddof=1)
         return float(middle - spread), float(middle + spread)
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median, stdev
 
-from platecount.core import overlay, photos
+from platecount.core import overlay, photo_files
 from platecount.core.results import PlateResult
 from platecount.training.datasets.counts import HandCounted, HandCounts
 from platecount.training.report import page
@@ -59,7 +59,8 @@ class Validation:
             first_photo = line.photo == line.plate.photos[0]
             for person, count in theirs.items():
                 others = median(number for name, number in theirs.items() if name != person)
-                by_person[person] += [(count, others, line.number)] * first_photo
+                if first_photo:
+                    by_person[person].append((count, others, line.number))
                 model_alike.append((line.result.count, others, line.number))
             if first_photo and any(theirs.values()):
                 spreads.append(stdev(theirs.values()) / mean(theirs.values()))
@@ -117,7 +118,7 @@ def _against_people(lines: list[Line]) -> Agreement:
 def write(validation: Validation, table: Path, table_sha256: str, path: Path) -> None:
     ranked = sorted(validation.counted, key=lambda line: -abs(line.error or 0))
     worst = [
-        (line, overlay.outlined(photos.read_file(line.photo), line.result, page.PICTURE_SIDE))
+        (line, overlay.outlined(photo_files.read_file(line.photo), line.result, page.PICTURE_SIDE))
         for line in ranked[: page.WORST]
         if line.error
     ]

@@ -6,10 +6,10 @@ from functools import partial
 
 import grpc
 
+from platecount.core.by_version import ByVersion
 from platecount.core.measurements import Appearance, Patches
 from platecount.core.rpc.packing import pack, unpack
 from platecount.core.rpc.server import Service
-from platecount.core.store.models import ByVersion
 from platecount.v1.classifier_pb2 import ClassifyRequest, ClassifyResponse
 from platecount.v1.classifier_pb2_grpc import (
     ClassifierServiceServicer,

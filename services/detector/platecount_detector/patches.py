@@ -17,7 +17,8 @@ REMAP_ROWS = 1000
 def cut_patches(frame: Frame, box: Array) -> Patches:
     """Patches around boxes that are given in the photo's pixels."""
     local = frame.from_photo(box)
-    centres, sides = boxes.centres(local), boxes.widths(local) * CONTEXT_SCALE + CONTEXT_PIXELS
+    centres = boxes.centres(local)
+    sides = boxes.widths(local) * CONTEXT_SCALE + CONTEXT_PIXELS
     levels = np.floor(np.log2(sides / SIDE) + 0.4).clip(0).astype(int)
     offsets = ((np.arange(SIDE) + 0.5) / SIDE - 0.5).astype(np.float32)
     pixels, source = np.empty((len(box), SIDE, SIDE, 3), np.uint8), frame

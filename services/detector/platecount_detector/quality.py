@@ -37,9 +37,8 @@ def _edge_spread(grey: Array, sampled: Array) -> float:
     slopes = []
     for sigma in (FINE, COARSE):
         smooth = cv2.GaussianBlur(grey, (0, 0), sigma)
-        slope = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))[::2, ::2][
-            sampled
-        ]
+        gradient = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+        slope = gradient[::2, ::2][sampled]
         slopes.append(float(np.quantile(slope, 1 - STRONGEST_EDGES)) if len(slope) else 0.0)
     ratio = max((slopes[0] / max(slopes[1], 1e-6)) ** 2, 1.001)
     return float(np.sqrt(max((COARSE**2 - ratio * FINE**2) / (ratio - 1), 0)))

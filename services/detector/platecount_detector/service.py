@@ -6,10 +6,10 @@ from functools import partial
 
 import grpc
 
+from platecount.core.by_version import ByVersion
 from platecount.core.measurements import Detection, Patches, PhotoReference, Search
 from platecount.core.rpc.packing import chunks, pack, unpack
 from platecount.core.rpc.server import Service
-from platecount.core.store.models import ByVersion
 from platecount.v1.detector_pb2 import DetectRequest, DetectResponse
 from platecount.v1.detector_pb2_grpc import (
     DetectorServiceServicer,

@@ -51,10 +51,8 @@ def detect_tiled(pixels: Array, model: Model, tile: int, overlap: int) -> Candid
     height, width = pixels.shape[:2]
     tiles = list(product(spans(height, tile, overlap), spans(width, tile, overlap)))
     last_row, last_column = tiles[-1]
-    below, right = (
-        last_row.start + last_row.size - height,
-        last_column.start + last_column.size - width,
-    )
+    below = last_row.start + last_row.size - height
+    right = last_column.start + last_column.size - width
     padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
     found = []
     for first in range(0, len(tiles), BATCH):

@@ -32,7 +32,7 @@ from platecount_gateway.intake.queue import Worker
 from platecount_gateway.intake.watch import Watcher
 from platecount_gateway.monitoring.backlogs import Backlogs
 from platecount_gateway.monitoring.stages import observed
-from platecount_gateway.outputs import webhooks
+from platecount_gateway.outputs import delivering
 from platecount_gateway.records import models
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.rpc.access import Access
@@ -104,12 +104,13 @@ def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
 
 def _chores(lab: Lab, intake: Intake) -> tuple[Chore, ...]:
     def sweep() -> None:
+        """Returns nothing, or a sweep that deleted something would be repeated at once."""
         lab.uploads.sweep()
 
     workers = [Worker(lab, intake.lease_seconds) for _ in range(intake.counts_at_once)]
     chores = [repeat("count", worker.step, POLL_SECONDS, lab.plates_waiting) for worker in workers]
     chores += [
-        repeat("deliver", partial(webhooks.deliver_next, lab.database), POLL_SECONDS)
+        repeat("deliver", partial(delivering.deliver_next, lab.database), POLL_SECONDS)
     ] * DELIVERERS
     chores.append(repeat("expire uploads", sweep, SWEEP_SECONDS))
     backlogs = Backlogs(lab.database, lab.most_queued)

@@ -67,7 +67,8 @@ def _count(pipeline: Pipeline, uploads: Uploads, version: str) -> None:
 
 @cache
 def _plate() -> bytes:
-    pixels, middle = np.full((SIDE, SIDE, 3), 25, np.uint8), (SIDE // 2, SIDE // 2)
+    pixels = np.full((SIDE, SIDE, 3), 25, np.uint8)
+    middle = (SIDE // 2, SIDE // 2)
     cv2.circle(pixels, middle, 460, (170, 170, 165), cv2.FILLED)
     cv2.circle(pixels, middle, 445, (150, 120, 60), cv2.FILLED)
     for x, y in np.random.default_rng(0).integers(220, 780, (20, 2)).tolist():

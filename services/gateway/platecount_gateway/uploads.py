@@ -21,7 +21,9 @@ def photo_key(sha256: str, prefix: str = PHOTOS) -> str:
 
 class Uploads:
     def __init__(self, store: ObjectStore, lifetime: timedelta, inbox: str = INBOX) -> None:
-        self.store, self._lifetime, self._inbox = store, lifetime, check_key(inbox.strip("/"))
+        self.store = store
+        self._lifetime = lifetime
+        self._inbox = check_key(inbox.strip("/"))
 
     def accept(self, content: bytes) -> PhotoReference:
         """Stores a photo until it expires."""

@@ -31,11 +31,9 @@ def apply_edits(
         raise BadInputError("an added colony lies outside the photo")
     known = len(colonies)
     colonies = Colonies.join([colonies, _manual(circles, known, detection, dish_mm)])
-    reason, label, unsure = (
-        colonies.reason.astype(object),
-        colonies.label.astype(object),
-        colonies.unsure.copy(),
-    )
+    reason = colonies.reason.astype(object)
+    label = colonies.label.astype(object)
+    unsure = colonies.unsure.copy()
     probability = colonies.label_probability.copy()
     for edit in edits:
         ids = list(edit.colony_ids)
@@ -74,7 +72,9 @@ def _only(labels: Sequence[str]) -> str:
 def _manual(circles: Array, first_id: int, detection: Detection, dish_mm: float) -> Colonies:
     number, centres, radii = len(circles), circles[:, :2], circles[:, 2:]
     diameter = 2 * radii[:, 0] * shapes.millimetres_per_pixel(detection.survey.dish, dish_mm)
-    no, blank, ones = np.zeros(number, bool), np.full(number, ""), np.ones(number, np.float32)
+    no = np.zeros(number, bool)
+    blank = np.full(number, "")
+    ones = np.ones(number, np.float32)
     return Colonies(
         id=first_id + np.arange(number),
         box=np.hstack([centres - radii, centres + radii]),

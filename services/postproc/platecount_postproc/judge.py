@@ -42,11 +42,9 @@ def judge(
     measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
 ) -> PlateResult:
     check_edits(edits)
-    detection, preset, settings = (
-        measurements.detection,
-        PRESETS[options.method],
-        _settings(measurements.settings),
-    )
+    detection = measurements.detection
+    preset = PRESETS[options.method]
+    settings = _settings(measurements.settings)
     if dish := moved_dish(edits):
         detection = replace(detection, survey=replace(detection.survey, dish=dish, dish_fit=1.0))
     survey, agar_reach = detection.survey, settings.thresholds.agar_reach

@@ -6,9 +6,10 @@ import platecount
 from platecount.core.bundle import Bundle
 from platecount.core.errors import BadInputError
 from platecount.core.inference.local import LocalRuntime
+from platecount.training.datasets import write_scene
 from platecount.training.learn.export import load_detector
 from platecount.training.learn.importing import import_checkpoint
-from tests.support import plate, scene
+from tests.support import plate, run, scene
 
 
 def checkpoint(folder, architecture, fused=False):
@@ -66,3 +67,16 @@ def test_what_is_no_detector_is_refused(tmp_path):
         with pytest.raises(BadInputError, match=message):
             import_checkpoint(path, tmp_path / "model", None)
     assert not (tmp_path / "model").exists()
+
+
+def test_labelled_plates_choose_its_thresholds_and_report_on_it(tmp_path):
+    for seed, split in enumerate(["train", "val", "test"]):
+        write_scene(scene(5, seed, side=500), tmp_path / "plates", split, f"plate-{seed}")
+    path, out = checkpoint(tmp_path, "yolov8n.yaml")[0], tmp_path / "model"
+    done = run(
+        "model", "import", path, "--out", out, "--dish-pixels=320", "--data", tmp_path / "plates"
+    )
+    assert done.returncode == 0, done.stderr
+    model = Bundle.load(out)
+    assert f"chose a score of {model.settings.thresholds.score}," in done.stdout
+    assert model.version in (out / "report.html").read_text()

@@ -16,7 +16,7 @@ from platecount.training.learn import crops
 from platecount.training.learn.sam import Sam
 from platecount.training.learn.workspace import WORK, model_in_progress
 from platecount.training.pasting.cut_outs import clusters
-from platecount.training.render.canvas import Dice
+from platecount.training.render.dice import Dice
 from platecount.training.render.scenes import render_plate
 from platecount.training.scaled_plates import scale_plates
 

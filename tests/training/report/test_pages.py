@@ -8,9 +8,9 @@ import pytest
 
 from platecount.api.reports import compare_models
 from platecount.core.results import Tally
+from platecount.training.comparing import Compared
 from platecount.training.datasets import Labelled, read_split, write_scene
 from platecount.training.datasets.counts import HandCounted, HandCounts
-from platecount.training.evaluation import Compared
 from platecount.training.report import comparison
 from platecount.training.report.validation import Validation
 from tests.postproc.plates import grid, judged

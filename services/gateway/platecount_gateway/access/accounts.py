@@ -11,7 +11,8 @@ from argon2.exceptions import VerificationError
 from platecount.core.errors import BadInputError, ExistsError
 from platecount.v1.access_pb2 import UpdateUserRequest, User
 from platecount_gateway.access.callers import role_named
-from platecount_gateway.database.schema import log_in_failures, sessions
+from platecount_gateway.access.throttle import forgive
+from platecount_gateway.database.schema import sessions
 from platecount_gateway.records import checks
 from platecount_gateway.records.documents import now
 from platecount_gateway.records.kinds import USERS
@@ -43,10 +44,8 @@ def create(ledger: Ledger, asked: User, password: str) -> User:
 
 
 def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
-    user, secret = (
-        ledger.find(USERS, asked.name) or ledger.get(USERS, asked.name.strip().lower()),
-        {},
-    )
+    user = ledger.find(USERS, asked.name) or ledger.get(USERS, asked.name.strip().lower())
+    secret = {}
     if asked.HasField("full_name"):
         user.full_name = checks.identifier("full_name", asked.full_name)
     if asked.HasField("role"):
@@ -60,9 +59,7 @@ def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
             )
         secret["password_hash"] = _hashed(asked.password)
         user.password_time.CopyFrom(now())
-        ledger.connection.execute(
-            log_in_failures.delete().where(log_in_failures.c.name == user.name)
-        )
+        forgive(ledger, user.name)
     if ledger.save(USERS, user, "user.updated", **secret):
         ledger.connection.execute(sessions.delete().where(sessions.c.user == user.name))
     return user

@@ -1,27 +1,25 @@
-"""Logging in, with its throttle, and the sessions that follow."""
+"""Logging in, and the sessions that follow."""
 
-import math
 import secrets
 import time
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from platecount.core.errors import ForbiddenError, ThrottledError, UnauthenticatedError
+from platecount.core.errors import ForbiddenError, UnauthenticatedError
 from platecount.core.roles import Role
 from platecount.v1.access_pb2 import User
 from platecount_gateway.access import accounts
 from platecount_gateway.access.callers import Caller
 from platecount_gateway.access.oidc import Provider
+from platecount_gateway.access.throttle import count_attempt, forgive
 from platecount_gateway.database import Database
-from platecount_gateway.database.schema import log_in_failures, sessions, users
+from platecount_gateway.database.schema import sessions, users
 from platecount_gateway.records.documents import sha256
 from platecount_gateway.records.kinds import USERS
 from platecount_gateway.records.ledger import Ledger, writing
 
 PREFIX = "pcs_"
-FREE_ATTEMPTS, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 30, 900
-DAY = 24 * 3600
 WRONG = "the name or the password is wrong"
 
 
@@ -66,16 +64,14 @@ class Sessions:
             raise UnauthenticatedError(WRONG)
         # The attempt counts as failed until it proves right, so guesses sent at once gain nothing.
         with writing(self.database) as ledger:
-            _count_attempt(ledger, name)
+            count_attempt(ledger, name)
             password_hash = ledger.connection.scalar(
                 select(users.c.password_hash).where(users.c.id == name)
             )
         right = accounts.is_right(password, password_hash)
         with writing(self.database) as ledger:
             if right:
-                ledger.connection.execute(
-                    log_in_failures.delete().where(log_in_failures.c.name == name)
-                )
+                forgive(ledger, name)
             elif password_hash:
                 ledger.log("user.log_in_failed", f"users/{name}")
         if not right:
@@ -120,27 +116,3 @@ class Sessions:
             session,
             authenticated + self.signing_seconds,
         )
-
-
-def _count_attempt(ledger: Ledger, name: str) -> None:
-    table, now = log_in_failures, time.time()
-    row = ledger.connection.execute(
-        select(table).where(table.c.name == name, table.c.wait_until > now - DAY)
-    ).first()
-    if row and row.wait_until > now:
-        raise ThrottledError(
-            f"too many wrong passwords: try again in {math.ceil(row.wait_until - now)} seconds",
-            row.wait_until - now,
-        )
-    failures = 1 + (row.failures if row else 0)
-    wait = (
-        min(FIRST_WAIT_SECONDS * 2 ** min(failures - FREE_ATTEMPTS, 10), LONGEST_WAIT_SECONDS)
-        if failures >= FREE_ATTEMPTS
-        else -1
-    )
-    ledger.connection.execute(
-        table.delete().where((table.c.name == name) | (table.c.wait_until <= now - DAY))
-    )
-    ledger.connection.execute(
-        table.insert(), {"name": name, "failures": failures, "wait_until": now + wait}
-    )

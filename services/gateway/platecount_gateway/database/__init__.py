@@ -1,4 +1,4 @@
-"""The gateway's database, SQLite or PostgreSQL: opening it, migrating it, and its transactions."""
+"""The gateway's database, SQLite or PostgreSQL: opening it, and its transactions."""
 
 import threading
 from collections.abc import Iterator
@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-from platecount.core.errors import BadInputError, StateError, UnavailableError
+from platecount.core.errors import BadInputError, UnavailableError
+from platecount_gateway.database.formats import upgrade
 
 FILE = "platecount.sqlite"
 WAIT_SECONDS = 60
@@ -100,15 +98,6 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
-
-
-def upgrade(connection: Connection, revision: str = "head") -> None:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", f"{__name__}:migrations")
-    try:
-        command.upgrade(config, revision)
-    except CommandError as error:
-        raise StateError(f"these records were written by a newer platecount: {error}") from error
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

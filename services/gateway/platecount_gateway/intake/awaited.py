@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from sqlalchemy import select, true
 
-from platecount.core import photos
+from platecount.core import photo_files
 from platecount.v1.records_pb2 import Place, Plate, Sample
 from platecount_gateway.database.schema import awaited, samples
 from platecount_gateway.records import places
@@ -16,7 +16,7 @@ from platecount_gateway.records.ledger import LARGEST_PAGE, Ledger
 
 def keys(file_name: str, barcodes: Iterable[str]) -> set[str]:
     path = PureWindowsPath(file_name)
-    stem = path.stem if path.suffix.lower() in photos.SUFFIXES else path.name
+    stem = path.stem if path.suffix.lower() in photo_files.SUFFIXES else path.name
     return {normalize("NFC", key).strip().casefold() for key in (stem, *barcodes)} - {""}
 
 

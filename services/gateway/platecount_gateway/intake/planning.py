@@ -45,7 +45,8 @@ def _planned(sample: Sample) -> int:
 
 def _extended(ledger: Ledger, old: Sample, asked: Sample) -> Sample:
     """The stored sample, with the tests and the plates that it lacks."""
-    asked, sample = samples.tidied(ledger, asked, old), samples.given_sample(old)
+    asked = samples.tidied(ledger, asked, old)
+    sample = samples.given_sample(old)
     _require_agreement(plain(samples.description(sample)), plain(samples.description(asked)))
     for new in asked.tests:
         test = next(

@@ -117,15 +117,15 @@ class Worker:
             if isinstance(outcome, str):
                 done.state, done.failure = readings.FAILED, outcome
             else:
-                done.state, done.measurements_sha256 = (
-                    readings.COUNTED,
-                    readings.keep_measurements(ledger, outcome),
-                )
+                done.state = readings.COUNTED
+                done.measurements_sha256 = readings.keep_measurements(ledger, outcome)
                 plate.barcodes.extend(
                     code for code in outcome.detection.barcodes if code not in plate.barcodes
                 )
                 readings.recount(self._lab, ledger, done, readings.method_of(ledger, plate))
-            state, version, flags = done.state, done.model_version, tuple(done.flags)
+            state = done.state
+            version = done.model_version
+            flags = tuple(done.flags)
             if not plate.HasField("place"):
                 matching.match(self._lab, ledger, plate)
             plates.save(self._lab, ledger, plate, f"plate.{state}")

@@ -21,10 +21,8 @@ from platecount_gateway.records.ledger import reading as reading_records
 
 
 def submit(lab: Lab, actor: str, request: SubmitPlateRequest) -> Plate:
-    file_name, barcode = (
-        checks.line("file_name", request.file_name),
-        checks.line("barcode", request.barcode),
-    )
+    file_name = checks.line("file_name", request.file_name)
+    barcode = checks.line("barcode", request.barcode)
     reading = _stored(lab, request.reading, request.request_id)
 
     def create(ledger: Ledger) -> Plate:
@@ -73,7 +71,8 @@ def _stored(lab: Lab, new: NewReading, request_id: str) -> Reading:
     with reading_records(lab.database) as ledger:
         if not (request_id and was_submitted(ledger, request_id)):
             require_room(ledger, None if new.HasField("hand_count") else lab.most_queued)
-    label, uploads = checks.line("a reading's label", new.label, checks.LONGEST_NAME), lab.uploads
+    label = checks.line("a reading's label", new.label, checks.LONGEST_NAME)
+    uploads = lab.uploads
     match new.WhichOneof("source"):
         case "hand_count":
             return Reading(label=label, hand_count=new.hand_count)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import structlog
 
-from platecount.core import photos, tables
+from platecount.core import photo_files, photos, tables
 from platecount.core.errors import BadInputError, ExistsError, NotFoundError, StateError
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount_gateway.intake import planning, submission
@@ -60,7 +60,7 @@ class Watcher:
             for name in names:
                 path = Path(root, name)
                 if not name.startswith((".", "~$")) and not name.lower().endswith(
-                    (*UNFINISHED, photos.OVERLAY_SUFFIX)
+                    (*UNFINISHED, photo_files.OVERLAY_SUFFIX)
                 ):
                     stamps[path] = _stamp(path)
         return stamps
@@ -68,8 +68,8 @@ class Watcher:
     def _take(self, path: Path, stamp: Stamp) -> None:
         is_worklist = path.suffix.lower() in WORKLISTS
         try:
-            if is_worklist or photos.is_photo(path):
-                content = photos.read_file(path)
+            if is_worklist or photo_files.is_photo(path):
+                content = photo_files.read_file(path)
                 if _stamp(path) != stamp:
                     return
                 if is_worklist:
@@ -89,7 +89,8 @@ class Watcher:
 
     def _import(self, content: bytes) -> None:
         """Only once: after a restart it must not undo what people have changed since."""
-        listed, request_id = read_worklist(content), f"watched:{sha256(content)}"
+        listed = read_worklist(content)
+        request_id = f"watched:{sha256(content)}"
         with writing(self._lab.database, ACTOR) as ledger:
             if not submission.was_submitted(ledger, request_id):
                 planning.plan(self._lab, ledger, listed)

@@ -9,6 +9,7 @@ from reportlab.platypus import Flowable, Image, Table
 
 from platecount.core import overlay
 from platecount.core.errors import BadInputError, NotFoundError
+from platecount.core.methods import Method
 from platecount.core.results import Tally, interval_text, listed
 from platecount.core.rpc.packing import unpack
 from platecount.v1.cfu_pb2 import Cfu
@@ -93,13 +94,7 @@ def _test(
 ) -> Iterator[Flowable]:
     rules = methods.rules_of(ledger, test)
     yield text(f"Test {test.code}: {test.state}", "heading")
-    about = [
-        f"Method {rules.name}, version {rules.version}" + f" ({rules.title})" * bool(rules.title)
-    ]
-    about += [f"Medium lot {test.medium_lot}"] * bool(test.medium_lot)
-    about += [f"Incubated at {test.incubation_celsius:g} °C"] * test.HasField("incubation_celsius")
-    about += [f"Incubation {test.incubation_hours:g} h"] * test.HasField("incubation_hours")
-    yield text(". ".join(about) + ".")
+    yield text(". ".join(_conditions(test, rules)) + ".")
     amendments = [
         r
         for r in ledger.all(RELEASES, RELEASES.table.c.sample_id == sample.id)
@@ -159,6 +154,17 @@ def _test(
         )
 
 
+def _conditions(test: Test, rules: Method) -> Iterator[str]:
+    title = f" ({rules.title})" if rules.title else ""
+    yield f"Method {rules.name}, version {rules.version}{title}"
+    if test.medium_lot:
+        yield f"Medium lot {test.medium_lot}"
+    if test.HasField("incubation_celsius"):
+        yield f"Incubated at {test.incubation_celsius:g} °C"
+    if test.HasField("incubation_hours"):
+        yield f"Incubation {test.incubation_hours:g} h"
+
+
 def _interval(result: Cfu) -> str:
     bounds = interval_text(result.interval.low, result.interval.high)
     return f"{bounds}: {result.interval.kind}" if result.HasField("interval") else ""
@@ -169,28 +175,32 @@ def _plate_row(test: Test, plate: Plate) -> list[str]:
     use = next(
         (use for result in test.results[:1] for use in result.plates if use.id == plate.id), None
     )
-    notes = [f"Void: {plate.void_reason}"] * bool(plate.void_reason) + [
-        reading.label,
-        reading.failure,
-    ]
-    notes += [listed(unpack(Tally, tally) for tally in reading.classes)]
-    notes += [flag.replace("_", " ") for flag in reading.flags]
-    notes += ["counted by hand"] * reading.HasField("hand_count") + ["corrected"] * bool(
-        reading.edits
-    )
-    notes += [f"{reading.share:.0%} of the agar counted"] * (0 < reading.share < 1)
-    notes += [
-        f"{each.confirmed} of {each.tested} {each.class_name} confirmed"
-        for each in plate.confirmations
-    ]
     return [
         places.described(plate.place),
         str(reading.machine_count) if reading.HasField("machine_count") else "",
         reading.condition.replace("_", " ")
         or (str(reading.count) if reading.HasField("count") else ""),
         f"{'yes' if use.used else 'no'}: {use.why}" if use else "no",
-        "; ".join(filter(None, notes)),
+        "; ".join(filter(None, _notes(plate))),
     ]
+
+
+def _notes(plate: Plate) -> Iterator[str]:
+    reading = readings.reading_of(plate)
+    if plate.void_reason:
+        yield f"Void: {plate.void_reason}"
+    yield reading.label
+    yield reading.failure
+    yield listed(unpack(Tally, tally) for tally in reading.classes)
+    yield from (flag.replace("_", " ") for flag in reading.flags)
+    if reading.HasField("hand_count"):
+        yield "counted by hand"
+    if reading.edits:
+        yield "corrected"
+    if 0 < reading.share < 1:
+        yield f"{reading.share:.0%} of the agar counted"
+    for each in plate.confirmations:
+        yield f"{each.confirmed} of {each.tested} {each.class_name} confirmed"
 
 
 def _picture(lab: Lab, ledger: Ledger, plate: Plate) -> list[Flowable]:

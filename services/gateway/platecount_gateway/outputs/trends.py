@@ -36,10 +36,8 @@ def trend(ledger: Ledger, point: str) -> Trend:
 
 
 def corrections(ledger: Ledger) -> Corrections:
-    groups, changed = (
-        (plates.c.week, plates.c.model_version),
-        case((plates.c.correction > 0, plates.c.correction)),
-    )
+    groups = (plates.c.week, plates.c.model_version)
+    changed = case((plates.c.correction > 0, plates.c.correction))
     query = select(*groups, func.count(), func.count(changed), func.avg(changed)).where(
         plates.c.correction.is_not(None)
     )

@@ -73,9 +73,9 @@ def table(
     shares: Sequence[float],
     style: str = "body",
 ) -> Flowable:
-    cells = [[text(cell, "strong") for cell in header]] * bool(header) + [
-        [text(cell, style) for cell in row] for row in rows
-    ]
+    cells = [[text(cell, style) for cell in row] for row in rows]
+    if header:
+        cells.insert(0, [text(cell, "strong") for cell in header])
     rules = [
         ("LINEBELOW", (0, 0), (-1, -1), 0.3, colors.lightgrey),
         ("VALIGN", (0, 0), (-1, -1), "TOP"),

@@ -1,30 +1,20 @@
-"""Webhooks: the addresses that an admin has set, and signed deliveries to them."""
+"""Webhooks: the addresses that an admin has set."""
 
 import base64
 import secrets
-import time
 import uuid
-from datetime import UTC
 
-import standardwebhooks
 import urllib3
-from prometheus_client import Counter
 from sqlalchemy import func, select
 
 from platecount.core.errors import BadInputError
 from platecount.v1.access_pb2 import CreateWebhookResponse, Webhook
-from platecount_gateway.database import Database, leases
 from platecount_gateway.database.schema import deliveries, webhooks
-from platecount_gateway.outputs.changes import change_of
-from platecount_gateway.records import audit, checks
-from platecount_gateway.records.documents import now, public_json
+from platecount_gateway.records import checks
 from platecount_gateway.records.kinds import WEBHOOKS
-from platecount_gateway.records.ledger import Ledger, reading
+from platecount_gateway.records.ledger import Ledger
 
 MOST_WEBHOOKS = 20
-TIMEOUT_SECONDS, LEASE_SECONDS, LONGEST_PAUSE_SECONDS = 10, 30, 3600
-NO_ANSWER = "no answer"
-ATTEMPTS = Counter("platecount_webhook_attempts", "Attempts at deliveries.", ["outcome"])
 
 
 def create(ledger: Ledger, url: str) -> CreateWebhookResponse:
@@ -36,10 +26,8 @@ def create(ledger: Ledger, url: str) -> CreateWebhookResponse:
     if parts.scheme not in ("http", "https") or not parts.host or parts.auth:
         raise BadInputError("a webhook's URL is http:// or https://, with no user name or password")
     checks.at_most("webhooks", len(listed(ledger)) + 1, MOST_WEBHOOKS)
-    webhook, secret = (
-        Webhook(id=uuid.uuid4().hex, url=url),
-        f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}",
-    )
+    webhook = Webhook(id=uuid.uuid4().hex, url=url)
+    secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     ledger.save(WEBHOOKS, webhook, "webhook.created", secret=secret)
     return CreateWebhookResponse(webhook=webhook, secret=secret)
 
@@ -61,64 +49,3 @@ def listed(ledger: Ledger) -> list[Webhook]:
         backlog, last_error = ledger.connection.execute(waiting).one()
         webhook.backlog, webhook.last_error = backlog, last_error or ""
     return live
-
-
-def deliver_next(database: Database) -> bool:
-    """Attempts one delivery, if any is due. A failed one is retried for as long as it takes."""
-    if (delivery := leases.claim(database, deliveries, LEASE_SECONDS)) is None:
-        return False
-    with reading(database) as ledger:
-        url = ledger.get(WEBHOOKS, delivery.webhook_id).url
-        secret = ledger.connection.scalar(
-            select(webhooks.c.secret).where(webhooks.c.id == delivery.webhook_id)
-        )
-        (event,) = audit.events(ledger, after=delivery.sequence - 1, limit=1)
-        body = public_json(change_of(ledger, event))
-    if secret and (problem := _post(url, secret, f"msg_{event.sha256[:32]}", body)):
-        ATTEMPTS.labels("failed").inc()
-        pause = min(2 ** min(delivery.attempts, 20), LONGEST_PAUSE_SECONDS)
-        leases.postpone(database, deliveries, delivery, pause, problem)
-        if problem.startswith(NO_ANSWER):
-            _rest(database, delivery.webhook_id)
-    else:
-        ATTEMPTS.labels("delivered").inc()
-        with database.writing() as connection:
-            leases.finish(connection, deliveries, delivery)
-    return True
-
-
-def _rest(database: Database, webhook_id: str) -> None:
-    """Puts a silent receiver's overdue deliveries last, or its time-outs would hold up the rest."""
-    overdue = deliveries.update().where(
-        deliveries.c.webhook_id == webhook_id, deliveries.c.due < time.time()
-    )
-    with database.writing() as connection:
-        connection.execute(overdue.values(due=time.time() + TIMEOUT_SECONDS))
-
-
-def _post(url: str, secret: str, message_id: str, body: str) -> str:
-    """Returns what went wrong, if anything did."""
-    sent = now().ToDatetime(UTC)
-    headers = {
-        "content-type": "application/json",
-        "webhook-id": message_id,
-        "webhook-timestamp": str(int(sent.timestamp())),
-        "webhook-signature": standardwebhooks.Webhook(secret).sign(message_id, sent, body),
-    }
-    try:
-        # A redirect would send results to an address that no admin chose.
-        response = urllib3.request(
-            "POST",
-            url,
-            body=body.encode(),
-            headers=headers,
-            timeout=TIMEOUT_SECONDS,
-            retries=False,
-            redirect=False,
-            preload_content=False,
-        )
-    except urllib3.exceptions.HTTPError as error:
-        return f"{NO_ANSWER}: {type(error).__name__}"
-    response.close()
-    response.release_conn()
-    return "" if 200 <= response.status < 300 else f"answered {response.status}"

@@ -18,8 +18,9 @@ from sqlalchemy import Connection, LargeBinary, MetaData, Table, select
 from platecount.core.errors import BadInputError, NotFoundError, StateError
 from platecount.core.store import ObjectStore
 from platecount.core.store.models import MODELS, model_key
-from platecount_gateway.database import Database, schema, upgrade
-from platecount_gateway.records import audit
+from platecount_gateway.database import Database, schema
+from platecount_gateway.database.formats import format_of, upgrade
+from platecount_gateway.records import audit, verification
 from platecount_gateway.records.documents import now
 from platecount_gateway.records.ledger import SYSTEM, Ledger, reading
 from platecount_gateway.records.models import publish
@@ -51,10 +52,9 @@ def back_up(database: Database, store: ObjectStore, path: Path) -> dict[str, Any
 
 def _fill(archive: zipfile.ZipFile, database: Database, store: ObjectStore) -> dict[str, Any]:
     with reading(database) as ledger:
-        revision = ledger.connection.exec_driver_sql(
-            "SELECT version_num FROM alembic_version"
-        ).scalar()
-        head, photos = audit.head_text(ledger), sorted(audit.photo_hashes(ledger))
+        revision = format_of(ledger.connection)
+        head = audit.head_text(ledger)
+        photos = sorted(audit.photo_hashes(ledger))
         models = ledger.connection.scalars(select(schema.models.c.id)).all()
         for table in (table for table in schema.metadata.sorted_tables if table not in LEFT_OUT):
             with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as lines:
@@ -75,9 +75,16 @@ def _fill(archive: zipfile.ZipFile, database: Database, store: ObjectStore) -> d
 
     missing = [digest for digest in photos if not copied(photo_key(digest))]
     lost = [version for version in models if not copied(model_key(version))]
-    manifest = {"format": FORMAT, "schema": revision, "time": now().ToJsonString(), "head": head}
-    manifest |= {"photos": len(photos) - len(missing), "missing_photos": missing}
-    manifest |= {"models": len(models) - len(lost), "missing_models": lost}
+    manifest = {
+        "format": FORMAT,
+        "schema": revision,
+        "time": now().ToJsonString(),
+        "head": head,
+        "photos": len(photos) - len(missing),
+        "missing_photos": missing,
+        "models": len(models) - len(lost),
+        "missing_models": lost,
+    }
     archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
     return manifest
 
@@ -120,7 +127,7 @@ def restore(database: Database, store: ObjectStore, path: Path) -> list[str]:
             Ledger(connection).log("backup.restored", "backups", reason=f"taken {manifest['time']}")
             publish(Ledger(connection), store)
     with reading(database) as ledger:
-        return list(audit.problems(ledger, store, manifest["head"]))
+        return list(verification.problems(ledger, store, manifest["head"]))
 
 
 def _reflected(connection: Connection) -> MetaData:

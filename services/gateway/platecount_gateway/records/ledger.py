@@ -53,9 +53,8 @@ class Ledger:
             select(kind.table).where(*conditions, *older).order_by(position.desc()).limit(size + 1)
         )
         rows = self.connection.execute(query).all()
-        return [kind.from_row(row) for row in rows[:size]], str(rows[size - 1].position) if len(
-            rows
-        ) > size else ""
+        next_token = str(rows[size - 1].position) if len(rows) > size else ""
+        return [kind.from_row(row) for row in rows[:size]], next_token
 
     def save(
         self, kind: Kind[M], record: M, action: str, reason: str = "", **secrets: str

@@ -72,7 +72,8 @@ def _append(lab: Lab, ledger: Ledger, plate: Plate, new: Reading, method: Method
     reading.MergeFrom(new)
     plate.reported_reading, plate.reviewed_by = reading.number, ""
     if reading.photo_sha256:
-        reading.state, reading.model_version = QUEUED, pinning.version_for(lab, ledger, method)
+        reading.state = QUEUED
+        reading.model_version = pinning.version_for(lab, ledger, method)
         job = {
             "plate_id": plate.id,
             "reading": reading.number,

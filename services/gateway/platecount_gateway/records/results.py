@@ -60,14 +60,10 @@ def _update_states(ledger: Ledger, sample: Sample) -> None:
             test.state = "pending"
         elif test.holds:
             test.state = "held"
+        elif test.signatures:
+            test.state = test.signatures[-1].meaning
         else:
-            test.state = (
-                test.signatures[-1].meaning
-                if test.signatures
-                else "provisional"
-                if test.open_points
-                else "ready"
-            )
+            test.state = "provisional" if test.open_points else "ready"
     sample.state = min((test.state for test in sample.tests), key=STATES.index)
 
 
@@ -89,7 +85,8 @@ def _recalculate(
 def series_of(
     ledger: Ledger, sample: Sample, test: Test, counts: Sequence[cfu_pb2.PlateCount]
 ) -> Series:
-    rules, basis = methods.rules_of(ledger, test), unpack(Basis, sample.basis)
+    rules = methods.rules_of(ledger, test)
+    basis = unpack(Basis, sample.basis)
     limits = {limit.class_name: unpack(Limit, limit) for limit in test.limits}
     if test.grade:
         given = limits.get("", Limit())

@@ -27,7 +27,8 @@ from platecount_gateway.records.readings import (
 def edit(
     lab: Lab, ledger: Ledger, plate: Plate, asked: Sequence[plate_pb2.Edit], reason: str
 ) -> Plate:
-    reading, edits = reading_of(plate), tuple(unpack(Edit, each) for each in asked)
+    reading = reading_of(plate)
+    edits = tuple(unpack(Edit, each) for each in asked)
     if reading.HasField("hand_count") and reading.measurements_sha256:
         raise StateError(
             "the count was overridden, so edits would change nothing: withdraw the override first"
@@ -79,7 +80,8 @@ def _changed(lab: Lab, ledger: Ledger, plate: Plate, action: str, reason: str) -
 def confirm(
     lab: Lab, ledger: Ledger, plate: Plate, asked: Sequence[cfu_pb2.Confirmation], reason: str
 ) -> Plate:
-    confirmations, reading = tuple(unpack(Confirmation, each) for each in asked), reading_of(plate)
+    confirmations = tuple(unpack(Confirmation, each) for each in asked)
+    reading = reading_of(plate)
     colonies = {"": reading.count} | {tally.name: tally.count for tally in reading.classes}
     if len({each.class_name for each in confirmations}) < len(confirmations):
         raise BadInputError("give one confirmation for each class")

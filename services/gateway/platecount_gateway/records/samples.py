@@ -86,13 +86,10 @@ def update(lab: Lab, ledger: Ledger, old: Sample, asked: Sample, reason: str) ->
         else:
             places.require_unsigned(old, before)
             new_limits = (after.grade, list(after.limits)) != (before.grade, list(before.limits))
-            after.limits_version, after.releases = (
-                before.limits_version + new_limits,
-                before.releases,
-            )
-            new_method += [after] * (
-                (after.method, after.method_version) != (before.method, before.method_version)
-            )
+            after.limits_version = before.limits_version + new_limits
+            after.releases = before.releases
+            if (after.method, after.method_version) != (before.method, before.method_version):
+                new_method.append(after)
     for test in new_method:
         plates.follow_method(
             lab, ledger, places.plates_of(ledger, old.id, test.code), methods.rules_of(ledger, test)
@@ -144,7 +141,8 @@ def tidied(ledger: Ledger, asked: Sample, old: Sample | None) -> Sample:
 
 def _tidy_test(ledger: Ledger, sample: Sample, test: Test) -> None:
     methods.pin(ledger, test)
-    test.medium_lot, test.grade = checks.line("medium_lot", test.medium_lot), test.grade.strip()
+    test.medium_lot = checks.line("medium_lot", test.medium_lot)
+    test.grade = test.grade.strip()
     if not (math.isfinite(test.incubation_celsius) and 0 <= test.incubation_hours < 1e5):
         raise BadInputError("the incubation is not a temperature and a number of hours")
     rules = methods.rules_of(ledger, test)
@@ -161,7 +159,5 @@ def _tidy_test(ledger: Ledger, sample: Sample, test: Test) -> None:
     for planned in sorted(test.planned, key=lambda each: not each.replicate):
         places.settle(planned, taken)
         taken.append(places.position(planned))
-        planned.file_name, planned.barcode = (
-            checks.line("file_name", planned.file_name),
-            checks.line("barcode", planned.barcode),
-        )
+        planned.file_name = checks.line("file_name", planned.file_name)
+        planned.barcode = checks.line("barcode", planned.barcode)

@@ -34,10 +34,8 @@ class Plates(Handlers, PlateServiceServicer):
     def GetPlateResult(self, request: api.GetPlateResultRequest, context: object) -> PlateResult:
         with self.reading() as ledger:
             plate = ledger.get(PLATES, request.plate_id)
-            reading, method = (
-                readings.reading_of(plate, request.reading),
-                readings.method_of(ledger, plate),
-            )
+            reading = readings.reading_of(plate, request.reading)
+            method = readings.method_of(ledger, plate)
             result = readings.result_of(
                 self.lab, ledger, reading, method, ("move_dish",) if request.without_edits else None
             )

@@ -98,7 +98,8 @@ class Samples(Handlers, SampleServiceServicer):
             )
 
     def ExportResults(self, request: api.ExportResultsRequest, context: object) -> api.File:
-        table, conditions = SAMPLES.table, searches.sample_conditions(request.filter)
+        table = SAMPLES.table
+        conditions = searches.sample_conditions(request.filter)
         with self.reading() as ledger:
             if request.sample_id:
                 conditions.append(table.c.id == ledger.get(SAMPLES, request.sample_id).id)
@@ -130,11 +131,8 @@ class Samples(Handlers, SampleServiceServicer):
         size = page_size(request.page_size)
         with self.reading() as ledger:
             conditions = [audit.of_sample(ledger, request.sample_id)] if request.sample_id else []
-            conditions += (
-                [audit_events.c.resource == f"plates/{request.plate_id}"]
-                if request.plate_id
-                else []
-            )
+            if request.plate_id:
+                conditions.append(audit_events.c.resource == f"plates/{request.plate_id}")
             if not conditions:
                 caller().require(Role.REVIEWER, "reading the whole audit trail")
             events = audit.events(

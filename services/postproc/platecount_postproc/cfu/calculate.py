@@ -62,14 +62,10 @@ def _usable(
 
 
 def _estimate(plates: Sequence[Plate], counts: Sequence[PlateCount], method: Method) -> Estimate:
-    lost = [count for count in counts if _outcome(count, method) == "no-result"] or (
-        [] if plates else counts
-    )
+    lost = [count for count in counts if _outcome(count, method) == "no-result"]
     if lost or not plates:
-        return no_result(
-            ", ".join(sorted({LOST[count.condition] for count in lost} - {"missing"}))
-            or "no plate was counted"
-        )
+        causes = {LOST[count.condition] for count in lost or counts} - {"missing"}
+        return no_result(", ".join(sorted(causes)) or "no plate was counted")
     if any(plate.seen is None and not plate.over for plate in plates):
         return no_result("a plate was not counted by class")
     estimate = CALCULATIONS[method.calculation](plates, method)
@@ -102,12 +98,11 @@ def _factor(basis: Basis) -> Fraction:
 def _result(
     name: str, plates: Sequence[Plate], series: Series, method: Method, basis: Basis
 ) -> Cfu:
-    estimate, factor, unit = (
-        _estimate(plates, series.plates, method),
-        _factor(basis),
-        UNITS[basis.kind],
-    )
-    comparator, value = estimate.comparator, rounded(estimate.value * factor, method)
+    estimate = _estimate(plates, series.plates, method)
+    factor = _factor(basis)
+    unit = UNITS[basis.kind]
+    comparator = estimate.comparator
+    value = rounded(estimate.value * factor, method)
     present = any(plate.colonies or (plate.over and plate.at_least) for plate in plates)
     present |= not name and any(count.condition == "spreader" for count in series.plates)
     estimated = estimate.estimated or any(plate.share < 1 for plate in estimate.used)
@@ -138,10 +133,8 @@ def _result(
 def _interval(estimate: Estimate, factor: Fraction, method: Method) -> Interval | None:
     if estimate.comparator not in ("=", "<"):
         return None
-    colonies, kind = (
-        sum(plate.colonies for plate in estimate.used),
-        "counting error only (Poisson, 95%)",
-    )
+    colonies = sum(plate.colonies for plate in estimate.used)
+    kind = "counting error only (Poisson, 95%)"
     measured = estimate.comparator == "=" and colonies > 0
     if measured and method.reproducibility is not None:
         spread = 10 ** statistics.uncertainty(colonies, method.reproducibility)

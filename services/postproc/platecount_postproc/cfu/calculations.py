@@ -29,10 +29,8 @@ def no_result(problem: str) -> Estimate:
 
 
 def _pooled(plates: Sequence[Plate], estimated: bool = False) -> Estimate:
-    colonies, amount = (
-        sum(p.corrected for p in plates),
-        sum((p.amount for p in plates), Fraction(0)),
-    )
+    colonies = sum(p.corrected for p in plates)
+    amount = sum((p.amount for p in plates), Fraction(0))
     return (
         Estimate("=", colonies / amount, plates, estimated)
         if colonies
@@ -78,10 +76,8 @@ def two_dilutions(plates: Sequence[Plate], method: Method) -> Estimate:
     start = next((index for index, level in enumerate(series) if _countable(level)), None)
     if start is None:
         return _above(plates)
-    first, pair = (
-        _countable(series[start]),
-        _countable([p for level in series[start : start + 2] for p in level]),
-    )
+    first = _countable(series[start])
+    pair = _countable([p for level in series[start : start + 2] for p in level])
     crowded = [
         plate for level in series[max(start - 1, 0) : start + 1] for plate in level if plate.over
     ]
@@ -149,10 +145,8 @@ def likelihood(plates: Sequence[Plate], method: Method) -> Estimate:
     censored = [plate for plate in plates if plate.seen is None and plate.at_least]
     if not counted:
         return _above(plates)
-    colonies, amount = (
-        sum(plate.colonies for plate in counted),
-        float(sum(plate.amount for plate in counted)),
-    )
+    colonies = sum(plate.colonies for plate in counted)
+    amount = float(sum(plate.amount for plate in counted))
     if not colonies and not censored:
         return pooled_volume([replace(plate, over=False) for plate in counted], method)
     bounds = [(math.ceil(plate.at_least), float(plate.plated)) for plate in censored]

@@ -11,7 +11,7 @@ from platecount.core.series import Limit
 def verdict(
     comparator: str | None, value: Fraction, present: bool, limit: Limit | None, method: Method
 ) -> str:
-    """ "pass", "alert", "fail" or "inconclusive"; empty where there is no limit."""
+    """One of "pass", "alert", "fail" or "inconclusive"; empty where there is no limit."""
     if limit is None or (limit.maximum, limit.alert, limit.minimum) == (None, None, None):
         return ""
 
@@ -34,12 +34,9 @@ def verdict(
     failures = []
     if limit.maximum is not None:
         maximum = exact(limit.maximum)
-        failures.append(
-            exceeds(
-                maximum
-                * (method.power_of_ten_allowance if re.fullmatch("10+", str(maximum)) else 1)
-            )
-        )
+        if re.fullmatch("10+", str(maximum)):
+            maximum *= method.power_of_ten_allowance
+        failures.append(exceeds(maximum))
     if limit.minimum is not None:
         failures.append(falls_short(exact(limit.minimum)))
     if True in failures:

@@ -1,0 +1,41 @@
+"""Makes an account wait after wrong passwords."""
+
+import math
+import time
+
+from sqlalchemy import select
+
+from platecount.core.errors import ThrottledError
+from platecount_gateway.database.schema import log_in_failures
+from platecount_gateway.records.ledger import Ledger
+
+FREE_ATTEMPTS, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 30, 900
+DAY = 24 * 3600
+
+
+def count_attempt(ledger: Ledger, name: str) -> None:
+    table, now = log_in_failures, time.time()
+    row = ledger.connection.execute(
+        select(table).where(table.c.name == name, table.c.wait_until > now - DAY)
+    ).first()
+    if row and row.wait_until > now:
+        raise ThrottledError(
+            f"too many wrong passwords: try again in {math.ceil(row.wait_until - now)} seconds",
+            row.wait_until - now,
+        )
+    failures = 1 + (row.failures if row else 0)
+    wait = (
+        min(FIRST_WAIT_SECONDS * 2 ** min(failures - FREE_ATTEMPTS, 10), LONGEST_WAIT_SECONDS)
+        if failures >= FREE_ATTEMPTS
+        else -1
+    )
+    ledger.connection.execute(
+        table.delete().where((table.c.name == name) | (table.c.wait_until <= now - DAY))
+    )
+    ledger.connection.execute(
+        table.insert(), {"name": name, "failures": failures, "wait_until": now + wait}
+    )
+
+
+def forgive(ledger: Ledger, name: str) -> None:
+    ledger.connection.execute(log_in_failures.delete().where(log_in_failures.c.name == name))
