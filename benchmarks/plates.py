@@ -6,7 +6,8 @@ from pathlib import Path
 
 from platecount.training.datasets import Labelled, read_labels
 
-STUDY, HELD_OUT = HALVES = ("study", "held out")
+STUDY = "study"
+HALVES = (STUDY, "held out")
 
 
 @dataclass(frozen=True)

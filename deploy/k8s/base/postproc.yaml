@@ -11,8 +11,6 @@ spec:
       containers:
         - name: service
           args: [service, postproc, --grpc-port=50051, --http-port=8080]
-          env:
-            - {name: PLATECOUNT_COUNTS_AT_ONCE, value: "3"}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {cpu: "1", memory: 1Gi}

@@ -1,18 +1,6 @@
 <script setup lang="ts">
 import { Code } from "@connectrpc/connect";
-import {
-  mdiCallSplit,
-  mdiChevronLeft,
-  mdiChevronRight,
-  mdiCursorDefaultClick,
-  mdiEllipseOutline,
-  mdiEyeOff,
-  mdiFitToScreen,
-  mdiLasso,
-  mdiRedo,
-  mdiTag,
-  mdiUndo,
-} from "@mdi/js";
+import { mdiChevronLeft, mdiChevronRight } from "@mdi/js";
 import { computed, onBeforeUnmount, ref } from "vue";
 
 import { isCode, plates } from "@/api/clients";
@@ -31,15 +19,8 @@ import PlateViewer from "./PlateViewer.vue";
 import type { Loaded } from "./prefetch";
 import { openReview } from "./review";
 import ReviewPanel from "./ReviewPanel.vue";
-import { useTools, type Tool, type Tools } from "./tools";
-
-const TOOLS: [Tool, string, string][] = [
-  ["toggle", "Add or remove (A)", mdiCursorDefaultClick],
-  ["lasso", "Lasso (L)", mdiLasso],
-  ["split", "Split (S)", mdiCallSplit],
-  ["relabel", "Relabel (R)", mdiTag],
-  ["dish", "Move the dish (D)", mdiEllipseOutline],
-];
+import ToolBar from "./ToolBar.vue";
+import { useTools, type Tools } from "./tools";
 
 const props = defineProps<{ loaded: Loaded }>();
 const emit = defineEmits<{ go: [step: number] }>();
@@ -62,15 +43,12 @@ const labels = computed(() => {
   return [...new Set([...[...names].sort(), "other"])];
 });
 const tools = useTools(review, labels);
-const { tool, label, lasso, selected } = tools;
+const { label, lasso, selected } = tools;
 const viewer = ref<InstanceType<typeof PlateViewer>>();
 const tab = ref("");
 const unsure = computed(() => marks.value.filter((mark) => mark.unsure).length);
 const unknown = computed(() => marks.value.filter(tools.unnamed));
 const position = computed(() => order.value.indexOf(plate.value.id) + 1);
-const shownTools = computed(() =>
-  TOOLS.filter(([name]) => name !== "relabel" || labels.value.length > 1),
-);
 const acceptable = computed(() => !locked.value && reading.value.count !== undefined);
 
 function show(mark: Mark | undefined) {
@@ -158,36 +136,12 @@ function releaseFocus(event: MouseEvent) {
           }}
         </p>
       </div>
-      <div v-if="machine" class="toolbar" role="toolbar" aria-label="Tools">
-        <template v-if="editable">
-          <v-btn
-            v-for="[name, title, icon] in shownTools"
-            :key="name"
-            :icon="icon"
-            :title="title"
-            :aria-label="title"
-            :aria-pressed="tool === name"
-            :color="tool === name ? 'primary' : undefined"
-            @click="tool = name"
-          />
-          <v-btn :icon="mdiUndo" title="Undo (Z)" aria-label="Undo" @click="review.undo" />
-          <v-btn :icon="mdiRedo" title="Redo (Shift Z)" aria-label="Redo" @click="review.redo" />
-        </template>
-        <v-btn
-          :icon="mdiEyeOff"
-          title="Hide the outlines (hold H)"
-          aria-label="Hide the outlines"
-          :aria-pressed="bare"
-          :color="bare ? 'primary' : undefined"
-          @click="bare = !bare"
-        />
-        <v-btn
-          :icon="mdiFitToScreen"
-          title="The whole dish (0)"
-          aria-label="The whole dish"
-          @click="viewer?.fit()"
-        />
-      </div>
+      <ToolBar
+        v-if="machine"
+        v-model:bare="bare"
+        v-bind="{ review, tools, labels }"
+        @fit="viewer?.fit()"
+      />
       <v-card v-if="editable && (selected.length || lasso.length > 2)" class="decision row pa-2">
         <span class="px-2">{{
           lasso.length
@@ -306,13 +260,6 @@ function releaseFocus(event: MouseEvent) {
   color: white;
   text-align: center;
 }
-.toolbar {
-  display: flex;
-  flex-direction: column;
-  gap: 6px;
-  overflow: auto;
-  padding: 8px;
-}
 .decision {
   position: absolute;
   bottom: 16px;
@@ -343,10 +290,6 @@ aside {
   }
   .stage {
     flex-direction: column;
-  }
-  .toolbar {
-    flex-direction: row;
-    justify-content: safe center;
   }
   .decision {
     bottom: 76px;

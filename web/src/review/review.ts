@@ -145,9 +145,26 @@ export function openReview(first: Loaded) {
   void save();
 
   return {
-    ...{ plate, machine, sample, test, reading, marks, dish, edits: shownEdits, undone },
-    ...{ unsaved, offline, refusal, conflict, otherReading, locked, editable },
-    ...{ reload, adopt, save, resolve },
+    plate,
+    machine,
+    sample,
+    test,
+    reading,
+    marks,
+    dish,
+    edits: shownEdits,
+    undone,
+    unsaved,
+    offline,
+    refusal,
+    conflict,
+    otherReading,
+    locked,
+    editable,
+    reload,
+    adopt,
+    save,
+    resolve,
     add: (one: Edit) => editable.value && change([...edits.value, one], []),
     undo: () =>
       editable.value &&

@@ -121,7 +121,22 @@ export function useTools(review: Review, labels: Ref<string[]>) {
   }
 
   return {
-    ...{ tool, label, lasso, selection, selected, movedDish, unnamed, inDoubt },
-    ...{ clear, apply, actAt, extendLasso, reshapeDish, dragDish, finish, onSelection, nextUnsure },
+    tool,
+    label,
+    lasso,
+    selection,
+    selected,
+    movedDish,
+    unnamed,
+    inDoubt,
+    clear,
+    apply,
+    actAt,
+    extendLasso,
+    reshapeDish,
+    dragDish,
+    finish,
+    onSelection,
+    nextUnsure,
   };
 }

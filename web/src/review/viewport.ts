@@ -58,7 +58,11 @@ export function useViewport(
   }
 
   return {
-    ...{ view, size, show, fit, toPhoto },
+    view,
+    size,
+    show,
+    fit,
+    toPhoto,
     centre: computed(() => toPhoto({ x: size.value.x / 2, y: size.value.y / 2 })),
     zoomBy: (factor: number) => behaviour.scaleBy(surface(), factor),
     panBy: (x: number, y: number) =>

@@ -3,6 +3,7 @@
 import { computed } from "vue";
 
 import { samples } from "@/api/clients";
+import TableHead from "@/components/TableHead.vue";
 import type { AuditEvent, Plate, Sample } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
 import { placeText, spaced, when } from "@/words";
@@ -45,13 +46,7 @@ const rows = computed(() =>
 <template>
   <v-alert v-if="problem" type="error" :text="problem" />
   <v-table density="compact">
-    <thead>
-      <tr>
-        <th v-for="title in ['When', 'Who', 'What', 'Machine', 'Person', 'Reason']" :key="title">
-          {{ title }}
-        </th>
-      </tr>
-    </thead>
+    <TableHead :titles="['When', 'Who', 'What', 'Machine', 'Person', 'Reason']" />
     <tbody>
       <tr v-for="{ event, plate, machine, human } in rows" :key="event.sequence">
         <td class="text-no-wrap">{{ when(event.time) }}</td>

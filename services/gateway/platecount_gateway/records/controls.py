@@ -10,7 +10,8 @@ from platecount_gateway.database.schema import controls
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.ledger import Ledger
 
-SAMPLE, BLANK, POSITIVE = KINDS = ("sample", "blank", "positive_control")
+SAMPLE, POSITIVE = "sample", "positive_control"
+KINDS = (SAMPLE, "blank", POSITIVE)
 
 
 def link(ledger: Ledger, sample: Sample) -> None:
