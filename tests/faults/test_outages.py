@@ -1,13 +1,16 @@
-"""Photos of a camera's size, sent again and again while something that they need is away."""
+"""Photos of a camera's size, which fail one after another."""
 
 from contextlib import suppress
 
 import pytest
 
 from platecount.core.roles import Role
+from platecount.core.rpc.client import Peer
+from platecount.v1.gateway_pb2 import CountPlatesRequest
+from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
 from tests.client import Client, RefusedError
 from tests.faults.memory import private_megabytes
-from tests.support import eventually, plate
+from tests.support import bearer, eventually, plate
 
 CALLS, PHOTO_MEGABYTES = 15, 8
 
@@ -34,3 +37,14 @@ def test_a_refused_photo_is_not_kept_in_memory(stack, away):
     finally:
         stack.start(*stack.replicas(away))
         stack.wait_until_ready()
+
+
+def test_the_broken_photos_of_a_batch_are_not_kept_in_memory(stack):
+    broken = CountPlatesRequest(plate={"content": bytes(PHOTO_MEGABYTES * 10**6)})
+    metadata, weights = bearer(stack.token(Role.TECHNICIAN)), []
+    with Peer("gateway", stack.address("gateway")).channel as channel:
+        batch = iter([broken] * 4 * CALLS)
+        for reply in GatewayServiceStub(channel).CountPlates(batch, metadata=metadata):
+            assert "not a readable" in reply.error
+            weights.append(private_megabytes(stack, "gateway"))
+    assert max(weights) - max(weights[:CALLS]) < CALLS * PHOTO_MEGABYTES

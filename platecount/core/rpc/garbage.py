@@ -1,6 +1,6 @@
 """Frees what failed calls leave behind.
 
-An error from gRPC or urllib3 refers to itself through its traceback, and so keeps the call's photo
+A library's error often refers to itself through its traceback, and so keeps the call's photo
 until cycles are collected. Python collects them by the number of objects, however large they are.
 """
 

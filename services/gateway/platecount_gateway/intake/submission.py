@@ -1,12 +1,13 @@
 """Takes in plates and readings. The photo is stored first, then the record and its job together."""
 
+import time
 import uuid
 from collections.abc import Callable
 
 from google.protobuf.message import Message
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, ExistsError
+from platecount.core.errors import BadInputError, ExistsError, ThrottledError
 from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Plate, Reading
 from platecount_gateway.database.schema import requests
@@ -18,6 +19,8 @@ from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import Ledger, writing
 from platecount_gateway.records.ledger import reading as reading_records
+
+ROOM_WAIT_SECONDS = 0.5
 
 
 def submit(lab: Lab, actor: str, request: SubmitPlateRequest) -> Plate:
@@ -67,10 +70,15 @@ def remember(ledger: Ledger, request_id: str, fingerprint: str = "", plate_id: s
 
 
 def _stored(lab: Lab, new: NewReading, request_id: str) -> Reading:
-    # Before the photo is kept, which is for good. A repeat of what was taken in is always answered.
-    with reading_records(lab.database) as ledger:
-        if not (request_id and was_submitted(ledger, request_id)):
-            require_room(ledger, None if new.HasField("hand_count") else lab.most_queued)
+    # Before the photo is kept, which is for good.
+    most_queued = None if new.HasField("hand_count") else lab.most_queued
+    try:
+        _require_room(lab, request_id, most_queued)
+    except ThrottledError:
+        # Reading a photo only to refuse it takes time from counting. While this call keeps its
+        # turn, a flood behind it is refused unread.
+        time.sleep(ROOM_WAIT_SECONDS)
+        _require_room(lab, request_id, most_queued)
     label = checks.line("a reading's label", new.label, checks.LONGEST_NAME)
     uploads = lab.uploads
     match new.WhichOneof("source"):
@@ -87,6 +95,13 @@ def _stored(lab: Lab, new: NewReading, request_id: str) -> Reading:
                 "a reading needs content, an object_key, a photo_sha256 or a hand_count"
             )
     return Reading(label=label, photo_sha256=uploads.keep(content))
+
+
+def _require_room(lab: Lab, request_id: str, most_queued: int | None) -> None:
+    """A repeat of what was taken in needs none, so it is answered even when the queue is full."""
+    with reading_records(lab.database) as ledger:
+        if not (request_id and was_submitted(ledger, request_id)):
+            require_room(ledger, most_queued)
 
 
 def _once(
