@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -10,8 +12,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _own_settings(tmp_path_factory):
+    """Not the caller's, which may name a laboratory's real database."""
     with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("PLATECOUNT_", "OTEL_"))]:
+            patch.delenv(name)
         patch.setenv("PLATECOUNT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
 

@@ -48,4 +48,7 @@ def numbers(text: str | None, separator: str, lengths: range, example: str) -> t
 
 def require_train_extra() -> None:
     if not (find_spec("torch") and find_spec("ultralytics")):
-        raise StateError("this needs the `train` extra: run `make install-train`")
+        raise StateError(
+            "this needs the `train` extra: run `make install-train` in a checkout, "
+            "or else `pip install 'platecount[train]'` where platecount is installed"
+        )
