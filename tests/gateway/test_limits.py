@@ -23,7 +23,8 @@ from pathlib import Path
 from platecount.api.cfu import cfu_table
 from platecount.core.errors import BadInputError
 from platecount.core.methods import built_in, parse_method
-from platecount.core.photos import decode, read_file
+from platecount.core.photo_files import read_file
+from platecount.core.photos import decode
 from platecount.core.series import Basis
 from platecount_gateway.intake.worklist import read_worklist
 

@@ -8,6 +8,7 @@ import pytest
 from platecount.api.deployment import Deployment
 from platecount.api.serving import Installation
 from platecount.core.bundle import SETTINGS_FILE
+from platecount.core.by_version import MOST_LOADED, ByVersion
 from platecount.core.errors import BadInputError, StateError
 from platecount.core.inference.repository import Repository
 from platecount.core.methods import built_in
@@ -338,8 +339,8 @@ def test_another_model_cannot_stand_in_under_a_version(bundle, blind, tmp_path):
 
 def test_few_versions_stay_loaded_and_the_first_always_does():
     made_for = []
-    loaded = stored.ByVersion("first", lambda version: made_for.append(version) or version)
-    others = [str(number) for number in range(stored.MOST_LOADED + 1)]
+    loaded = ByVersion("first", lambda version: made_for.append(version) or version)
+    others = [str(number) for number in range(MOST_LOADED + 1)]
     for version in [*others, others[-1], "first", others[0]]:
         loaded(version)
     assert made_for == ["first", *others, others[0]]
