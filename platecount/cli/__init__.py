@@ -17,7 +17,6 @@ from platecount.cli import (
     data_paste,
     doctor,
     evaluate,
-    memory,
     migrate,
     model,
     model_import,
@@ -29,6 +28,7 @@ from platecount.cli import (
     user,
     validate,
 )
+from platecount.core import allocator
 from platecount.core.errors import PlatecountError
 
 data = typer.Typer(no_args_is_help=True, help="Check, export and augment labelled plates.")
@@ -77,7 +77,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    memory.tune()
+    allocator.tune()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -9,6 +9,7 @@ from statistics import median
 import pytest
 
 from deploy.local.stack import STATELESS
+from platecount.core.rpc import garbage
 from tests.faults.faults import Faults
 from tests.faults.lims import COLONIES, Answer, Lims, photo, repeating
 from tests.faults.memory import private_megabytes
@@ -51,6 +52,8 @@ class Trial:
         print(f"{fault.name:36}{plates:7}{refused:9}{seconds:9.0f}", flush=True)
 
     def weigh(self):
+        """At rest: under load the allocator keeps freed memory, in which a leak could hide."""
+        time.sleep(2.5 * garbage.LATEST_SECONDS)
         self.memory.append({part: private_megabytes(self.stack, part) for part in STATELESS})
 
 
