@@ -132,11 +132,10 @@ class _Examination:
             return "PostgreSQL answers" if shared else f"SQLite, in {self._data_dir}"
 
     def _migration(self) -> str:
+        newest = newest_format()
         with self._records() as database, reading(database) as ledger:
-            if (found := format_of(ledger.connection)) != newest_format():
-                raise StateError(
-                    f"the records are in format {found or 'none'}, not {newest_format()}"
-                )
+            if (found := format_of(ledger.connection)) != newest:
+                raise StateError(f"the records are in format {found or 'none'}, not {newest}")
             self._promoted = model.version if (model := pinning.promoted(ledger)) else ""
         return f"format {found}"
 

@@ -14,10 +14,13 @@ from platecount.training.learn.workspace import REPORT
 def teach_and_report(model: Path | None, out: Path, teach: Callable[[Bundle], Lesson]) -> None:
     """`teach` is given `model`, or else the shipped one, and leaves a new model in `out`."""
     start = Bundle.load(model)
+    if model is None:
+        report(teach(start), out)
+        return
     with TemporaryDirectory() as kept:
         # The report needs the model that it started from, which `out` may be about to replace.
         copy_model(start.folder, Path(kept))
-        report(teach(start), out, Path(kept) if model else None)
+        report(teach(start), out, Path(kept))
 
 
 def report(lesson: Lesson, out: Path, current: Path | None = None) -> None:

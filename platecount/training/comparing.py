@@ -29,6 +29,7 @@ class Compared:
     """Of each row in `truth`."""
     species: str
     """Set for a plate with no boxes, where nothing is known to be missed or invented."""
+    true_names: set[str]
 
     @classmethod
     def of(cls, labelled: Labelled, result: PlateResult) -> "Compared":
@@ -37,12 +38,15 @@ class Compared:
         counted = counted[np.argsort(-counted.score, kind="stable")]
         matches = boxes.match(counted.box, truth, MATCH_IOU)
         return cls(
-            labelled.photo, truth, result, counted, matches, labelled.classes, labelled.species
+            labelled.photo,
+            truth,
+            result,
+            counted,
+            matches,
+            labelled.classes,
+            labelled.species,
+            labelled.names,
         )
-
-    @property
-    def true_names(self) -> set[str]:
-        return {self.species} if self.species else set(self.classes.tolist())
 
     @property
     def missed(self) -> Array:

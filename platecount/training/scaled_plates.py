@@ -56,7 +56,7 @@ class ScaledPlate:
     def _within(
         cls, frame: Frame, box: Array, classes: Array, dish: Dish, settings: SearchSettings
     ) -> "ScaledPlate":
-        (x, y) = frame.from_photo(np.array([dish.x, dish.y]))
+        x, y = frame.from_photo(np.array([dish.x, dish.y]))
         step = float(frame.step.mean())
         dish = replace(dish, x=x, y=y, major=dish.major / step, minor=dish.minor / step)
         return cls(frame.pixels, frame.from_photo(box), classes, dish, settings)
