@@ -14,18 +14,18 @@ from cryptography import x509
 
 from platecount.api.deployment import Deployment
 from platecount.api.serving import FIRST_ADMIN, Installation
-from platecount.core.bundle import NETWORKS, Bundle
+from platecount.core.bundle import Bundle
 from platecount.core.errors import PlatecountError, StateError
 from platecount.core.options import CountOptions
 from platecount.core.overlay import to_jpeg
-from platecount.core.roles import Role
 from platecount.core.rpc.client import Peer
 from platecount.core.rpc.tls import Tls
+from platecount.core.store.models import get_model
 from platecount.training.render.scenes import render_plate
 from platecount_gateway import database as records
+from platecount_gateway.access import accounts
 from platecount_gateway.database.formats import format_of, newest_format
-from platecount_gateway.records import pinning
-from platecount_gateway.records.kinds import USERS
+from platecount_gateway.records import models, pinning
 from platecount_gateway.records.ledger import reading
 from platecount_gateway.uploads import Uploads
 
@@ -75,7 +75,7 @@ class _Examination:
         self._settings, self._data_dir, self._model = settings, data_dir, model
         self._store_dir = data_dir if data_dir.is_dir() else scratch
         self._apart = bool(settings.model_fields_set & set(PEERS))
-        self._promoted = ""
+        self._in_use: Bundle | None = None
 
     def findings(self) -> Iterator[Finding]:
         """A part is passed over when one that it needs has failed, so that the cause stands out."""
@@ -107,6 +107,11 @@ class _Examination:
             else f"Let this user write in {self._data_dir}."
         )
         yield "store", "", self._store, remedy
+        remedy = (
+            "Start the server, which registers its model. Validate that, then run `platecount model"
+            f" promote VERSION --reason WHY --data-dir {self._data_dir}`: see docs/versions.md."
+        )
+        yield "promotion", "model migration store", self._promotion, remedy
         if settings.triton:
             remedy = "Check PLATECOUNT_TRITON, Triton's log and that of `platecount model sync`."
             yield "triton", "model mTLS", self._triton, remedy
@@ -136,12 +141,25 @@ class _Examination:
         with self._records() as database, reading(database) as ledger:
             if (found := format_of(ledger.connection)) != newest:
                 raise StateError(f"the records are in format {found or 'none'}, not {newest}")
-            self._promoted = model.version if (model := pinning.promoted(ledger)) else ""
         return f"format {found}"
+
+    def _promotion(self) -> str:
+        own = Bundle.load(self._model)
+        with self._records() as database, reading(database) as ledger:
+            if pinning.takes_over(ledger, own.version):
+                return f"{own.version} is in use"
+            kept, chosen = pinning.kept_version(ledger), pinning.promoted(ledger)
+            waits = models.would_wait(ledger, own.version)
+        self._in_use = get_model(self._uploads().store, kept)
+        if not chosen:
+            raise StateError(f"no model is promoted, so photos wait. {kept} counted the last one")
+        if waits:
+            raise _Doubt(f"{kept} is in use, and {own.version} waits for an admin to promote it")
+        return f"{kept} is in use, as an admin chose"
 
     def _admin(self) -> str:
         with self._records() as database, reading(database) as ledger:
-            admins = [u for u in ledger.all(USERS) if u.role == Role.ADMIN and not u.disabled]
+            admins = accounts.admins(ledger)
         if not admins:
             kind = _Doubt if self._settings.oidc_issuer else StateError
             raise kind("no admin has an account")
@@ -159,7 +177,8 @@ class _Examination:
 
     def _triton(self) -> str:
         try:
-            self._settings.runtime(Bundle.load(self._model), NETWORKS, 1).check()
+            for bundle in filter(None, (Bundle.load(self._model), self._in_use)):
+                self._settings.runtime(bundle, tuple(bundle.onnx), 1).check()
         except PlatecountError as error:
             if self._apart:
                 raise _Doubt(f"{error}. A gateway need not reach it.") from error
@@ -177,7 +196,8 @@ class _Examination:
         installation = Installation(self._settings, Bundle.load(self._model), self._store_dir)
         pipeline = installation.remote_pipeline() if self._apart else installation.own_pipeline()
         photo = to_jpeg(render_plate(SEED, (SIDE, SIDE), COLONIES, plain=True).photo, 95)
-        result = pipeline.count(self._uploads().accept(photo), CountOptions(), self._promoted)
+        version = self._in_use.version if self._in_use else ""
+        result = pipeline.count(self._uploads().accept(photo), CountOptions(), version)
         made = result.provenance
         detail = (
             f"{result.count} of a rendered plate's {COLONIES} colonies, "

@@ -46,7 +46,8 @@ def list_models(
     from platecount_gateway.records.documents import public_json
 
     for model in _calls(data_dir, server)("ListModels", ListModelsRequest()).models:
-        state = "promoted" if model.promoted else "retired" if model.retired else "registered"
+        states = (name for name in ("promoted", "waiting", "retired") if getattr(model, name))
+        state = next(states, "registered")
         day = model.create_time.ToDatetime().date().isoformat()
         cells = (model.version, state, day, model.label or "-", ", ".join(model.classes))
         print(public_json(model) if as_json else "\t".join(cells))

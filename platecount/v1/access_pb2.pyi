@@ -112,6 +112,29 @@ class LogInOptions(_message.Message):
 Global___LogInOptions: _TypeAlias = LogInOptions  # noqa: Y015
 
 @_typing.final
+class ReauthenticateRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSWORD_FIELD_NUMBER: _builtins.int
+    ID_TOKEN_FIELD_NUMBER: _builtins.int
+    password: _builtins.str
+    id_token: _builtins.str
+    """The same person's OpenID Connect ID token, in place of a password."""
+    def __init__(
+        self,
+        *,
+        password: _builtins.str = ...,
+        id_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_token", b"id_token", "password", b"password"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReauthenticateRequest: _TypeAlias = ReauthenticateRequest  # noqa: Y015
+
+@_typing.final
 class LogOutRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -172,7 +195,7 @@ class Caller(_message.Message):
     """False for an API token."""
     @_builtins.property
     def may_sign_until(self) -> _timestamp_pb2.Timestamp:
-        """After this, signing takes another log-in."""
+        """After this, signing takes Reauthenticate."""
 
     def __init__(
         self,

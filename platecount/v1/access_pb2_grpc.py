@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class AccessServiceStub:
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -47,6 +47,11 @@ class AccessServiceStub:
                 '/platecount.v1.AccessService/GetLogInOptions',
                 request_serializer=platecount_dot_v1_dot_access__pb2.GetLogInOptionsRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_access__pb2.LogInOptions.FromString,
+                _registered_method=True)
+        self.Reauthenticate = channel.unary_unary(
+                '/platecount.v1.AccessService/Reauthenticate',
+                request_serializer=platecount_dot_v1_dot_access__pb2.ReauthenticateRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_access__pb2.Caller.FromString,
                 _registered_method=True)
         self.LogOut = channel.unary_unary(
                 '/platecount.v1.AccessService/LogOut',
@@ -112,7 +117,7 @@ class AccessServiceStub:
 
 class AccessServiceServicer:
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -131,8 +136,16 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Reauthenticate(self, request, context):
+        """Proves again who the caller is, so that they may sign. It makes no new session.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def LogOut(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Ends all of the person's sessions, wherever they were begun.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -157,7 +170,8 @@ class AccessServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateUser(self, request, context):
-        """Any change ends the user's sessions. Users are disabled, never deleted.
+        """Any change ends the user's sessions. Users are disabled, never deleted. The last admin can be
+        neither disabled nor given another role.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -218,6 +232,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.GetLogInOptions,
                     request_deserializer=platecount_dot_v1_dot_access__pb2.GetLogInOptionsRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_access__pb2.LogInOptions.SerializeToString,
+            ),
+            'Reauthenticate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reauthenticate,
+                    request_deserializer=platecount_dot_v1_dot_access__pb2.ReauthenticateRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_access__pb2.Caller.SerializeToString,
             ),
             'LogOut': grpc.unary_unary_rpc_method_handler(
                     servicer.LogOut,
@@ -289,7 +308,7 @@ def add_AccessServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class AccessService:
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -338,6 +357,33 @@ class AccessService:
             '/platecount.v1.AccessService/GetLogInOptions',
             platecount_dot_v1_dot_access__pb2.GetLogInOptionsRequest.SerializeToString,
             platecount_dot_v1_dot_access__pb2.LogInOptions.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reauthenticate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.AccessService/Reauthenticate',
+            platecount_dot_v1_dot_access__pb2.ReauthenticateRequest.SerializeToString,
+            platecount_dot_v1_dot_access__pb2.Caller.FromString,
             options,
             channel_credentials,
             insecure,

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class AccessServiceStub:
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -41,13 +41,18 @@ class AccessServiceStub:
     """Needs no token. After five wrong passwords an account must wait, longer each time."""
     GetLogInOptions: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetLogInOptionsRequest, _access_pb2.LogInOptions]
     """Needs no token."""
+    Reauthenticate: _grpc.UnaryUnaryMultiCallable[_access_pb2.ReauthenticateRequest, _access_pb2.Caller]
+    """Proves again who the caller is, so that they may sign. It makes no new session."""
     LogOut: _grpc.UnaryUnaryMultiCallable[_access_pb2.LogOutRequest, _access_pb2.LogOutResponse]
+    """Ends all of the person's sessions, wherever they were begun."""
     GetCaller: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.Caller]
     ChangePassword: _grpc.UnaryUnaryMultiCallable[_access_pb2.ChangePasswordRequest, _access_pb2.User]
     """For one's own local account. It ends that account's sessions."""
     CreateUser: _grpc.UnaryUnaryMultiCallable[_access_pb2.CreateUserRequest, _access_pb2.User]
     UpdateUser: _grpc.UnaryUnaryMultiCallable[_access_pb2.UpdateUserRequest, _access_pb2.User]
-    """Any change ends the user's sessions. Users are disabled, never deleted."""
+    """Any change ends the user's sessions. Users are disabled, never deleted. The last admin can be
+    neither disabled nor given another role.
+    """
     ListUsers: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListUsersRequest, _access_pb2.ListUsersResponse]
     CreateToken: _grpc.UnaryUnaryMultiCallable[_access_pb2.CreateTokenRequest, _access_pb2.CreateTokenResponse]
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.Token]
@@ -60,7 +65,7 @@ class AccessServiceStub:
 @_typing.type_check_only
 class AccessServiceAsyncStub(AccessServiceStub):
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -70,13 +75,18 @@ class AccessServiceAsyncStub(AccessServiceStub):
     """Needs no token. After five wrong passwords an account must wait, longer each time."""
     GetLogInOptions: _aio.UnaryUnaryMultiCallable[_access_pb2.GetLogInOptionsRequest, _access_pb2.LogInOptions]  # type: ignore[assignment]
     """Needs no token."""
+    Reauthenticate: _aio.UnaryUnaryMultiCallable[_access_pb2.ReauthenticateRequest, _access_pb2.Caller]  # type: ignore[assignment]
+    """Proves again who the caller is, so that they may sign. It makes no new session."""
     LogOut: _aio.UnaryUnaryMultiCallable[_access_pb2.LogOutRequest, _access_pb2.LogOutResponse]  # type: ignore[assignment]
+    """Ends all of the person's sessions, wherever they were begun."""
     GetCaller: _aio.UnaryUnaryMultiCallable[_access_pb2.GetCallerRequest, _access_pb2.Caller]  # type: ignore[assignment]
     ChangePassword: _aio.UnaryUnaryMultiCallable[_access_pb2.ChangePasswordRequest, _access_pb2.User]  # type: ignore[assignment]
     """For one's own local account. It ends that account's sessions."""
     CreateUser: _aio.UnaryUnaryMultiCallable[_access_pb2.CreateUserRequest, _access_pb2.User]  # type: ignore[assignment]
     UpdateUser: _aio.UnaryUnaryMultiCallable[_access_pb2.UpdateUserRequest, _access_pb2.User]  # type: ignore[assignment]
-    """Any change ends the user's sessions. Users are disabled, never deleted."""
+    """Any change ends the user's sessions. Users are disabled, never deleted. The last admin can be
+    neither disabled nor given another role.
+    """
     ListUsers: _aio.UnaryUnaryMultiCallable[_access_pb2.ListUsersRequest, _access_pb2.ListUsersResponse]  # type: ignore[assignment]
     CreateToken: _aio.UnaryUnaryMultiCallable[_access_pb2.CreateTokenRequest, _access_pb2.CreateTokenResponse]  # type: ignore[assignment]
     RevokeToken: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.Token]  # type: ignore[assignment]
@@ -88,7 +98,7 @@ class AccessServiceAsyncStub(AccessServiceStub):
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
-    GetCaller and ChangePassword needs the role admin.
+    Reauthenticate, GetCaller and ChangePassword needs the role admin.
 
     The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
     """
@@ -110,11 +120,20 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         """Needs no token."""
 
     @_abc_1.abstractmethod
+    def Reauthenticate(
+        self,
+        request: _access_pb2.ReauthenticateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.Caller, _abc.Awaitable[_access_pb2.Caller]]:
+        """Proves again who the caller is, so that they may sign. It makes no new session."""
+
+    @_abc_1.abstractmethod
     def LogOut(
         self,
         request: _access_pb2.LogOutRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_access_pb2.LogOutResponse, _abc.Awaitable[_access_pb2.LogOutResponse]]: ...
+    ) -> _typing.Union[_access_pb2.LogOutResponse, _abc.Awaitable[_access_pb2.LogOutResponse]]:
+        """Ends all of the person's sessions, wherever they were begun."""
 
     @_abc_1.abstractmethod
     def GetCaller(
@@ -144,7 +163,9 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.UpdateUserRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.User, _abc.Awaitable[_access_pb2.User]]:
-        """Any change ends the user's sessions. Users are disabled, never deleted."""
+        """Any change ends the user's sessions. Users are disabled, never deleted. The last admin can be
+        neither disabled nor given another role.
+        """
 
     @_abc_1.abstractmethod
     def ListUsers(

@@ -32,6 +32,7 @@ class Model(_message.Message):
     PROMOTED_BY_FIELD_NUMBER: _builtins.int
     REPLACED_VERSION_FIELD_NUMBER: _builtins.int
     RETIRED_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Made from its networks and settings. Results name it as `model_version`."""
     label: _builtins.str
@@ -42,11 +43,15 @@ class Model(_message.Message):
     """True of one model at a time."""
     promoted_by: _builtins.str
     """Empty unless it is promoted. "system" means that no admin has chosen a model yet, and that this
-    is the one that the server was started with.
+    is the one with which the server began its records.
     """
     replaced_version: _builtins.str
     """The version that a roll-back from this one returns to."""
     retired: _builtins.bool
+    waiting: _builtins.bool
+    """The server was started with it, as after an upgrade, but keeps the model that it had. Promoting
+    any model, even the one in use, settles that.
+    """
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -63,10 +68,11 @@ class Model(_message.Message):
         promoted_by: _builtins.str = ...,
         replaced_version: _builtins.str = ...,
         retired: _builtins.bool = ...,
+        waiting: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "create_time", b"create_time", "label", b"label", "promoted", b"promoted", "promoted_by", b"promoted_by", "registered_by", b"registered_by", "replaced_version", b"replaced_version", "retired", b"retired", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "create_time", b"create_time", "label", b"label", "promoted", b"promoted", "promoted_by", b"promoted_by", "registered_by", b"registered_by", "replaced_version", b"replaced_version", "retired", b"retired", "version", b"version", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -101,8 +107,8 @@ class RegisterModelRequest(_message.Message):
     label: _builtins.str
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
-        """By their paths in the model's folder: "bundle.json", and "NETWORK/NUMBER/model.onnx" for the
-        surveyor, the detector and the classifier. At most 200 MiB in all.
+        """By their paths in the model's folder: "bundle.json", and "NETWORK/NUMBER/model.onnx" for each
+        of its networks. At most 200 MiB in all.
         """
 
     def __init__(

@@ -1,4 +1,7 @@
+import json
+import sqlite3
 import time
+from contextlib import closing
 
 import grpc
 import pytest
@@ -6,10 +9,14 @@ import urllib3
 
 import platecount
 from deploy.local.stack import write_certificates
-from platecount.core.errors import UnavailableError
+from platecount.core.errors import StateError, UnavailableError
 from platecount.core.roles import Role
 from platecount.core.rpc.tls import client_tls
-from tests.client import METHODS, PASSWORD, Client, RefusedError
+from platecount.v1.access_pb2 import UpdateUserRequest, User
+from platecount_gateway.access import accounts
+from platecount_gateway.database import FILE
+from platecount_gateway.records.ledger import writing
+from tests.client import METHODS, PASSWORD, Client, RefusedError, listening
 from tests.provider import new_key, server_with_provider
 from tests.support import RunningServer, bearer, plate, run
 
@@ -17,7 +24,7 @@ OPEN = {"LogIn", "GetLogInOptions"}
 ADMIN = {"PutMethod", "RegisterModel", "PromoteModel", "RollBackModel", "RetireModel"} | {
     name for name in METHODS if name.removesuffix("s").endswith(("User", "Token", "Webhook"))
 }
-VIEWER = {"ExportResults", "LogOut", "ChangePassword"} | {
+VIEWER = {"ExportResults", "LogOut", "ChangePassword", "Reauthenticate"} | {
     name for name in METHODS if name.startswith(("Get", "List"))
 } - ADMIN
 
@@ -32,6 +39,7 @@ def test_every_rpc_admits_exactly_the_roles_it_should(server, tokens, name):
     method = METHODS[name]
     path = f"/{method.containing_service.full_name}/{name}"
     least = Role.ADMIN if name in ADMIN else Role.VIEWER if name in VIEWER else Role.TECHNICIAN
+    least = Role.REVIEWER if name == "LiftHolds" else least
     with grpc.insecure_channel(server.address) as channel:
         for role, token in {None: None, **tokens}.items():
             metadata, answers = bearer(token) if token else [], []
@@ -90,6 +98,65 @@ def test_changing_a_password_and_logging_out_end_the_session(server, admin):
             client.GetCaller()
 
 
+def test_logging_out_ends_every_session_of_that_person_and_no_others(server, admin):
+    person, colleague = admin.person("viewer"), admin.person("viewer")
+    elsewhere = Client(server, admin.LogIn(name=person.name, password=PASSWORD)["token"])
+    person.LogOut()
+    with pytest.raises(RefusedError, match="unauthenticated"):
+        elsewhere.GetCaller()
+    Client(server, admin.CreateToken(name=colleague.name, role="viewer")["secret"]).LogOut()
+    assert colleague.GetCaller()["name"] == colleague.name
+
+
+def test_signing_makes_no_session(server, admin):
+    person = admin.person("technician")
+    sample = person.new_sample()
+    person.by_hand(sample, 20)
+    with closing(sqlite3.connect(server.data_dir / FILE)) as records:
+        with records:
+            records.execute("UPDATE sessions SET authenticated = 0 WHERE user = ?", [person.name])
+        with pytest.raises(RefusedError, match="password is wrong"):
+            person.Reauthenticate(password="wrong")
+        with pytest.raises(RefusedError, match="unauthenticated"):
+            person.sign(sample, "reviewed")
+        person.Reauthenticate(password=PASSWORD)
+        assert person.sign(sample, "reviewed")["state"] == "reviewed"
+        own = records.execute("SELECT count(*) FROM sessions WHERE user = ?", [person.name])
+        assert own.fetchone() == (1,)
+    with pytest.raises(RefusedError, match="a token cannot"):
+        admin.Reauthenticate(password=PASSWORD)
+
+
+def test_only_an_admin_reads_a_webhooks_address(admin, reviewer):
+    def trail(client):
+        pages = [client.ListAuditEvents(page_size=500)]
+        while token := pages[-1]["next_page_token"]:
+            pages.append(client.ListAuditEvents(page_size=500, page_token=token))
+        return json.dumps(pages)
+
+    with listening() as (url, _):
+        webhook = admin.CreateWebhook(url=f"{url}/in-the-path?key=in-the-query")["webhook"]
+        admin.DeleteWebhook(id=webhook["id"])
+    assert webhook["url"] in trail(admin)
+    shown = trail(reviewer)
+    assert [part in shown for part in (webhook["id"], url, "in-the-")] == [True, False, False]
+
+
+@pytest.mark.parametrize("change", [{"disabled": True}, {"role": "reviewer"}])
+def test_the_last_admin_stays_one(lab, change):
+    def update(name, **fields):
+        with writing(lab.database) as ledger:
+            return accounts.update(ledger, UpdateUserRequest(name=name, **fields))
+
+    with writing(lab.database) as ledger:
+        for name in ("first", "second"):
+            accounts.create(ledger, User(name=name, full_name=name, role="admin"), PASSWORD)
+    update("first", **change)
+    with pytest.raises(StateError, match="second is the last admin"):
+        update("second", **change)
+    assert update("second", full_name="Renamed", role="admin", disabled=False).role == "admin"
+
+
 def test_the_first_start_shows_how_to_create_the_admin_and_tls_covers_both_ports(
     tmp_path, monkeypatch
 ):
@@ -132,11 +199,29 @@ def test_nothing_leaves_the_machine_unencrypted_by_default(tmp_path):
 class TestOpenIdConnect:
     @pytest.fixture(scope="class")
     @classmethod
-    def log_in(cls, tmp_path_factory):
-        with server_with_provider(tmp_path_factory.mktemp("oidc")) as (server, id_token):
-            yield lambda **claims: Client(
-                server, Client(server).LogIn(id_token=id_token(**claims))["token"]
-            )
+    def provided(cls, tmp_path_factory):
+        with server_with_provider(tmp_path_factory.mktemp("oidc")) as both:
+            yield both
+
+    @pytest.fixture
+    def log_in(self, provided):
+        server, id_token = provided
+        return lambda **claims: Client(
+            server, Client(server).LogIn(id_token=id_token(**claims))["token"]
+        )
+
+    def test_only_its_own_person_renews_a_session(self, provided, log_in):
+        _, id_token = provided
+        stale = log_in(auth_time=0)
+        sample = stale.new_sample()
+        stale.by_hand(sample, 20)
+        with pytest.raises(RefusedError, match="session of From Provider"):
+            stale.Reauthenticate(id_token=id_token(sub="43"))
+        stale.Reauthenticate(id_token=id_token(auth_time=0))
+        with pytest.raises(RefusedError, match="unauthenticated"):
+            stale.sign(sample, "reviewed")
+        stale.Reauthenticate(id_token=id_token())
+        assert stale.sign(sample, "reviewed")["state"] == "reviewed"
 
     def test_a_fresh_log_in_signs_and_an_old_one_does_not(self, log_in):
         stale = log_in(auth_time=int(time.time()) - 3600)

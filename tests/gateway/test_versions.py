@@ -1,10 +1,12 @@
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 
+from platecount.api import doctor
 from platecount.api.deployment import Deployment
 from platecount.api.serving import Installation
 from platecount.core.bundle import SETTINGS_FILE
@@ -17,10 +19,11 @@ from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount_gateway.intake import submission
 from platecount_gateway.intake.queue import Worker
 from platecount_gateway.records import backup, models, verification
-from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.adoption import Adoption
+from platecount_gateway.records.kinds import MODELS, PLATES
 from platecount_gateway.records.ledger import reading, writing
 from tests.client import Client, RefusedError
-from tests.support import RunningServer, about, eventually, other_model, plate, run, unique
+from tests.support import RunningServer, about, eventually, other_model, plate, run
 
 PHOTO = plate(20, side=800)
 
@@ -154,6 +157,7 @@ def test_an_upload_that_is_not_a_model_is_refused(admin, bundle):
     for wrong, words in [
         ({}, "a model is bundle.json"),
         (files | {"../bundle.json": b"{}"}, "not one of the files"),
+        (files | {"other/1/model.onnx": b"x"}, "not one of the files"),
         (files | {"detector/weights.pt": b"pickle"}, "not one of the files"),
         (files | {detector: files[detector][:-1]}, "detector in this folder is missing or has"),
         (files | {SETTINGS_FILE: b"{"}, "not a platecount model"),
@@ -171,16 +175,16 @@ def test_a_model_over_the_limit_is_refused(bundle, monkeypatch):
         stored.from_files(files)
 
 
-def test_a_method_names_its_model_even_for_a_plate_that_is_matched_later(admin, shipped, blind):
+def test_a_method_names_its_model_even_for_a_plate_that_is_placed_later(admin, shipped, blind):
     toml = 'name = "own"\nbased_on = "pooled"\nmodel = "{}"'
     with pytest.raises(RefusedError, match="there is no model"):
         admin.PutMethod(toml=toml.format("latest"))
     admin.PutMethod(toml=toml.format(blind.version))
     with pytest.raises(RefusedError, match="the method own names it"):
         admin.RetireModel(version=blind.version, reason="old")
-    early = admin.counted(admin.SubmitPlate(file_name=unique("early"), reading={"content": PHOTO}))
-    sample = admin.new_sample({"method": "own", "planned": [{"file_name": early["file_name"]}]})
-    matched = admin.counted(early)
+    early = admin.counted(admin.SubmitPlate(reading={"content": PHOTO}))
+    sample = admin.new_sample({"method": "own"})
+    matched = admin.counted(admin.change("PlacePlate", early, place={"sample_id": sample}))
     assert [made(each) for each in matched["readings"]] == [
         (shipped.version, True),
         (blind.version, False),
@@ -224,7 +228,7 @@ def started(bundle, folder):
     installation = Installation(Deployment(), bundle, folder)
     database = installation.deployment.database(folder)
     lab = installation.lab(database, installation.own_pipeline())
-    models.adopt(lab)
+    Adoption(lab).step()
     yield lab
     database.close()
 
@@ -247,6 +251,7 @@ def test_a_waiting_plate_keeps_its_model_through_an_upgrade_and_a_promotion(
     with started(blind, tmp_path) as old_release:
         first = submit(old_release)
     with started(bundle, tmp_path) as lab:
+        models.promote(lab, "user:a", bundle.version, "validated")
         second = submit(lab)
         models.promote(lab, "user:a", blind.version, "as before")
         assert counted(lab, first, second) == [(blind.version, False), (bundle.version, True)]
@@ -254,21 +259,101 @@ def test_a_waiting_plate_keeps_its_model_through_an_upgrade_and_a_promotion(
         assert counted(restarted, submit(restarted)) == [(blind.version, False)]
 
 
-def test_a_plate_that_waits_for_a_model_never_stored_gets_a_new_reading(bundle, blind, tmp_path):
-    installation = Installation(Deployment(), blind, tmp_path)
-    with closing(installation.deployment.database(tmp_path)) as database:
-        waiting = submit(installation.lab(database, installation.own_pipeline()))
+def states(lab):
+    with reading(lab.database) as ledger:
+        return {
+            model.version: "promoted" if model.promoted else "waiting" if model.waiting else ""
+            for model in ledger.all(MODELS)
+        }
+
+
+def promotion(folder):
+    return next(each for each in doctor.examine(folder, None) if each.part == "promotion")
+
+
+def test_an_upgraded_server_keeps_its_model_until_an_admin_promotes(bundle, blind, tmp_path):
+    earlier = other_model(tmp_path / "earlier release", score=1.0)
+    with started(earlier, tmp_path / "data") as old_release:
+        counted(old_release, submit(old_release))
+    shutil.rmtree(earlier.folder)
+    assert promotion(tmp_path / "data").state == "warning"
+    with RunningServer(tmp_path) as upgraded:
+        admin = Client(upgraded, upgraded.token("admin"))
+
+        def counts():
+            direct = admin.CountPlate(content=PHOTO)["result"]
+            (stored,) = admin.by_photo(admin.new_sample(), PHOTO)["readings"]
+            return {made(direct | direct["provenance"]), made(stored)}
+
+        assert counts() == {(blind.version, False)}
+        assert [m["version"] for m in admin.ListModels()["models"] if m["waiting"]] == [
+            bundle.version
+        ]
+        assert "a new model waits" in upgraded.log.read_text()
+        assert f"{bundle.version} waits" in promotion(upgraded.data_dir).detail
+        admin.PromoteModel(version=bundle.version, reason="validated")
+        assert counts() == {(bundle.version, True)}
+        assert not any(model["waiting"] for model in admin.ListModels()["models"])
+        assert promotion(upgraded.data_dir).state == "ok"
+        admin.RollBackModel(reason="reads low")
+        assert counts() == {(blind.version, False)}
+
+
+def test_only_the_newest_model_waits_and_only_until_an_admin_decides(bundle, blind, tmp_path):
+    third = other_model(tmp_path / "third")
+    with started(blind, tmp_path) as lab:
+        submit(lab)
+    for model in (third, bundle, bundle):
+        with started(model, tmp_path) as lab:
+            assert states(lab)[model.version] == "waiting"
     with started(bundle, tmp_path) as lab:
-        counted(lab)
-        with reading(lab.database) as ledger:
-            record = ledger.get(PLATES, waiting)
-    lost, again = record.readings
-    assert (lost.state, lost.model_version) == ("failed", blind.version)
-    assert (record.state, again.model_version, again.count in about(20)) == (
-        "counted",
-        bundle.version,
-        True,
-    )
+        assert list(states(lab).values()) == ["promoted", "", "waiting"]
+        models.promote(lab, "user:a", blind.version, "we keep it")
+    with started(bundle, tmp_path) as lab:
+        assert list(states(lab).values()) == ["promoted", "", ""]
+
+
+def test_a_server_with_no_records_takes_the_model_that_it_is_started_with(bundle, blind, tmp_path):
+    for model in (blind, bundle):
+        with started(model, tmp_path) as lab:
+            assert states(lab)[model.version] == "promoted"
+
+
+def test_triton_keeps_the_model_in_use_through_an_upgrade(bundle, blind, tmp_path):
+    with started(blind, tmp_path) as lab:
+        submit(lab)
+    repository = Repository(tmp_path / "triton")
+    repository.add(bundle)
+    with started(bundle, tmp_path) as lab:
+        repository.sync(lab.uploads.store)
+    loaded = {path.read_bytes() for path in tmp_path.glob("triton/repository/*/*/model.onnx")}
+    assert loaded == {path.read_bytes() for m in (blind, bundle) for path in m.onnx.values()}
+
+
+@pytest.mark.parametrize("was_stored", [False, True])
+@pytest.mark.parametrize("found_again", [False, True])
+def test_when_the_records_model_is_gone_photos_wait_for_an_admin(
+    bundle, blind, tmp_path, was_stored, found_again
+):
+    data = tmp_path / "data"
+    installation = Installation(Deployment(), blind, data)
+    with closing(installation.deployment.database(data)) as database:
+        lab = installation.lab(database, installation.own_pipeline())
+        if was_stored:
+            models.register_own(lab)
+            (data / "objects" / stored.model_key(blind.version)).unlink()
+        early = {"id": submit(lab)}
+    with RunningServer(tmp_path) as server:
+        admin = Client(server, server.token("admin"))
+        late = admin.SubmitPlate(reading={"content": PHOTO})
+        with pytest.raises(RefusedError, match="register it, or promote another"):
+            admin.CountPlate(content=PHOTO)
+        assert (promotion(data).state, "is gone" in server.log.read_text()) == ("FAILED", True)
+        assert [admin.GetPlate(plate_id=p["id"])["state"] for p in (early, late)] == ["queued"] * 2
+        chosen = admin.register(blind if found_again else bundle)["version"]
+        admin.PromoteModel(version=chosen, reason="validated")
+        for waited in (early, late):
+            assert made(admin.counted(waited)["readings"][-1]) == (chosen, not found_again)
 
 
 def test_roll_backs_retrace_the_promotions_and_then_stop(bundle, blind, tmp_path):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.client import PASSWORD, Client, listening
 from tests.provider import server_with_provider
-from tests.support import other_model
+from tests.support import RunningServer, other_model
 
 
 def test_an_admin_manages_users_tokens_methods_and_webhooks(browse, server, admin):
@@ -58,6 +58,51 @@ def test_an_admin_registers_promotes_and_rolls_back_a_model(browse, admin, bundl
     app.answer("Retire", {"Reason": "reads low"})
     app.sees("retired")
     assert [each["promoted"] for each in admin.ListModels()["models"]] == [True, False]
+
+
+def test_the_admin_page_says_that_a_new_model_waits(browse, bundle, tmp_path):
+    earlier = other_model(tmp_path / "earlier")
+    with RunningServer(tmp_path, f"--model={earlier.folder}") as server:
+        Client(server, server.token("technician")).new_sample()
+    with RunningServer(tmp_path) as server:
+        admin = Client(server, server.token("admin"))
+        app = browse(server.url).log_in(admin.person("admin").name, "/admin")
+        notice = app.page.get_by_text(f"A new model, shipped ({bundle.version}), is waiting")
+        expect(notice).to_contain_text(f"{earlier.version} goes on counting")
+        app.page.get_by_role("tab", name="Models").click()
+        app.sees("waiting to be promoted")
+        app.is_accessible()
+        app.page.screenshot(path="build/web/waiting-model.png")
+        app.press("Keep")
+        app.answer("Keep", {"Reason": "not validated yet"})
+        expect(notice).to_have_count(0)
+        app.page.goto("about:blank")
+
+
+def test_a_reviewer_lifts_a_hold_and_signs_within_one_session(browse, server, admin):
+    blank = admin.new_sample(kind="blank")
+    sample = admin.new_sample(control_ids=[blank])
+    admin.by_hand(sample, 40)
+    plate = admin.by_hand(blank, 5)
+    admin.AddReading(plate_id=plate["id"], reading={"hand_count": {"count": 0}})
+    name = admin.person("reviewer").name
+    app = browse().log_in(name, f"/samples/{blank}")
+    app.sees("Its samples are held")
+    app.is_accessible()
+    app.page.screenshot(path="build/web/failed-blank.png")
+    app.press("Lift the hold")
+    app.answer("Lift", {"Reason": "a bubble"})
+    app.sees("lifted the hold: a bubble")
+    app.visit(f"/samples/{sample}")
+    app.press("Sign as reviewed")
+    app.answer("Sign", {"Password": PASSWORD})
+    assert admin.test_of(sample)["state"] == "reviewed"
+    events = admin.ListAuditEvents(page_size=500)["events"]
+    assert [event["action"] for event in events if event["resource"] == f"users/{name}"] == [
+        "user.created",
+        *["user.logged_in"] * 2,
+        "user.reauthenticated",
+    ]
 
 
 def test_the_app_links_to_its_source(browse, server, admin):

@@ -12,7 +12,7 @@ import structlog
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
-from platecount.core.bundle import NETWORKS, Bundle, shipped_models
+from platecount.core.bundle import Bundle, shipped_models
 from platecount.core.errors import BadInputError, NotFoundError, StateError
 from platecount.core.inference.triton import model_name
 from platecount.core.store import ObjectStore
@@ -55,8 +55,10 @@ class Repository:
     def _keep_only(self, versions: set[str]) -> None:
         self._names = {version: self._names[version] for version in versions}
         kept = set().union(*self._names.values())
-        for network in NETWORKS:
-            for path in sorted((self.folder / "repository").glob(model_name(network, "[0-9]*"))):
+        # Triton may serve other people's models too, so only our networks' names are touched.
+        for config in sorted(shipped_models().glob("*/config.pbtxt")):
+            names = model_name(config.parent.name, "[0-9]*")
+            for path in sorted((self.folder / "repository").glob(names)):
                 if path.name not in kept:
                     shutil.rmtree(path.rename(self._unfinished()))
                     log.info("network retired", name=path.name)

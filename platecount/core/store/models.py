@@ -10,14 +10,14 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from platecount.core.bundle import NETWORKS, SETTINGS_FILE, Bundle
+from platecount.core.bundle import SETTINGS_FILE, Bundle
 from platecount.core.errors import BadInputError, NotFoundError, StateError
 from platecount.core.store import ObjectStore
 
 MODELS = "models"
 WANTED = f"{MODELS}/wanted.json"
-MAX_BYTES = 200 * 2**20
-_FILE = re.compile(rf"{re.escape(SETTINGS_FILE)}|({'|'.join(NETWORKS)})/[0-9]{{1,10}}/model\.onnx")
+MAX_BYTES, MOST_FILES = 200 * 2**20, 20
+_FILE = re.compile(rf"{re.escape(SETTINGS_FILE)}|[a-z_]{{1,40}}/[0-9]{{1,10}}/model\.onnx")
 
 
 def model_key(version: str) -> str:
@@ -49,14 +49,10 @@ def files_of(bundle: Bundle) -> dict[str, bytes]:
 def from_files(files: Mapping[str, bytes]) -> Bundle:
     """The bundle has a folder of its own, which goes when it does."""
     _check_size(map(len, files.values()))
-    if strangers := sorted(name for name in files if not _FILE.fullmatch(name)):
+    _refuse(name for name in files if not _FILE.fullmatch(name))
+    if len(files) > MOST_FILES or SETTINGS_FILE not in files:
         raise BadInputError(
-            f"{strangers[0][:100]!r} is not one of the files that a model counts with"
-        )
-    if len(files) != len(NETWORKS) + 1 or SETTINGS_FILE not in files:
-        raise BadInputError(
-            f"a model is {SETTINGS_FILE}, and one NETWORK/NUMBER/model.onnx for each of"
-            f" {', '.join(NETWORKS)}"
+            f"a model is {SETTINGS_FILE}, and one NETWORK/NUMBER/model.onnx for each network"
         )
     folder = Path(tempfile.mkdtemp(prefix="platecount-model-"))
     try:
@@ -70,7 +66,14 @@ def from_files(files: Mapping[str, bytes]) -> Bundle:
             raise
         raise BadInputError(str(error).replace(str(folder), "this folder")) from None
     weakref.finalize(bundle, shutil.rmtree, folder, ignore_errors=True)
+    used = {path.relative_to(folder).as_posix() for path in bundle.onnx.values()}
+    _refuse(files.keys() - used - {SETTINGS_FILE})
     return bundle
+
+
+def _refuse(strangers: Iterable[str]) -> None:
+    if (name := min(strangers, default=None)) is not None:
+        raise BadInputError(f"{name[:100]!r} is not one of the files that a model counts with")
 
 
 def put_model(store: ObjectStore, bundle: Bundle) -> None:
@@ -91,7 +94,9 @@ def get_model(store: ObjectStore, version: str) -> Bundle:
         if bundle.version == version:
             return bundle
     except NotFoundError:
-        raise NotFoundError(f"model {version} is not in the store: register it") from None
+        raise NotFoundError(
+            f"model {version} is not in the store: register it, or promote another"
+        ) from None
     except (zipfile.BadZipFile, BadInputError):
         pass
     raise StateError(

@@ -28,7 +28,9 @@ def lanes(counts_at_once: int) -> Lanes:
         Lane("documents", 2, 16): "ImportWorklist ExportResults GetReport ListLabelledPlates",
         Lane("models", 2, 4): "RegisterModel PromoteModel RollBackModel PutMethod",
         # Each takes Argon2's 64 MiB, and LogIn needs no token.
-        Lane("passwords", 4, 28): "LogIn GetLogInOptions ChangePassword CreateUser UpdateUser",
+        Lane("passwords", 4, 28): (
+            "LogIn Reauthenticate GetLogInOptions ChangePassword CreateUser UpdateUser"
+        ),
     }
     return Lanes(
         Lane("records", 16, 64),

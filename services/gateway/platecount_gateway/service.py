@@ -33,7 +33,7 @@ from platecount_gateway.intake.watch import Watcher
 from platecount_gateway.monitoring.backlogs import Backlogs
 from platecount_gateway.monitoring.stages import observed
 from platecount_gateway.outputs import delivering
-from platecount_gateway.records import models
+from platecount_gateway.records.adoption import Adoption
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.rpc.access import Access
 from platecount_gateway.rpc.counting import Counting
@@ -60,6 +60,7 @@ class Intake:
 
 def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
     lab = replace(lab, pipeline=observed(lab.pipeline))
+    adoption = Adoption(lab)
     handlers: dict[Any, object] = {
         gateway_pb2_grpc.add_GatewayServiceServicer_to_server: Counting(lab),
         samples_pb2_grpc.add_SampleServiceServicer_to_server: Samples(lab),
@@ -75,7 +76,7 @@ def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
     def check_records() -> None:
         lab.database.check()
         lab.uploads.store.check()
-        models.adopt(lab)
+        adoption.step()
 
     def check() -> None:
         check_records()
@@ -93,7 +94,7 @@ def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
         register,
         check,
         partial(guard, sessions),
-        _chores(lab, intake),
+        _chores(lab, intake, adoption),
         routes,
         limits.lanes(intake.counts_at_once),
         # While the models are away, records can still be read and plates still queued.
@@ -102,13 +103,19 @@ def service(lab: Lab, sessions: Sessions, intake: Intake) -> Service:
     )
 
 
-def _chores(lab: Lab, intake: Intake) -> tuple[Chore, ...]:
+def _chores(lab: Lab, intake: Intake, adoption: Adoption) -> tuple[Chore, ...]:
     def sweep() -> None:
         """Returns nothing, or a sweep that deleted something would be repeated at once."""
         lab.uploads.sweep()
 
+    def count(worker: Worker) -> bool:
+        return adoption.settled.is_set() and worker.step()
+
     workers = [Worker(lab, intake.lease_seconds) for _ in range(intake.counts_at_once)]
-    chores = [repeat("count", worker.step, POLL_SECONDS, lab.plates_waiting) for worker in workers]
+    chores = [
+        repeat("count", partial(count, worker), POLL_SECONDS, lab.plates_waiting)
+        for worker in workers
+    ]
     chores += [
         repeat("deliver", partial(delivering.deliver_next, lab.database), POLL_SECONDS)
     ] * DELIVERERS

@@ -6,17 +6,18 @@ import { when } from "@/words";
 
 import type { Section } from "./sections";
 
-const COUNTS_WITH = /^(bundle\.json|(surveyor|detector|classifier)\/\d+\/model\.onnx)$/;
+const COUNTS_WITH = /^(bundle\.json|[a-z_]+\/\d+\/model\.onnx)$/;
 const UNCHANGED = "Plates that are counted or waiting keep the model they have.";
 
 function nameOf({ label, version }: Model): string {
   return label ? `${label} (${version})` : version;
 }
 
-function status({ promoted, promotedBy, retired }: Model): string {
+function status({ promoted, promotedBy, retired, waiting }: Model): string {
+  if (waiting) return "waiting to be promoted";
   if (!promoted) return retired ? "retired" : "registered";
   return promotedBy === "system"
-    ? "in use, as the server was started with it"
+    ? "in use since the records began"
     : `in use, promoted by ${promotedBy.replace(/^user:/, "")}`;
 }
 
@@ -28,6 +29,28 @@ function promote(model: Model): Promise<boolean> {
     fields: [REASON],
     act: ({ reason }) => models.promoteModel({ version: model.version, reason }),
   });
+}
+
+function keep(model: Model): Promise<boolean> {
+  return ask({
+    title: `Keep ${nameOf(model)}`,
+    text: "It goes on counting. The model that waits stays registered, and can be promoted later.",
+    button: "Keep",
+    fields: [REASON],
+    act: ({ reason }) => models.promoteModel({ version: model.version, reason }),
+  });
+}
+
+/** Empty unless a model waits for an admin. */
+export async function waitingNotice(): Promise<string> {
+  const all = (await models.listModels({})).models;
+  const waiting = all.find((model) => model.waiting);
+  const inUse = all.find((model) => model.promoted);
+  if (!waiting) return "";
+  const meanwhile = inUse
+    ? `${nameOf(inUse)} goes on counting`
+    : "no photo is counted, since the model that made these records is gone";
+  return `A new model, ${nameOf(waiting)}, is waiting. Until you promote it under Models, ${meanwhile}.`;
 }
 
 function rollBack(from: Model, to: Model): Promise<boolean> {
@@ -68,10 +91,11 @@ export const modelSection: Section = {
   async rows() {
     const all = (await models.listModels({})).models;
     return all.toReversed().map((model) => {
-      const { version, label, classes, createTime, promoted, promotedBy, retired } = model;
+      const { version, label, classes, createTime, promoted, retired } = model;
       const replaced = all.find((other) => other.version === model.replacedVersion);
       const actions: Record<string, () => Promise<boolean>> = {};
-      if (promoted ? promotedBy === "system" : !retired) actions["Promote"] = () => promote(model);
+      if (promoted && all.some((other) => other.waiting)) actions["Keep"] = () => keep(model);
+      if (!promoted && !retired) actions["Promote"] = () => promote(model);
       if (!promoted && !retired) actions["Retire"] = () => retire(model);
       if (promoted && replaced) actions["Roll back"] = () => rollBack(model, replaced);
       return {

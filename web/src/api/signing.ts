@@ -1,4 +1,4 @@
-/** Signing: every signature starts with a fresh log-in. */
+/** Signing: every signature starts with proof of who is there. */
 import type { Sample } from "@/gen/platecount/v1/records_pb";
 import { ask } from "@/questions";
 
@@ -9,8 +9,12 @@ export async function logIn(name: string, password: string): Promise<void> {
   begin(await access.logIn({ name, password }));
 }
 
+async function idToken(): Promise<string> {
+  return (await import("./oidc")).idToken();
+}
+
 export async function logInAtProvider(): Promise<void> {
-  begin(await access.logIn({ idToken: await (await import("./oidc")).idToken() }));
+  begin(await access.logIn({ idToken: await idToken() }));
 }
 
 /** Says what the signature means, proves who is there, and then runs `act`. */
@@ -27,7 +31,9 @@ export function askToSign(
       ? []
       : [{ name: "password", label: "Password", kind: "password", needed: true }],
     async act({ password }) {
-      await (usesProvider() ? logInAtProvider() : logIn(session.name, password!));
+      // If the session has run out, this waits for the next one.
+      await access.getCaller({});
+      await access.reauthenticate(usesProvider() ? { idToken: await idToken() } : { password });
       await act();
     },
   });

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, ref, watch } from "vue";
 
+import { waitingNotice } from "@/admin/models";
 import { SECTIONS } from "@/admin/sections";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
@@ -9,7 +10,11 @@ const name = ref("Users");
 const secret = ref("");
 const section = computed(() => SECTIONS[name.value]!);
 const { data, problem, reload } = useLoaded(
-  async () => ({ name: name.value, rows: await section.value.rows() }),
+  async () => ({
+    name: name.value,
+    rows: await section.value.rows(),
+    notice: await waitingNotice(),
+  }),
   () => name.value,
   true,
 );
@@ -29,6 +34,7 @@ watch(name, () => (secret.value = ""));
       <v-tab v-for="(_, title) in SECTIONS" :key="title" :value="title">{{ title }}</v-tab>
     </v-tabs>
     <v-alert v-if="problem" type="error" :text="problem" />
+    <v-alert v-if="data?.notice" type="warning" :text="data.notice" />
     <v-alert v-if="secret" type="success">
       <p>Copy this secret now. It cannot be shown again.</p>
       <code data-test="secret" style="user-select: all">{{ secret }}</code>

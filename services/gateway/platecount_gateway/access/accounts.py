@@ -8,7 +8,8 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from platecount.core.errors import BadInputError, ExistsError
+from platecount.core.errors import BadInputError, ExistsError, StateError
+from platecount.core.roles import Role
 from platecount.v1.access_pb2 import UpdateUserRequest, User
 from platecount_gateway.access.callers import role_named
 from platecount_gateway.access.throttle import forgive
@@ -45,13 +46,15 @@ def create(ledger: Ledger, asked: User, password: str) -> User:
 
 def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
     user = ledger.find(USERS, asked.name) or ledger.get(USERS, asked.name.strip().lower())
-    secret = {}
+    secret, was_last_admin = {}, admins(ledger) == [user]
     if asked.HasField("full_name"):
         user.full_name = checks.identifier("full_name", asked.full_name)
     if asked.HasField("role"):
         user.role = role_named(asked.role)
     if asked.HasField("disabled"):
         user.disabled = asked.disabled
+    if was_last_admin and (user.disabled or user.role != Role.ADMIN):
+        raise StateError(f"{user.name} is the last admin: make someone else an admin first")
     if asked.HasField("password"):
         if not LOCAL_NAME.fullmatch(user.name):
             raise BadInputError(
@@ -61,8 +64,16 @@ def update(ledger: Ledger, asked: UpdateUserRequest) -> User:
         user.password_time.CopyFrom(now())
         forgive(ledger, user.name)
     if ledger.save(USERS, user, "user.updated", **secret):
-        ledger.connection.execute(sessions.delete().where(sessions.c.user == user.name))
+        end_sessions(ledger, user.name)
     return user
+
+
+def admins(ledger: Ledger) -> list[User]:
+    return [user for user in ledger.all(USERS) if user.role == Role.ADMIN and not user.disabled]
+
+
+def end_sessions(ledger: Ledger, name: str) -> None:
+    ledger.connection.execute(sessions.delete().where(sessions.c.user == name))
 
 
 def is_right(password: str, password_hash: str | None) -> bool:

@@ -41,6 +41,12 @@ def caller() -> Caller:
     return current
 
 
+def caller_is(role: Role) -> bool:
+    """False in background work, which has no caller."""
+    current = CALLER.get()
+    return current is not None and current.role.includes(role)
+
+
 def console_actor() -> str:
     try:
         return f"console:{getpass.getuser()}"

@@ -15,12 +15,14 @@ _METHODS = {
         GetSample ListSamples ListReleases ExportResults GetReport ListChanges ListAuditEvents
         ListMethods GetPlate GetPlateResult ListPlates GetPhoto LogOut GetCaller ChangePassword
         ListAwaitedPlates GetTrend GetCorrections GetMethod ListModels ListLabelledPlates
+        Reauthenticate
     """,
     Role.TECHNICIAN: """
         CountPlate CountPlateUpload CountPlates CreateSample UpdateSample ImportWorklist SignTests
         ReopenTest SubmitPlate AddReading PlacePlate EditPlate OverrideCount ReportReading
         ConfirmColonies AcceptPlate VoidPlate PostPhoto
     """,
+    Role.REVIEWER: "LiftHolds",
 }
 LEAST_ROLE = {method: role for role, methods in _METHODS.items() for method in methods.split()}
 """Any other method needs an admin."""

@@ -43,19 +43,34 @@ class Sessions:
             return self._start(ledger, ledger.get(USERS, name), time.time())
 
     def log_in_with(self, id_token: str) -> Session:
+        user, authenticated = self._identify(id_token)
+        with writing(self.database, f"user:{user.name}") as ledger:
+            _follow_provider(ledger, user)
+            return self._start(ledger, user, authenticated)
+
+    def reauthenticate(self, caller: Caller, password: str, id_token: str) -> Caller:
+        """Lets the caller's own session sign again."""
+        caller.require_person("sign")
+        if id_token:
+            user, authenticated = self._identify(id_token)
+            if user.name != caller.name:
+                raise UnauthenticatedError(f"this is the session of {caller.full_name}")
+        else:
+            self.check_password(caller.name, password)
+            authenticated = time.time()
+        with writing(self.database, caller.actor) as ledger:
+            if id_token:
+                _follow_provider(ledger, user)
+            own = sessions.update().where(sessions.c.sha256 == caller.session)
+            if not ledger.connection.execute(own.values(authenticated=authenticated)).rowcount:
+                raise UnauthenticatedError("the session has ended")
+            ledger.log("user.reauthenticated", f"users/{caller.name}")
+            return self._caller(ledger.get(USERS, caller.name), caller.session, authenticated)
+
+    def _identify(self, id_token: str) -> tuple[User, float]:
         if self.provider is None:
             raise UnauthenticatedError("OpenID Connect is not set up")
-        user, authenticated = self.provider.identify(id_token)
-        with writing(self.database, f"user:{user.name}") as ledger:
-            known = ledger.find(USERS, user.name)
-            user.disabled = bool(known and known.disabled)
-            ledger.save(
-                USERS,
-                user,
-                "user.updated" if known else "user.created",
-                "as the identity provider says",
-            )
-            return self._start(ledger, user, authenticated)
+        return self.provider.identify(id_token)
 
     def check_password(self, name: str, password: str) -> str:
         """Returns the account's name as it is stored."""
@@ -105,8 +120,10 @@ class Sessions:
         )
 
     def log_out(self, caller: Caller) -> None:
-        with self.database.writing() as connection:
-            connection.execute(sessions.delete().where(sessions.c.sha256 == caller.session))
+        if caller.session:
+            with writing(self.database, caller.actor) as ledger:
+                accounts.end_sessions(ledger, caller.name)
+                ledger.log("user.logged_out", f"users/{caller.name}")
 
     def _caller(self, user: User, session: str, authenticated: float) -> Caller:
         return Caller(
@@ -116,3 +133,10 @@ class Sessions:
             session,
             authenticated + self.signing_seconds,
         )
+
+
+def _follow_provider(ledger: Ledger, user: User) -> None:
+    known = ledger.find(USERS, user.name)
+    user.disabled = bool(known and known.disabled)
+    action = "user.updated" if known else "user.created"
+    ledger.save(USERS, user, action, "as the identity provider says")

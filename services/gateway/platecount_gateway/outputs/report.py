@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from google.protobuf.timestamp_pb2 import Timestamp
 from reportlab.platypus import Flowable, Image, Table
 
 from platecount.core import overlay
@@ -13,9 +12,10 @@ from platecount.core.methods import Method
 from platecount.core.results import Tally, interval_text, listed
 from platecount.core.rpc.packing import unpack
 from platecount.v1.cfu_pb2 import Cfu
-from platecount.v1.records_pb2 import AuditEvent, Plate, Sample, Test
+from platecount.v1.records_pb2 import Plate, Sample, Test
 from platecount.v1.samples_pb2 import File
-from platecount_gateway.outputs.typesetting import WIDTH, document, table, text
+from platecount_gateway.outputs.report_changes import changes, control_failures
+from platecount_gateway.outputs.typesetting import WIDTH, document, table, text, when
 from platecount_gateway.records import audit, methods, places, readings, results
 from platecount_gateway.records.documents import now, plain
 from platecount_gateway.records.kinds import RELEASES
@@ -24,21 +24,6 @@ from platecount_gateway.records.ledger import Ledger
 from platecount_gateway.uploads import photo_key
 
 PICTURE_SIDE, PICTURES_A_ROW = 700, 3
-CHANGES = {
-    "plate.edited": "Colonies corrected",
-    "plate.overridden": "Count overridden",
-    "plate.reading_added": "Reading added",
-    "plate.reading_chosen": "Another reading reported",
-    "plate.recounted": "Counted under another method",
-    "plate.confirmed": "Confirmations entered",
-    "plate.placed": "Plate placed",
-    "plate.voided": "Plate voided",
-    "sample.updated": "Sample changed",
-    "test.reopened": "Test reopened",
-}
-DERIVED = re.compile(
-    r"\b(edits|results|counts|warnings|open_points|signatures|state|needs_review|classes|review_reasons|reviewed_by)\b|^readings\.\d+$"
-)
 
 
 def report(lab: Lab, ledger: Ledger, sample: Sample) -> File:
@@ -55,18 +40,15 @@ def report(lab: Lab, ledger: Ledger, sample: Sample) -> File:
             test,
             [plate for plate in plates if plate.place.test_code == test.code],
         )
-    story += _changes(audit.events(ledger, audit.of_sample(ledger, sample.id)), plates)
-    footer = f"Printed {_when(now())}. Audit head {audit.head_text(ledger)}"
-    name = re.sub(r"[^A-Za-z0-9._-]+", "_", sample.id).strip("._") or "sample"
+    story += control_failures(ledger, sample)
+    story += changes(ledger, sample)
+    footer = f"Printed {when(now())}. Audit head {audit.head_text(ledger)}"
+    name = re.sub(r"[^\w.-]+", "_", sample.id).strip("._") or "sample"
     return File(
         name=f"{name}.pdf",
         media_type="application/pdf",
         content=document(f"Sample {sample.id}", footer, story),
     )
-
-
-def _when(time: Timestamp) -> str:
-    return f"{time.ToDatetime():%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _description(sample: Sample) -> Iterator[tuple[str, str]]:
@@ -75,7 +57,7 @@ def _description(sample: Sample) -> Iterator[tuple[str, str]]:
         ("Product", sample.product),
         ("Batch", sample.batch),
         ("Sampling point", sample.sampling_point),
-        ("Sampled", _when(sample.sample_time) if sample.HasField("sample_time") else ""),
+        ("Sampled", when(sample.sample_time) if sample.HasField("sample_time") else ""),
         (
             "Basis",
             ", ".join(
@@ -93,7 +75,8 @@ def _test(
     lab: Lab, ledger: Ledger, sample: Sample, test: Test, plates: Sequence[Plate]
 ) -> Iterator[Flowable]:
     rules = methods.rules_of(ledger, test)
-    yield text(f"Test {test.code}: {test.state}", "heading")
+    verdict = f". Verdict: {test.verdict}" if test.verdict else ""
+    yield text(f"Test {test.code}: {test.state}{verdict}", "heading")
     yield text(". ".join(_conditions(test, rules)) + ".")
     amendments = [
         r
@@ -126,7 +109,7 @@ def _test(
     yield from (text(line, "warning") for line in (*test.holds, *test.open_points, *test.warnings))
     if test.signatures:
         signed = [
-            [s.meaning.capitalize(), f"{s.full_name} ({s.user})", _when(s.time)]
+            [s.meaning.capitalize(), f"{s.full_name} ({s.user})", when(s.time)]
             for s in test.signatures
         ]
         yield table(["Signature", "By", "At"], signed, [2, 6, 4])
@@ -192,9 +175,14 @@ def _notes(plate: Plate) -> Iterator[str]:
     yield reading.label
     yield reading.failure
     yield listed(unpack(Tally, tally) for tally in reading.classes)
-    yield from (flag.replace("_", " ") for flag in reading.flags)
+    if reading.flags:
+        yield f"flagged: {', '.join(reading.flags).replace('_', ' ')}"
+    if plate.finding:
+        yield f"accepted as {plate.finding.replace('_', ' ')}"
     if reading.HasField("hand_count"):
         yield "counted by hand"
+    elif reading.photo_sha256 and not (plate.reviewed_by or plate.void_reason):
+        yield "not accepted by a person"
     if reading.edits:
         yield "corrected"
     if 0 < reading.share < 1:
@@ -226,27 +214,3 @@ def _picture(lab: Lab, ledger: Ledger, plate: Plate) -> list[Flowable]:
         ),
         caption,
     ]
-
-
-def _changes(events: Sequence[AuditEvent], plates: Sequence[Plate]) -> Iterator[Flowable]:
-    names = {f"plates/{plate.id}": places.described(plate.place) for plate in plates}
-    rows = []
-    for event in events:
-        if event.action in CHANGES and (event.reason or event.action != "plate.placed"):
-            values = [
-                f"{c.field}: {c.old_json or 'none'} to {c.new_json or 'none'}"[:200]
-                for c in event.changes
-                if not DERIVED.search(c.field)
-            ]
-            what = f"{CHANGES[event.action]}: {names.get(event.resource, '')}".removesuffix(": ")
-            rows.append(
-                [_when(event.time), event.actor, what, "; ".join(values[:10]), event.reason]
-            )
-    yield text("Changes", "heading")
-    if rows:
-        yield text("The data of this sample were changed after they were first recorded.")
-        yield table(
-            ["When", "Who", "What", "Values", "Reason"], rows, [2.2, 2.2, 3.5, 4, 3.5], "small"
-        )
-    else:
-        yield text("No data were changed after they were first recorded.")

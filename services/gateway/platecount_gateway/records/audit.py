@@ -1,14 +1,17 @@
 """Reads the audit trail."""
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, or_, select
 
+from platecount.core.roles import Role
 from platecount.v1.records_pb2 import AuditEvent
-from platecount_gateway.database.schema import audit_events
+from platecount_gateway.access.callers import caller_is
+from platecount_gateway.database.schema import audit_events, webhooks
 from platecount_gateway.records.documents import parse
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import Ledger
 
 STREAMED = {"yield_per": 500}
+HIDDEN = '"shown only to an admin"'
 
 
 def events(
@@ -22,13 +25,40 @@ def events(
     for row in ledger.connection.execute(query):
         found.append(parse(AuditEvent, row.document))
         found[-1].sha256 = row.sha256
+        if row.resource.startswith(f"{webhooks.name}/") and not caller_is(Role.ADMIN):
+            _hide_address(found[-1])
     return found
 
 
+def _hide_address(event: AuditEvent) -> None:
+    """A webhook's address may hold a secret, and only an admin may list webhooks."""
+    for change in event.changes:
+        if change.field == "url":
+            change.old_json, change.new_json = (
+                HIDDEN if value else "" for value in (change.old_json, change.new_json)
+            )
+
+
 def of_sample(ledger: Ledger, sample_id: str) -> ColumnElement[bool]:
-    """Its own events, and all of its plates': those from before they were matched as well."""
-    placed = select(audit_events.c.resource).where(audit_events.c.sample_id == sample_id).distinct()
-    return audit_events.c.resource.in_(ledger.connection.scalars(placed).all())
+    """Its own events, and its plates' from their first until the one that moved them away."""
+    columns = audit_events.c
+    stays = (
+        select(columns.resource, func.max(columns.sequence).label("last"))
+        .where(columns.sample_id == sample_id)
+        .group_by(columns.resource)
+        .subquery()
+    )
+    after = (columns.resource == stays.c.resource) & (columns.sequence > stays.c.last)
+    departure = select(func.min(columns.sequence)).where(after).scalar_subquery()
+    rows = ledger.connection.execute(select(stays.c.resource, departure)).all()
+    return or_(
+        columns.resource.in_([resource for resource, moved in rows if moved is None]),
+        *(
+            (columns.resource == resource) & (columns.sequence <= moved)
+            for resource, moved in rows
+            if moved is not None
+        ),
+    )
 
 
 def head_text(ledger: Ledger) -> str:

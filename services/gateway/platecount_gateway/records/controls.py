@@ -1,23 +1,37 @@
-"""Blanks and positive controls, which hold the samples linked to them until they pass."""
+"""Blanks and positive controls, which hold the samples linked to them until they pass.
+
+A failure is noted on the control, and holds until a reviewer lifts it. So it does not matter by
+which change, or by how many, a control comes to pass.
+"""
 
 from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError
-from platecount.v1.records_pb2 import Sample, Test
+from platecount.core.errors import BadInputError, StateError
+from platecount.core.roles import Role
+from platecount.v1.records_pb2 import ControlFailure, Sample, Test
+from platecount_gateway.access.callers import caller, caller_is
 from platecount_gateway.database.schema import controls
+from platecount_gateway.records import checks
+from platecount_gateway.records.documents import now, refill
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.ledger import Ledger
 
 SAMPLE, POSITIVE = "sample", "positive_control"
 KINDS = (SAMPLE, "blank", POSITIVE)
+LIFTED, UPDATED = "control.holds_lifted", "sample.updated"
+"""Audit actions."""
 
 
 def link(ledger: Ledger, sample: Sample) -> None:
     if sample.control_ids and sample.kind != SAMPLE:
         raise BadInputError("a control cannot have controls of its own")
-    ledger.connection.execute(controls.delete().where(controls.c.sample_id == sample.id))
+    own = controls.c.sample_id == sample.id
+    linked = ledger.connection.scalars(select(controls.c.control_id).where(own))
+    if set(linked) - set(sample.control_ids):
+        caller().require(Role.REVIEWER, "unlinking a control")
+    ledger.connection.execute(controls.delete().where(own))
     for control_id in sample.control_ids:
         if ledger.get(SAMPLES, control_id).kind == SAMPLE:
             raise BadInputError(f"{control_id!r} is neither a blank nor a positive control")
@@ -35,23 +49,101 @@ def controlled_by(ledger: Ledger, control: Sample) -> list[Sample]:
 
 def holds(control: Sample, test_code: str) -> Iterator[str]:
     """A control's test with the same code speaks for a test. Failing that, all of its tests do."""
+    name = f"The {control.kind.replace('_', ' ')} {control.id}"
+    noted = {
+        failure.test_code: failure
+        for failure in _standing(control)
+        if test_code.casefold() not in map(str.casefold, failure.other_tests)
+    }
     same = [test for test in control.tests if test.code.casefold() == test_code.casefold()]
-    for test in same or control.tests:
-        if problem := _problem(control.kind, test):
-            yield f"The {control.kind.replace('_', ' ')} {control.id} ({test.code}) {problem}."
+    for test in control.tests:
+        problem = _failure(control, test)
+        if problem and (noted.pop(test.code, None) or test in (same or control.tests)):
+            yield f"{name} ({test.code}) {problem}."
+        elif not _is_final(test) and test in (same or control.tests):
+            yield f"{name} ({test.code}) has no final result."
+    for code, failure in noted.items():
+        yield (
+            f"{name} ({code}) {failure.problem}. It has been changed since, and only a reviewer"
+            " can lift the hold."
+        )
 
 
-def _problem(kind: str, test: Test) -> str:
-    if not test.results or test.open_points:
-        return "has no final result"
+def note_failures(ledger: Ledger, control: Sample, action: str, reason: str) -> None:
+    """Brings `failures` up to date, before a control is saved. `reason` is a person's own."""
+    if control.kind == SAMPLE:
+        return
+    before = ledger.find(SAMPLES, control.id) or Sample(kind=control.kind)
+    refill(control.failures, before.failures)
+    tests, mended = {test.code: test for test in control.tests}, set()
+    for test in before.tests:
+        after, problem = tests.get(test.code), _failure(before, test)
+        settled = after is None or (_is_final(after) and not _failure(control, after))
+        # Dropping a test, or a plate that it awaits, would lift a hold with nothing counted.
+        dropped = action == UPDATED and settled and not _is_final(test)
+        if dropped and not problem and controlled_by(ledger, control):
+            problem = "had no final result"
+        _note(control, before, test, problem)
+        if problem and settled:
+            mended.add(test.code)
+    for test in control.tests:
+        _note(control, control, test, _failure(control, test))
+    if action == LIFTED:
+        _lift(ledger, _liftable(control), checks.reason(reason))
+    elif reason.strip() and caller_is(Role.REVIEWER):
+        _lift(ledger, [each for each in _standing(control) if each.test_code in mended], reason)
+
+
+def _standing(control: Sample) -> list[ControlFailure]:
+    return [failure for failure in control.failures if not failure.lifted_by]
+
+
+def _note(control: Sample, seen: Sample, test: Test, problem: str) -> None:
+    if problem and all(failure.test_code != test.code for failure in _standing(control)):
+        others = [other.code for other in seen.tests if other.code != test.code]
+        control.failures.add(test_code=test.code, problem=problem, time=now(), other_tests=others)
+
+
+def _liftable(control: Sample) -> list[ControlFailure]:
+    failing = {test.code for test in control.tests if _failure(control, test)}
+    if liftable := [each for each in _standing(control) if each.test_code not in failing]:
+        return liftable
+    raise StateError(
+        f"{control.id} still fails: correct it, or unlink it from the sample"
+        if failing
+        else f"{control.id} has no failure to lift"
+    )
+
+
+def _lift(ledger: Ledger, failures: list[ControlFailure], reason: str) -> None:
+    for failure in failures:
+        failure.lifted_by, failure.lift_reason = ledger.actor, reason
+        failure.lift_time.CopyFrom(now())
+
+
+def _is_final(test: Test) -> bool:
+    return bool(test.results) and not test.open_points
+
+
+def _failure(control: Sample, test: Test) -> str:
+    """Growth on a blank counts from when it is first seen, though other plates are to come."""
+    if not test.results:
+        return ""
     total = test.results[0]
     verdicts = {result.verdict for result in test.results}
-    # Limits on a blank say how much growth is allowed. Without them, none is.
-    unexpected = (
-        not total.present
-        if kind == POSITIVE
-        else total.present and total.verdict not in ("pass", "alert")
-    )
-    if total.HasField("comparator") and not unexpected and not verdicts & {"fail", "inconclusive"}:
-        return ""
-    return f"failed: {total.text}"
+    beyond_limits = not total.HasField("comparator") or verdicts & {"fail", "inconclusive"}
+    if control.kind == POSITIVE:
+        failed = _is_final(test) and (beyond_limits or not total.present)
+    elif total.present:
+        failed = beyond_limits or not _allows_growth(test)
+    else:
+        failed = _is_final(test) and beyond_limits
+    return f"failed: {total.text}" if failed else ""
+
+
+def _allows_growth(blank: Test) -> bool:
+    """Up to its maximum or, without one, to its alert limit. With neither, none is allowed."""
+    limits = [limit for limit in blank.limits if not limit.class_name]
+    if blank.grade or any(limit.HasField("maximum") for limit in limits):
+        return blank.results[0].verdict in ("pass", "alert")
+    return blank.results[0].verdict == "pass" and any(limit.HasField("alert") for limit in limits)

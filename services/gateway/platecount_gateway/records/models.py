@@ -12,56 +12,49 @@ from platecount.core.store import ObjectStore
 from platecount.core.store.models import put_model, put_wanted
 from platecount.v1.models_pb2 import Model
 from platecount_gateway.database.schema import jobs
-from platecount_gateway.records import checks, plates
+from platecount_gateway.records import checks
 from platecount_gateway.records.documents import now
 from platecount_gateway.records.kinds import METHODS, MODELS, PLATES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import SYSTEM, Ledger, reading, writing
-from platecount_gateway.records.pinning import promoted
-from platecount_gateway.records.readings import QUEUED, method_of, reading_of
+from platecount_gateway.records.pinning import kept_version, promoted, takes_over
+from platecount_gateway.records.readings import QUEUED
 from platecount_gateway.trial import check_settings, try_model
 
 log = structlog.get_logger()
 
 
-def adopt(lab: Lab) -> None:
-    """What a server does as it starts: in its health check, since the store may be down then."""
-    with reading(lab.database) as ledger:
-        # Records that were restored under a running server may name no model.
-        if lab.model_adopted.is_set() and promoted(ledger):
-            return
-    register_own(lab)
-    with writing(lab.database) as ledger:
-        _requeue_orphans(lab, ledger)
-    lab.model_adopted.set()
-
-
 def register_own(lab: Lab) -> None:
-    """The model that the server was started with counts until an admin chooses one."""
+    """The model that the server was started with counts only if it displaces none."""
     bundle = lab.pipeline.bundle
     label = "shipped" if bundle.folder == shipped_models() else ""
     put_model(lab.uploads.store, bundle)
     with writing(lab.database) as ledger:
-        model, chosen = _record(lab, ledger, bundle, label), promoted(ledger)
-        if chosen is None or chosen.promoted_by == SYSTEM:
-            _promote(ledger, model, "the server was started with it")
-        elif chosen.version != model.version:
-            log.warning(
-                "an admin's choice of model stands over the one that the server was started with",
-                promoted=chosen.version,
-                started_with=model.version,
-            )
+        waits = would_wait(ledger, bundle.version)
+        model = _record(lab, ledger, bundle, label)
+        if takes_over(ledger, model.version):
+            # An admin's choice of this same model must stay on record as theirs.
+            if not model.promoted:
+                _promote(ledger, model, "the server was started with it")
+            return
+        if waits:
+            _stop_waiting(ledger, model, "the server was started with another")
+            model.waiting = True
+            ledger.save(MODELS, model, "model.waiting", "the server was started with it")
+        log.warning(
+            "a new model waits for an admin to promote it"
+            if waits
+            else "an admin's choice of model stands over the one that the server was started with",
+            in_use=kept_version(ledger),
+            started_with=model.version,
+        )
 
 
-def _requeue_orphans(lab: Lab, ledger: Ledger) -> None:
-    """Photos may wait for a model that was never stored, in records from before models were."""
-    known = [model.version for model in ledger.all(MODELS)]
-    columns = PLATES.table.c
-    for plate in ledger.all(PLATES, columns.state == QUEUED, columns.model_version.not_in(known)):
-        if len(plate.readings) < plates.MOST_READINGS:
-            reason = f"model {reading_of(plate).model_version} is not registered"
-            plates.count_again(lab, ledger, plate, method_of(ledger, plate), "the model in use")
-            plates.write(ledger, plate, "plate.reading_added", reason)
+def would_wait(ledger: Ledger, version: str) -> bool:
+    """Whether an admin has yet to decide on this model, if a server is started with it."""
+    model, chosen = ledger.find(MODELS, version), promoted(ledger)
+    decided = model and not model.waiting and chosen and chosen.promoted_by != SYSTEM
+    return not (decided or takes_over(ledger, version))
 
 
 def register(lab: Lab, actor: str, bundle: Bundle, label: str) -> Model:
@@ -109,7 +102,7 @@ def retire(lab: Lab, ledger: Ledger, version: str, reason: str) -> Model:
     model = ledger.get(MODELS, version.strip().lower())
     if need := next(_needs(lab, ledger, model), None):
         raise StateError(f"model {model.version} cannot be retired: {need}")
-    model.retired = True
+    model.retired, model.waiting = True, False
     ledger.save(MODELS, model, "model.retired", checks.reason(reason))
     publish(ledger, lab.uploads.store)
     return model
@@ -170,6 +163,14 @@ def _swap(ledger: Ledger, leaving: Model | None, model: Model, action: str, reas
     if leaving:
         leaving.promoted, leaving.promoted_by = False, ""
         ledger.save(MODELS, leaving, "model.replaced", reason)
-    model.promoted, model.promoted_by = True, ledger.actor
+    _stop_waiting(ledger, model, reason)
+    model.promoted, model.promoted_by, model.waiting = True, ledger.actor, False
     ledger.save(MODELS, model, action, reason)
     return model
+
+
+def _stop_waiting(ledger: Ledger, preferred: Model, reason: str) -> None:
+    for model in ledger.all(MODELS):
+        if model.waiting and model.version != preferred.version:
+            model.waiting = False
+            ledger.save(MODELS, model, "model.passed_over", reason)

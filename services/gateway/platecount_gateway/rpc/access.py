@@ -37,6 +37,9 @@ class Access(Handlers, AccessServiceServicer):
             else api.LogInOptions()
         )
 
+    def Reauthenticate(self, request: api.ReauthenticateRequest, context: object) -> api.Caller:
+        return _message(self._sessions.reauthenticate(caller(), request.password, request.id_token))
+
     def LogOut(self, request: api.LogOutRequest, context: object) -> api.LogOutResponse:
         self._sessions.log_out(caller())
         return api.LogOutResponse()
