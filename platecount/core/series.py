@@ -12,7 +12,7 @@ UNITS = {
     "plate": "CFU/plate", "glove": "CFU/glove", "air": "CFU/m³", "exposure": "CFU/4 h",
 }  # fmt: skip
 NEEDED = {"cm2": "area_cm2", "air": "air_litres", "exposure": "exposure_minutes"}
-CONDITIONS = ("", "too_numerous", "spreader", "accident", "missing")
+CONDITIONS = ("", "too_numerous", "spreader", "accident", "missing", "undecided")
 MOST_HOLES = 5000
 LARGEST_AMOUNT = 1e6
 

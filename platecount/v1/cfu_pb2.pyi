@@ -154,7 +154,9 @@ class PlateCount(_message.Message):
     count: _builtins.int
     """For a too-numerous plate, the least it holds, or 0 if that is unknown."""
     condition: _builtins.str
-    """Empty, "too_numerous", "spreader", "accident" or "missing"."""
+    """Empty, "too_numerous", "spreader", "accident", "missing", or "undecided" for a flagged plate
+    that waits for a person.
+    """
     share: _builtins.float
     """The share of the agar that was counted."""
     @_builtins.property

@@ -186,18 +186,48 @@ Global___UpdateSampleRequest: _TypeAlias = UpdateSampleRequest  # noqa: Y015
 class ImportWorklistRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ColumnsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CONTENT_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     DATE_ORDER_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
-    """A CSV or XLSX file."""
+    """A CSV, XLSX, XLS or ODS file."""
     method: _builtins.str
     """For rows that name no method."""
     time_zone: _builtins.str
     """For times that name no zone, such as "Europe/Paris". The default is the server's."""
     date_order: _builtins.str
     """"day-first" or "month-first". Needed only for a date such as 01/02/2027."""
+    validate_only: _builtins.bool
+    """Stores nothing, and answers how the table is read. What would refuse it is then in `problem`."""
+    @_builtins.property
+    def columns(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What columns are, by heading: {"Menge": "volume_ul", "Rack": "note"}. A worklist is refused if
+        a column that could change a result is neither understood nor named here.
+        """
+
     def __init__(
         self,
         *,
@@ -205,10 +235,12 @@ class ImportWorklistRequest(_message.Message):
         method: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         date_order: _builtins.str = ...,
+        columns: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        validate_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "date_order", b"date_order", "method", b"method", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "content", b"content", "date_order", b"date_order", "method", b"method", "time_zone", b"time_zone", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -221,25 +253,94 @@ class ImportWorklistResponse(_message.Message):
     SAMPLE_IDS_FIELD_NUMBER: _builtins.int
     PLANNED_PLATES_FIELD_NUMBER: _builtins.int
     MATCHED_PLATES_FIELD_NUMBER: _builtins.int
+    SUGGESTED_PLATES_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    MEANINGS_FIELD_NUMBER: _builtins.int
     planned_plates: _builtins.int
     """Those that were not planned before."""
     matched_plates: _builtins.int
+    suggested_plates: _builtins.int
+    """Photos that came earlier and fit a planned plate. See Plate.suggested_place."""
+    problem: _builtins.str
+    """The rest is set only with `validate_only`.
+
+    Why the import would be refused. Empty if it would succeed.
+    """
     @_builtins.property
     def sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___WorklistColumn]:
+        """From left to right."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Lines and sheets that were passed over, and what holds where the table has no column for it."""
+
+    @_builtins.property
+    def samples(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Sample]:
+        """The first 10 samples, as the table gives them."""
+
+    @_builtins.property
+    def meanings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a column can be said to be."""
+
     def __init__(
         self,
         *,
         sample_ids: _abc.Iterable[_builtins.str] | None = ...,
         planned_plates: _builtins.int = ...,
         matched_plates: _builtins.int = ...,
+        suggested_plates: _builtins.int = ...,
+        columns: _abc.Iterable[Global___WorklistColumn] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        problem: _builtins.str = ...,
+        samples: _abc.Iterable[_records_pb2.Sample] | None = ...,
+        meanings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matched_plates", b"matched_plates", "planned_plates", b"planned_plates", "sample_ids", b"sample_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "matched_plates", b"matched_plates", "meanings", b"meanings", "notes", b"notes", "planned_plates", b"planned_plates", "problem", b"problem", "sample_ids", b"sample_ids", "samples", b"samples", "suggested_plates", b"suggested_plates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportWorklistResponse: _TypeAlias = ImportWorklistResponse  # noqa: Y015
+
+@_typing.final
+class WorklistColumn(_message.Message):
+    """How one column of a worklist is read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADING_FIELD_NUMBER: _builtins.int
+    MEANING_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    heading: _builtins.str
+    """"column E" where it has none."""
+    meaning: _builtins.str
+    """Such as "volume_ul". A "note" or a "group" is kept as one of the sample's own fields. Empty
+    where it is not understood and could change a result.
+    """
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its first few different cells."""
+
+    def __init__(
+        self,
+        *,
+        heading: _builtins.str = ...,
+        meaning: _builtins.str = ...,
+        examples: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "heading", b"heading", "meaning", b"meaning"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WorklistColumn: _TypeAlias = WorklistColumn  # noqa: Y015
 
 @_typing.final
 class SignTestsRequest(_message.Message):
@@ -339,6 +440,33 @@ class ReopenTestRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReopenTestRequest: _TypeAlias = ReopenTestRequest  # noqa: Y015
+
+@_typing.final
+class LiftHoldsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLE_ID_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    sample_id: _builtins.str
+    """The control."""
+    etag: _builtins.str
+    reason: _builtins.str
+    """Needed. The report of each linked sample shows it."""
+    def __init__(
+        self,
+        *,
+        sample_id: _builtins.str = ...,
+        etag: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "reason", b"reason", "sample_id", b"sample_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LiftHoldsRequest: _TypeAlias = LiftHoldsRequest  # noqa: Y015
 
 @_typing.final
 class ListReleasesRequest(_message.Message):
@@ -661,15 +789,23 @@ class TrendPoint(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
     sample_id: _builtins.str
     test_code: _builtins.str
     state: _builtins.str
+    verdict: _builtins.str
+    """As in Test: the worst of the total's and the classes'."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def result(self) -> _cfu_pb2.Cfu: ...
     @_builtins.property
     def limit(self) -> _cfu_pb2.Limit: ...
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Cfu]:
+        """The result of each class and each sum of classes."""
+
     def __init__(
         self,
         *,
@@ -679,10 +815,12 @@ class TrendPoint(_message.Message):
         state: _builtins.str = ...,
         result: _cfu_pb2.Cfu | None = ...,
         limit: _cfu_pb2.Limit | None = ...,
+        verdict: _builtins.str = ...,
+        classes: _abc.Iterable[_cfu_pb2.Cfu] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "result", b"result", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "result", b"result", "sample_id", b"sample_id", "state", b"state", "test_code", b"test_code", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "limit", b"limit", "result", b"result", "sample_id", b"sample_id", "state", b"state", "test_code", b"test_code", "time", b"time", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -75,6 +75,11 @@ class SampleServiceStub:
                 request_serializer=platecount_dot_v1_dot_samples__pb2.ReopenTestRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_records__pb2.Sample.FromString,
                 _registered_method=True)
+        self.LiftHolds = channel.unary_unary(
+                '/platecount.v1.SampleService/LiftHolds',
+                request_serializer=platecount_dot_v1_dot_samples__pb2.LiftHoldsRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_records__pb2.Sample.FromString,
+                _registered_method=True)
         self.ListReleases = channel.unary_unary(
                 '/platecount.v1.SampleService/ListReleases',
                 request_serializer=platecount_dot_v1_dot_samples__pb2.ListReleasesRequest.SerializeToString,
@@ -163,7 +168,7 @@ class SampleServiceServicer:
 
     def ImportWorklist(self, request, context):
         """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
-        again changes nothing. Plates that were waiting are matched to it.
+        again changes nothing. A photo that came before it is matched only when a person agrees.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -179,6 +184,13 @@ class SampleServiceServicer:
 
     def ReopenTest(self, request, context):
         """Withdraws a test's signatures. An approved one needs the role reviewer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LiftHolds(self, request, context):
+        """Lifts the holds of a control that failed and no longer does. It needs the role reviewer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -289,6 +301,11 @@ def add_SampleServiceServicer_to_server(servicer, server):
             'ReopenTest': grpc.unary_unary_rpc_method_handler(
                     servicer.ReopenTest,
                     request_deserializer=platecount_dot_v1_dot_samples__pb2.ReopenTestRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_records__pb2.Sample.SerializeToString,
+            ),
+            'LiftHolds': grpc.unary_unary_rpc_method_handler(
+                    servicer.LiftHolds,
+                    request_deserializer=platecount_dot_v1_dot_samples__pb2.LiftHoldsRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_records__pb2.Sample.SerializeToString,
             ),
             'ListReleases': grpc.unary_unary_rpc_method_handler(
@@ -535,6 +552,33 @@ class SampleService:
             target,
             '/platecount.v1.SampleService/ReopenTest',
             platecount_dot_v1_dot_samples__pb2.ReopenTestRequest.SerializeToString,
+            platecount_dot_v1_dot_records__pb2.Sample.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LiftHolds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.SampleService/LiftHolds',
+            platecount_dot_v1_dot_samples__pb2.LiftHoldsRequest.SerializeToString,
             platecount_dot_v1_dot_records__pb2.Sample.FromString,
             options,
             channel_credentials,

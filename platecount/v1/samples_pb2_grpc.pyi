@@ -47,7 +47,7 @@ class SampleServiceStub:
     """Replaces every field that is not output only. Unlinking a control needs the role reviewer."""
     ImportWorklist: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ImportWorklistRequest, _samples_pb2.ImportWorklistResponse]
     """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
-    again changes nothing. Plates that were waiting are matched to it.
+    again changes nothing. A photo that came before it is matched only when a person agrees.
     """
     SignTests: _grpc.UnaryUnaryMultiCallable[_samples_pb2.SignTestsRequest, _samples_pb2.SignTestsResponse]
     """Signs all the tests or none. It needs a person who has just logged in, never a token.
@@ -55,6 +55,8 @@ class SampleServiceStub:
     """
     ReopenTest: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ReopenTestRequest, _records_pb2.Sample]
     """Withdraws a test's signatures. An approved one needs the role reviewer."""
+    LiftHolds: _grpc.UnaryUnaryMultiCallable[_samples_pb2.LiftHoldsRequest, _records_pb2.Sample]
+    """Lifts the holds of a control that failed and no longer does. It needs the role reviewer."""
     ListReleases: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ListReleasesRequest, _samples_pb2.ListReleasesResponse]
     ExportResults: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ExportResultsRequest, _samples_pb2.File]
     """A row for each result, as CSV or XLSX."""
@@ -93,7 +95,7 @@ class SampleServiceAsyncStub(SampleServiceStub):
     """Replaces every field that is not output only. Unlinking a control needs the role reviewer."""
     ImportWorklist: _aio.UnaryUnaryMultiCallable[_samples_pb2.ImportWorklistRequest, _samples_pb2.ImportWorklistResponse]  # type: ignore[assignment]
     """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
-    again changes nothing. Plates that were waiting are matched to it.
+    again changes nothing. A photo that came before it is matched only when a person agrees.
     """
     SignTests: _aio.UnaryUnaryMultiCallable[_samples_pb2.SignTestsRequest, _samples_pb2.SignTestsResponse]  # type: ignore[assignment]
     """Signs all the tests or none. It needs a person who has just logged in, never a token.
@@ -101,6 +103,8 @@ class SampleServiceAsyncStub(SampleServiceStub):
     """
     ReopenTest: _aio.UnaryUnaryMultiCallable[_samples_pb2.ReopenTestRequest, _records_pb2.Sample]  # type: ignore[assignment]
     """Withdraws a test's signatures. An approved one needs the role reviewer."""
+    LiftHolds: _aio.UnaryUnaryMultiCallable[_samples_pb2.LiftHoldsRequest, _records_pb2.Sample]  # type: ignore[assignment]
+    """Lifts the holds of a control that failed and no longer does. It needs the role reviewer."""
     ListReleases: _aio.UnaryUnaryMultiCallable[_samples_pb2.ListReleasesRequest, _samples_pb2.ListReleasesResponse]  # type: ignore[assignment]
     ExportResults: _aio.UnaryUnaryMultiCallable[_samples_pb2.ExportResultsRequest, _samples_pb2.File]  # type: ignore[assignment]
     """A row for each result, as CSV or XLSX."""
@@ -166,7 +170,7 @@ class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_samples_pb2.ImportWorklistResponse, _abc.Awaitable[_samples_pb2.ImportWorklistResponse]]:
         """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
-        again changes nothing. Plates that were waiting are matched to it.
+        again changes nothing. A photo that came before it is matched only when a person agrees.
         """
 
     @_abc_1.abstractmethod
@@ -186,6 +190,14 @@ class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_records_pb2.Sample, _abc.Awaitable[_records_pb2.Sample]]:
         """Withdraws a test's signatures. An approved one needs the role reviewer."""
+
+    @_abc_1.abstractmethod
+    def LiftHolds(
+        self,
+        request: _samples_pb2.LiftHoldsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_records_pb2.Sample, _abc.Awaitable[_records_pb2.Sample]]:
+        """Lifts the holds of a control that failed and no longer does. It needs the role reviewer."""
 
     @_abc_1.abstractmethod
     def ListReleases(

@@ -13,14 +13,14 @@ from platecount.core.series import UNITS, Basis, Limit
 
 MAX_BYTES = 64 * 1024
 OTHER = "other"
+ARITHMETIC = 2
+"""Goes up when a calculation is mended, together with every built-in method's version."""
 _Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[\w][\w .+-]*$")]
 Outcome = Annotated[Literal["skip", "no-result", "too-numerous"], _Folded]
-Rgb = tuple[
-    Annotated[int, Field(ge=0, le=255)],
-    Annotated[int, Field(ge=0, le=255)],
-    Annotated[int, Field(ge=0, le=255)],
-]
+Level = Annotated[int, Field(ge=0, le=255)]
+Example = tuple[Level, Level, Level] | tuple[Level, Level, Level, Level, Level, Level]
+"""A colony's red, green and blue, and then the agar's if that is known."""
 
 
 class Method(BaseModel):
@@ -43,6 +43,8 @@ class Method(BaseModel):
         ],
         _Folded,
     ]
+    arithmetic: int = 1
+    """The `ARITHMETIC` that this version was made for. No file sets it."""
     low: int = Field(ge=1)
     high: int = Field(le=100_000)
     figures: int = Field(2, ge=0, le=6)
@@ -61,7 +63,7 @@ class Method(BaseModel):
     model: Annotated[str, _Folded] = Field("", max_length=40, exclude_if=lambda name: not name)
     dish_mm: float = 90
     min_diameter_mm: float | None = None
-    classes: dict[Name, Annotated[list[Rgb], Field(max_length=50)]] = Field({}, max_length=12)
+    classes: dict[Name, Annotated[list[Example], Field(max_length=50)]] = Field({}, max_length=12)
     sums: dict[Name, Annotated[list[Name], Field(min_length=1)]] = Field({}, max_length=12)
     grades: dict[Name, dict[str, float]] = {}
 
@@ -89,7 +91,7 @@ class Method(BaseModel):
 
     def count_options(self) -> CountOptions:
         classes = [
-            ColourClass(name, sum(examples, ()))
+            ColourClass.from_examples(name, examples)
             for name, examples in self.classes.items()
             if examples
         ]
@@ -125,7 +127,7 @@ def parse_method(text: str) -> Method:
         inherited = (
             built_in(str(base)).model_dump(exclude={"name", "version", "title"}) if base else {}
         )
-        return Method.model_validate(inherited | fields)
+        return Method.model_validate(inherited | fields | {"arithmetic": ARITHMETIC})
     except ValidationError as error:
         problems = [
             f"{'.'.join(map(str, e['loc'])) or 'method'}: {e['msg']}" for e in error.errors()

@@ -43,11 +43,51 @@ def pin(ledger: Ledger, test: Test) -> None:
     test.method = test.method.strip().lower()
     if test.method_version and ledger.find(METHODS, f"{test.method}/{test.method_version}"):
         return
-    method = named(ledger, test.method)
+    method = _mended(ledger, named(ledger, test.method))
     if test.method_version not in (0, method.version):
-        raise BadInputError(f"{test.method} has no version {test.method_version}")
+        raise BadInputError(
+            f"{test.method} has no version {test.method_version}: its newest is {method.version}"
+        )
     test.method_version = method.version
     ledger.save(METHODS, method, "method.adopted")
+
+
+def is_outdated(method: records_pb2.Method) -> bool:
+    """Whether a calculation has been mended since this version was made."""
+    return _parsed(method.rules_json).arithmetic < methods.ARITHMETIC
+
+
+def move_on(ledger: Ledger, test: Test) -> bool:
+    """Before a test is calculated, an outdated version gives way to the one that mends it."""
+    if not is_outdated(method := stored(ledger, test)):
+        return False
+    method = _mended(ledger, method)
+    test.method_version = method.version
+    ledger.save(METHODS, method, "method.adopted")
+    return True
+
+
+def _mended(ledger: Ledger, method: records_pb2.Method) -> records_pb2.Method:
+    """The version with the same rules and today's arithmetic. It is made if there is none."""
+    if not is_outdated(method):
+        return method
+    last = named(ledger, method.name)
+    if method.built_in:
+        return last
+    for each in ledger.all(METHODS):
+        if (each.name, each.toml) == (method.name, method.toml) and not is_outdated(each):
+            return each
+    # The laboratory's latest rules must stay the newest version, so they follow older ones.
+    originals = [method] if method.toml == last.toml else [method, last]
+    copies = []
+    for version, original in enumerate(originals, last.version + 1):
+        changes = {"version": version, "arithmetic": methods.ARITHMETIC}
+        copies.append(
+            _record(_parsed(original.rules_json).model_copy(update=changes), original.toml)
+        )
+        reason = f"the rules of version {original.version}, with mended arithmetic"
+        ledger.save(METHODS, copies[-1], "method.created", reason)
+    return copies[0]
 
 
 def put(ledger: Ledger, toml: str, reason: str) -> records_pb2.Method:
@@ -57,7 +97,7 @@ def put(ledger: Ledger, toml: str, reason: str) -> records_pb2.Method:
             f'{rules.name} is built in: choose another name, and write based_on = "{rules.name}"'
         )
     last = newest(ledger).get(rules.name)
-    if last and last.toml == toml:
+    if last and last.toml == toml and not is_outdated(last):
         return last
     version = max(rules.version, last.version + 1 if last else 1)
     method = _record(rules.model_copy(update={"version": version}), toml)

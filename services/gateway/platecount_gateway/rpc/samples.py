@@ -12,7 +12,17 @@ from platecount_gateway.database.schema import audit_events
 from platecount_gateway.intake import matching, planning
 from platecount_gateway.intake.worklist import read_worklist
 from platecount_gateway.outputs import changes, exports, trends
-from platecount_gateway.records import audit, checks, methods, models, samples, searches, signing
+from platecount_gateway.records import (
+    audit,
+    checks,
+    controls,
+    methods,
+    models,
+    results,
+    samples,
+    searches,
+    signing,
+)
 from platecount_gateway.records.kinds import METHODS, RELEASES, SAMPLES
 from platecount_gateway.records.ledger import Ledger, cursor, page_size
 from platecount_gateway.rpc.handlers import Handlers
@@ -45,8 +55,6 @@ class Samples(Handlers, SampleServiceServicer):
     def UpdateSample(self, request: api.UpdateSampleRequest, context: object) -> Sample:
         with self.writing() as ledger:
             old = ledger.get(SAMPLES, request.sample.id, request.sample.etag)
-            if set(old.control_ids) - set(request.sample.control_ids):
-                caller().require(Role.REVIEWER, "unlinking a control")
             sample = samples.update(self.lab, ledger, old, request.sample, request.reason)
             return self._with_waiting_plates(ledger, sample)
 
@@ -88,6 +96,12 @@ class Samples(Handlers, SampleServiceServicer):
             signing.reopen(self.lab, ledger, sample, request.test_code, request.reason, caller())
             return sample
 
+    def LiftHolds(self, request: api.LiftHoldsRequest, context: object) -> Sample:
+        with self.writing() as ledger:
+            control = ledger.get(SAMPLES, request.sample_id, request.etag)
+            results.refresh(self.lab, ledger, control, controls.LIFTED, request.reason)
+            return control
+
     def ListReleases(
         self, request: api.ListReleasesRequest, context: object
     ) -> api.ListReleasesResponse:
@@ -109,7 +123,7 @@ class Samples(Handlers, SampleServiceServicer):
             checks.at_most("samples in one export", number or 0, exports.MOST_SAMPLES)
             query = select(table).where(*conditions).order_by(table.c.position)
             rows = ledger.connection.execute(query, execution_options=audit.STREAMED)
-            return exports.export(map(SAMPLES.from_row, rows), request.format)
+            return exports.export(ledger, map(SAMPLES.from_row, rows), request.format)
 
     def GetReport(self, request: api.GetReportRequest, context: object) -> api.File:
         from platecount_gateway.outputs.report import report

@@ -7,26 +7,34 @@ from functools import lru_cache
 
 from platecount.core.errors import BadInputError
 from platecount.core.methods import Method
-from platecount.core.quantities import exact
+from platecount.core.quantities import exact, read_dilution
 from platecount.core.series import (
     UNITS,
     Basis,
     Calculation,
     Cfu,
     Interval,
+    Limit,
     PlateCount,
     PlateUse,
     Series,
 )
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.calculations import CALCULATIONS, INCONSISTENT, Estimate, no_result
+from platecount_postproc.cfu.contradictions import contradicting, left_out_above
 from platecount_postproc.cfu.limits import verdict
 from platecount_postproc.cfu.plates import Plate, prepare
 from platecount_postproc.cfu.rounding import rounded, written
-from platecount_postproc.cfu.warnings import warnings
+from platecount_postproc.cfu.warnings import place, warnings
 
 MOST_PLATES = 500
-LOST = {"spreader": "spreader", "accident": "laboratory accident", "missing": "missing"}
+LOST = {
+    "spreader": "spreader",
+    "accident": "laboratory accident",
+    "missing": "missing",
+    "undecided": "a flagged plate waits for a person",
+}
+PASSING = ("pass", "alert")
 SETTLE_MINUTES, LITRES_A_CUBIC_METRE = 240, 1000
 
 _method = lru_cache(maxsize=64)(Method.model_validate_json)
@@ -46,7 +54,12 @@ def calculate(series: Series) -> Calculation:
 
 
 def _outcome(count: PlateCount, method: Method) -> str:
-    fixed = {"": "count", "too_numerous": "too-numerous", "missing": "skip"}
+    fixed = {
+        "": "count",
+        "too_numerous": "too-numerous",
+        "missing": "skip",
+        "undecided": "no-result",
+    }
     return (fixed | {"spreader": method.spreader, "accident": method.accident})[count.condition]
 
 
@@ -61,17 +74,27 @@ def _usable(
     return plates
 
 
-def _estimate(plates: Sequence[Plate], counts: Sequence[PlateCount], method: Method) -> Estimate:
+def _estimate(
+    plates: Sequence[Plate], counts: Sequence[PlateCount], method: Method, basis: Basis
+) -> Estimate:
     lost = [count for count in counts if _outcome(count, method) == "no-result"]
     if lost or not plates:
         causes = {LOST[count.condition] for count in lost or counts} - {"missing"}
         return no_result(", ".join(sorted(causes)) or "no plate was counted")
     if any(plate.seen is None and not plate.over for plate in plates):
         return no_result("a plate was not counted by class")
+    # Only a monitoring plate is streaked with the swab itself.
+    is_shaken = basis.kind == "swab" and method.calculation != "direct"
+    if (
+        is_shaken
+        and not basis.suspension_ml
+        and any(read_dilution(c.dilution) == 1 for c in counts)
+    ):
+        return no_result("the swab's suspension_ml is not stated")
     estimate = CALCULATIONS[method.calculation](plates, method)
     # A plate within the range may be passed over only because its unknown colonies are left out.
     if any(plate.unknown and (plate in estimate.used or not plate.over) for plate in plates):
-        return no_result("colonies of unknown species are not labelled yet")
+        return no_result("colonies of unknown species or colour are not labelled yet")
     # Growth that could not be counted may hide anything, so it never stands beside an absence.
     hidden = any(plate.over and plate not in estimate.used for plate in plates)
     spread = any(count.condition == "spreader" for count in counts)
@@ -81,6 +104,10 @@ def _estimate(plates: Sequence[Plate], counts: Sequence[PlateCount], method: Met
         and (hidden or spread)
     ):
         return no_result("spreader" if spread else INCONSISTENT)
+    # Monitoring plates are not drawn from one suspension, so they need not agree.
+    if method.calculation != "direct" and (odd := contradicting(plates, estimate, method)):
+        where = next(place(count) for count in counts if count.id == odd.id)
+        return no_result(f"a plate at {where} contradicts the others")
     return estimate
 
 
@@ -98,7 +125,7 @@ def _factor(basis: Basis) -> Fraction:
 def _result(
     name: str, plates: Sequence[Plate], series: Series, method: Method, basis: Basis
 ) -> Cfu:
-    estimate = _estimate(plates, series.plates, method)
+    estimate = _estimate(plates, series.plates, method, basis)
     factor = _factor(basis)
     unit = UNITS[basis.kind]
     comparator = estimate.comparator
@@ -114,6 +141,10 @@ def _result(
         text += f"{sign}{written(value, method, bool(sign))} {unit}"
         text += ", estimated" * estimated + ", presumptive" * presumptive
     limit = next((limit for limit in series.limits if limit.class_name == name), None)
+    judged = verdict(comparator, value, present, limit, method)
+    if limit and judged in PASSING:
+        judged, doubt = _by_single_plates(judged, plates, estimate, factor, limit, method)
+        text += doubt
     return Cfu(
         class_name=name,
         comparator=comparator,
@@ -125,9 +156,32 @@ def _result(
         text=text,
         interval=_interval(estimate, factor, method),
         unrounded=float(estimate.value * factor) if comparator else None,
-        verdict=verdict(comparator, value, present, limit, method),
+        verdict=judged,
         plates=tuple(_use(count, plates, estimate, method) for count in series.plates),
     )
+
+
+def _by_single_plates(
+    judged: str,
+    plates: Sequence[Plate],
+    estimate: Estimate,
+    factor: Fraction,
+    limit: Limit,
+    method: Method,
+) -> tuple[str, str]:
+    """A result does not pass while one plate shows otherwise. Also gives words for its text."""
+    is_direct = method.calculation == "direct"
+    if is_direct:
+        densities = [plate.corrected / plate.amount for plate in plates if not plate.over]
+    else:
+        densities = list(left_out_above(plates, estimate))
+    highest = rounded(max(densities, default=Fraction(0)) * factor, method)
+    alone = verdict("=", highest, highest > 0, replace(limit, minimum=None), method)
+    if alone in ("", "pass", judged) or not highest:
+        return judged, ""
+    if is_direct:
+        return alone, f", but {written(highest, method, False)} on one plate"
+    return "inconclusive" if alone == "fail" else alone, ", but a plate left out shows more"
 
 
 def _interval(estimate: Estimate, factor: Fraction, method: Method) -> Interval | None:

@@ -91,7 +91,7 @@ def two_dilutions(plates: Sequence[Plate], method: Method) -> Estimate:
     most = max(plate.whole for plate in pair)
     if most >= QUANTIFIABLE:
         return _pooled(pair, estimated=True)
-    return _under(QUANTIFIABLE if any(plate.colonies for plate in pair) else 1, first)
+    return _under(QUANTIFIABLE if any(p.colonies for p in _countable(plates)) else 1, first)
 
 
 def in_range(plates: Sequence[Plate], method: Method) -> Estimate:
@@ -108,15 +108,21 @@ def in_range(plates: Sequence[Plate], method: Method) -> Estimate:
 
 
 def mean_of_plates(plates: Sequence[Plate], method: Method) -> Estimate:
-    """EPA: each plate in range on its own, then their mean."""
+    """EPA: each filter in range on its own, then their mean. With none in range, one filter."""
     if chosen := _in_range(plates, method):
         mean = sum((plate.corrected / plate.amount for plate in chosen), Fraction(0)) / len(chosen)
         return Estimate("=", mean, chosen) if mean else _under(1, chosen)
-    if all(plate.over for plate in plates):
+    if not any(plate.over or plate.colonies for plate in plates):
+        return _under(1, plates)
+    candidates = plates if _countable(plates) else levels(plates)[-1]
+    if not (counted := [plate for plate in candidates if plate.seen is not None]):
         return _above(plates)
-    if any(plate.over for plate in plates):
-        return _nearest_to_top(plates, method)
-    return _pooled(plates, estimated=any(plate.colonies for plate in plates))
+
+    def from_range(plate: Plate) -> tuple[Fraction, Fraction, int]:
+        distance = max(method.low - plate.whole, plate.whole - method.high, Fraction(0))
+        return distance, -plate.amount, -plate.colonies
+
+    return _pooled([min(counted, key=from_range)], estimated=True)
 
 
 def best_dilution(plates: Sequence[Plate], method: Method) -> Estimate:

@@ -8,6 +8,7 @@ from platecount.core.methods import Method
 
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 SCIENTIFIC_FROM = 100
+FEWEST_FIGURES = 2
 
 
 def to_whole(value: Fraction) -> int:
@@ -21,14 +22,13 @@ def _exponent(value: Fraction) -> int:
 
 
 def rounded(value: Fraction, method: Method) -> Fraction:
-    """To the method's figures, or with none to a whole number. Growth never rounds to nothing."""
+    """To the method's figures. With none, to a whole number unless that leaves fewer than two."""
     if not value:
         return value
-    step = (
-        Fraction(10) ** (_exponent(value) + 1 - method.figures) if method.figures else Fraction(1)
-    )
+    step = Fraction(10) ** (_exponent(value) + 1 - (method.figures or FEWEST_FIGURES))
+    step = step if method.figures else min(step, Fraction(1))
     steps = round(value / step) if method.rounding == "half-even" else to_whole(value / step)
-    return max(steps, 1) * step
+    return steps * step
 
 
 def written(value: Fraction, method: Method, bound: bool) -> str:

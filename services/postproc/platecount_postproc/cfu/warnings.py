@@ -13,10 +13,12 @@ REPLICATE_CHANCE, DILUTION_CHANCE = 0.01, 0.001
 TENFOLD = 10
 
 
+def place(count: PlateCount) -> str:
+    return f"{dilution_text(read_dilution(count.dilution))} ({count.volume_ml:g} mL)"
+
+
 def warnings(counts: Sequence[PlateCount], usable: Sequence[Plate]) -> Iterator[str]:
-    places = {
-        c.id: f"{dilution_text(read_dilution(c.dilution))} ({c.volume_ml:g} mL)" for c in counts
-    }
+    places = {count.id: place(count) for count in counts}
     series = levels(usable)
     for level in series:
         counted = [plate for plate in level if plate.seen is not None]
@@ -67,9 +69,9 @@ def _out_of_proportion(stronger: Sequence[Plate], weaker: Sequence[Plate]) -> bo
 def _missing(counts: Sequence[PlateCount], places: dict[str, str]) -> Iterator[str]:
     present = Counter(places[count.id] for count in counts if count.condition != "missing")
     planned = Counter(places.values())
-    for place in planned:
-        if present[place] < (wanted := max(planned.values())):
-            yield f"A plate is missing at {place}: it has {present[place]} of {wanted}."
+    for level in planned:
+        if present[level] < (wanted := max(planned.values())):
+            yield f"A plate is missing at {level}: it has {present[level]} of {wanted}."
     dilutions = sorted({read_dilution(count.dilution) for count in counts}, reverse=True)
     for stronger, weaker in pairwise(dilutions):
         if stronger / weaker >= TENFOLD**2:
