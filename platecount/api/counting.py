@@ -59,21 +59,27 @@ def count_many(
     def count_one(source: str) -> Counted:
         try:
             if os.path.isdir(source):  # noqa: PTH112
-                raise BadInputError("the folder holds no photos")
+                closed = not os.access(source, os.R_OK | os.X_OK)
+                raise BadInputError(
+                    f"the folder {'cannot be read' if closed else 'holds no photos'}"
+                )
             return Counted(
                 source, counter(photo_files.read_file(Path(source)), options or CountOptions())
             )
-        except BadInputError as error:
-            return Counted(source, error=str(error.about(source)))
+        except Exception as error:
+            return Counted(source, error=f"{source}: {batches.fault_of_one(error)}")
 
     return batches.in_order(count_one, sources, streams + 1)
 
 
-def find_photos(paths: Iterable[AnyPath]) -> list[str]:
+def find_photos(
+    paths: Iterable[AnyPath], passed_over: Callable[[Path], object] | None = None
+) -> list[str]:
     """Each path as it was given, with a folder replaced by the photos in it, if there are any."""
     sources = []
     for path in [os.fspath(each) for each in paths]:
-        inside = photo_files.photos_in(Path(path)) if path and os.path.isdir(path) else []  # noqa: PTH112
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        inside = photo_files.photos_in(Path(path), passed_over) if is_folder else []
         sources += [os.path.join(path, file.relative_to(path)) for file in inside] or [path]  # noqa: PTH118
     return sources
 

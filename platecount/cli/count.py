@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from platecount.cli.parameters import AsJson, Model, numbers
+from platecount.cli.parameters import AsJson, Model, model_files, numbers
 
 FILTERS = "Filters"
 
@@ -19,7 +19,9 @@ def count(
         list[str], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")
     ],
     as_json: AsJson = False,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row a plate.")] = None,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row a plate: CSV or .xlsx.")
+    ] = None,
     colonies_csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write a row a colony.")
     ] = None,
@@ -66,7 +68,9 @@ def count(
     """Count the colonies in photos. Exits with 1 if a file could not be counted."""
     from platecount.api.counting import count_many, find_photos
     from platecount.cli import count_output as output
+    from platecount.core.errors import BadInputError
     from platecount.core.options import CountOptions
+    from platecount.core.outputs import TABLE, Outputs
 
     options = CountOptions(
         method=method,
@@ -79,18 +83,18 @@ def count(
         sector=numbers(sector, ",", range(2, 3), "0,90"),
         region=_polygon(numbers(region, ",", range(4, 2001, 2), "100,100,500,400")),
     )
-    sources, failed = find_photos(paths), False
+    passed_over: list[Path] = []
+    sources, failed = find_photos(paths, passed_over.append), False
+    outputs = Outputs([*sources, *model_files(model)])
+    for table in (csv, colonies_csv):
+        outputs.check_file(table, TABLE)
+    output.say_passed_over(passed_over)
     plates = count_many(sources, options, model=model, server=server)
     with ExitStack() as stack:
-        sinks = [
-            stack.enter_context(opened(target))
-            for opened, target in (
-                (output.plates_csv, csv),
-                (output.colonies_csv, colonies_csv),
-                (output.overlays, overlays),
-            )
-            if target
-        ]
+        sinks = [stack.enter_context(output.overlays(overlays, outputs))] if overlays else []
+        for opened, table in ((output.plates_csv, csv), (output.colonies_csv, colonies_csv)):
+            if table:
+                sinks.append(stack.enter_context(opened(table)))
         if not as_json:
             sinks.append(stack.enter_context(output.table(histogram)))
         if sys.stderr.isatty() and not (as_json and sys.stdout.isatty()):
@@ -100,7 +104,11 @@ def count(
             if as_json:
                 print(json.dumps(plate.to_dict()), flush=True)
             for sink in sinks:
-                sink(plate)
+                try:
+                    sink(plate)
+                except BadInputError as error:
+                    print(f"platecount: {error.about(plate.source)}", file=sys.stderr)
+                    failed = True
     raise typer.Exit(int(failed))
 
 

@@ -1,5 +1,8 @@
 """The forms that `platecount count` writes. Each yields a function to call with every plate."""
 
+import itertools
+import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, fields
@@ -7,12 +10,15 @@ from pathlib import Path
 
 from platecount.core import photo_files
 from platecount.core.colonies import BOX_KEYS
+from platecount.core.errors import BadInputError
+from platecount.core.outputs import Outputs
 from platecount.core.overlay import draw_overlay, to_jpeg
 from platecount.core.results import Counted, PlateResult, Provenance, listed
-from platecount.core.spreadsheets import CSV_ENCODING, CsvWriter
+from platecount.core.spreadsheets import CSV_ENCODING, CsvWriter, workbook
 
 Sink = Callable[[Counted], None]
-BAR_WIDTH = 15
+BAR_WIDTH, NAMED = 15, 10
+WORKBOOK_ROWS = 2**20 - 1
 COLONY_COLUMNS = (
     "id", "counted", "reason", "unsure", "at_wall", "size_outlier", "score", "label", "type",
     "diameter_mm", "area_mm2", "roundness",
@@ -21,17 +27,47 @@ LAST_COLUMNS = ("red", "green", "blue", "label_probability")
 
 
 @contextmanager
-def _csv(path: Path, header: list[str]) -> Iterator[CsvWriter]:
+def _rows(path: Path, header: list[str]) -> Iterator[Callable[[list[object]], None]]:
+    """A workbook if its name says so, and else CSV. Either keeps the rows of a run that stops."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding=CSV_ENCODING, errors="replace", newline="") as file:
-        yield CsvWriter(file, header)
+    if path.suffix.lower() != ".xlsx":
+        with path.open("w", encoding=CSV_ENCODING, errors="replace", newline="") as file:
+            yield CsvWriter(file, header).write
+        return
+    rows: list[list[object]] = []
+
+    def add(row: list[object]) -> None:
+        if len(rows) == WORKBOOK_ROWS:
+            raise BadInputError(f"{path} is full at {WORKBOOK_ROWS:,} rows: write CSV instead")
+        rows.append([_printable(cell) if isinstance(cell, str) else cell for cell in row])
+
+    with path.open("wb") as book:
+        try:
+            yield add
+        finally:
+            book.write(workbook(header, rows))
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold what XML cannot."""
+    return re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", "?", text)
+
+
+def say_passed_over(paths: list[Path]) -> None:
+    drawn = [path for path in paths if path.name.endswith(photo_files.OVERLAY_SUFFIX)]
+    others = [path for path in paths if not path.name.endswith(photo_files.OVERLAY_SUFFIX)]
+    for reason, group in (("overlays", drawn), ("hidden, links to folders or no photos", others)):
+        if group:
+            more = f" and {len(group) - NAMED:,} more" * (len(group) > NAMED)
+            names = ", ".join(map(str, group[:NAMED]))
+            print(f"Passed over, as {reason}: {names}{more}", file=sys.stderr)
 
 
 @contextmanager
 def plates_csv(path: Path) -> Iterator[Sink]:
     columns = ["count", "needs_review", "flags", "unsure_count", "types", "whole_plate_count"]
     columns += [field.name for field in fields(Provenance)]
-    with _csv(path, ["source", *columns, "error", "labels"]) as writer:
+    with _rows(path, ["source", *columns, "error", "labels"]) as add:
 
         def write(plate: Counted) -> None:
             cells: list[object] = [""] * len(columns)
@@ -45,39 +81,50 @@ def plates_csv(path: Path) -> Iterator[Sink]:
                 cells += [listed(result.types), result.whole_plate_count]
                 cells += astuple(result.provenance)
             labels = listed(result.labels) if result else ""
-            writer.write([plate.source, *cells, plate.error, labels])
+            add([plate.source, *cells, plate.error, labels])
 
         yield write
 
 
 @contextmanager
 def colonies_csv(path: Path) -> Iterator[Sink]:
-    with _csv(path, ["source", *COLONY_COLUMNS, *BOX_KEYS, *LAST_COLUMNS]) as writer:
+    with _rows(path, ["source", *COLONY_COLUMNS, *BOX_KEYS, *LAST_COLUMNS]) as add:
 
         def write(plate: Counted) -> None:
             for row in plate.result.colonies.rows() if plate.result else ():
                 cells = [row[name] for name in COLONY_COLUMNS]
                 cells += [*row["box"].values(), *row["colour"], row["label_probability"]]
-                writer.write([plate.source, *cells])
+                add([plate.source, *cells])
 
         yield write
 
 
 @contextmanager
-def overlays(folder: Path) -> Iterator[Sink]:
+def overlays(folder: Path, outputs: Outputs) -> Iterator[Sink]:
     folder.mkdir(parents=True, exist_ok=True)
     taken: set[str] = set()
+
+    def free_name(stem: str) -> Path:
+        paths = (
+            folder / f"{stem}{f'-{copy}' * (copy > 1)}{photo_files.OVERLAY_SUFFIX}"
+            for copy in itertools.count(1)
+        )
+        path = next(
+            path
+            for path in paths
+            if not (path.name.casefold() in taken or path.is_symlink() or outputs.is_input(path))
+        )
+        taken.add(path.name.casefold())
+        return path
 
     def write(plate: Counted) -> None:
         if plate.result:
             source = Path(plate.source)
-            name, copy = source.stem, 1
-            while name.casefold() in taken:
-                copy += 1
-                name = f"{source.stem}-{copy}"
-            taken.add(name.casefold())
             picture = draw_overlay(photo_files.read_file(source), plate.result)
-            (folder / f"{name}{photo_files.OVERLAY_SUFFIX}").write_bytes(to_jpeg(picture))
+            try:
+                free_name(source.stem).write_bytes(to_jpeg(picture))
+            except OSError as error:
+                raise BadInputError(f"its overlay cannot be written: {error.strerror}") from error
 
     yield write
 

@@ -5,24 +5,30 @@ from typing import Annotated
 
 from typer import Option
 
-from platecount.cli.parameters import SAM, Data, SamName, require_train_extra
+from platecount.cli.parameters import CONTACT_SHEET, SAM, Data, SamName, require_train_extra
 
 
 def paste(
     data: Data,
     sheet: Annotated[Path, Option(metavar="FILE", help="The contact sheet, a JPEG.")] = Path(
-        "copy-paste.jpg"
+        CONTACT_SHEET
     ),
     sam: SamName = SAM,
 ) -> None:
     """Cut out the training plates' colonies with SAM, and show them pasted on empty dishes."""
+    from platecount.core.outputs import PICTURE, Outputs
+    from platecount.core.photo_files import photos_in
+    from platecount.training.datasets import read_dataset
+
+    labelled = read_dataset(data)
+    beside = [photo for photo in photos_in(data) if photo.name != CONTACT_SHEET]
+    Outputs([*labelled.photos, *beside]).check_file(sheet, PICTURE)
     require_train_extra()
     from platecount.core.bundle import Bundle
-    from platecount.training.datasets import read_dataset
     from platecount.training.learn.copy_paste import prepare_pasting
     from platecount.training.learn.teach_detector import with_boxes
     from platecount.training.scaled_plates import scale_plates
 
-    dataset = with_boxes(read_dataset(data))
+    dataset = with_boxes(labelled)
     plates = scale_plates(dataset.train, dataset.names, Bundle.load())
     print(prepare_pasting(plates, sam, sheet)[1])

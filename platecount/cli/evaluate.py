@@ -26,11 +26,16 @@ def evaluate(
 ) -> None:
     """Score a model on labelled plates: AP50, mAP and count error."""
     from platecount.api.reports import compare
+    from platecount.core import photo_files
+    from platecount.core.outputs import Outputs
     from platecount.training import datasets, error_pictures, evaluation
 
     labelled, notes = datasets.read_split(data, split)
     for note in notes:
         print(note, file=sys.stderr)
+    if pictures:
+        drawn_before = pictures.glob(f"[0-9]*-*{photo_files.OVERLAY_SUFFIX}")
+        Outputs(plate.photo for plate in labelled).check_replaced(*drawn_before)
     plates = compare(labelled, model)
     scores = asdict(evaluation.score(plates))
     if pictures:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from platecount.cli.parameters import require_train_extra
+from platecount.cli.parameters import check_model_folder, require_train_extra
 
 
 def import_(
@@ -33,6 +33,7 @@ def import_(
     from platecount.training.learn.thresholds import ON_VALIDATION, tune_model
 
     plates = with_boxes(read_dataset(data)) if data else None
+    check_model_folder(out, [checkpoint, *(plates.photos if plates else ())])
     settings = import_checkpoint(checkpoint, out, dish_pixels)
     print(
         f"It finds {', '.join(settings.classes)}, at {settings.search.dish_pixels} pixels a dish."

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from platecount.core.errors import StateError
 from platecount.core.roles import Role
 
 DEFAULT_DATA_DIR = Path("platecount-data")
+CONTACT_SHEET = "copy-paste.jpg"
 
 Model = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A model folder, in place of the shipped one.")
@@ -44,6 +46,21 @@ def numbers(text: str | None, separator: str, lengths: range, example: str) -> t
     if text and len(values) not in lengths:
         raise typer.BadParameter(f"{text!r} is not of the form {example}")
     return values
+
+
+def model_files(model: Path | None) -> list[Path]:
+    """The parts of a model that a command reads, by default the shipped one."""
+    from platecount.core.bundle import NETWORKS, SETTINGS_FILE, shipped_models
+
+    return [(model or shipped_models()) / name for name in (*NETWORKS, SETTINGS_FILE)]
+
+
+def check_model_folder(out: Path, inputs: Iterable[Path]) -> None:
+    """A new model replaces the parts of the one in `out`, and its report and pictures."""
+    from platecount.core.outputs import Outputs
+
+    beside = (out / name for name in (".work", "report.html", CONTACT_SHEET))
+    Outputs(inputs).check_replaced(*model_files(out), *beside)
 
 
 def require_train_extra() -> None:

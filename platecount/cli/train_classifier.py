@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from platecount.cli.parameters import Data, require_train_extra
+from platecount.cli.parameters import Data, check_model_folder, require_train_extra
 
 
 def classifier(
@@ -28,4 +28,5 @@ def classifier(
     from platecount.training.learn.species import teach_species
 
     plates = read_dataset(data)
+    check_model_folder(out, plates.photos)
     teach_and_report(model, out, lambda start: teach_species(plates, start, out, grey, minutes))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from platecount.cli.parameters import SAM, Data, SamName, require_train_extra
+from platecount.cli.parameters import SAM, Data, SamName, check_model_folder, require_train_extra
 
 
 def detector(
@@ -31,6 +31,7 @@ def detector(
     from platecount.training.learn.teach_detector import teach_detector
 
     plates = read_dataset(data)
+    check_model_folder(out, plates.photos)
     pasting = sam if copy_paste else None
     teach_and_report(
         model, out, lambda start: teach_detector(plates, start, out, minutes, pasting, began)

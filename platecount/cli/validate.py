@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from platecount.cli.parameters import Model
+from platecount.cli.parameters import Model, model_files
 
 
 def validate(
@@ -31,9 +31,11 @@ def validate(
     from platecount.api import reports
     from platecount.core.errors import BadInputError
     from platecount.core.options import CountOptions
+    from platecount.core.outputs import PAGE, Outputs
 
     if not photos.is_dir():
         raise typer.BadParameter(f"{photos} is not a folder", param_hint="PHOTOS")
+    Outputs([counts, *model_files(model)]).check_file(out, PAGE)
     if out.exists() and not force:
         raise BadInputError(f"{out} exists: choose another --out, or replace it with --force")
     found = reports.validate(photos, counts, out, model, person or (), CountOptions(method=method))

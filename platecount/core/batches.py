@@ -1,12 +1,15 @@
 """Works through a stream of plates on several threads, in order."""
 
 import contextvars
+import logging
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from platecount.core.errors import BadInputError, NotFoundError, PlatecountError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,6 +19,19 @@ MOST_WORKERS = 8
 def cores() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, MOST_WORKERS)
+
+
+def fault_of_one(error: Exception) -> str:
+    """What to say of the photo that raised it, after which a batch goes on.
+
+    An error that the next photo would meet too, such as an outage, is raised again.
+    """
+    if isinstance(error, BadInputError | NotFoundError) or type(error) is PlatecountError:
+        return str(error)
+    if isinstance(error, PlatecountError):
+        raise error
+    logging.getLogger("platecount").error("a photo could not be counted", exc_info=error)
+    return f"an internal error ({type(error).__name__}) stopped its count"
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:

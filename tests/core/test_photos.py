@@ -55,6 +55,7 @@ FORMS = {
     "webp": lambda p: encoded(p, "WEBP", quality=90),
     "bmp": lambda p: encoded(p, "BMP"),
     "heic": heic,
+    "avif": lambda p: encoded(p, "AVIF", quality=90, speed=10),
 }
 
 
@@ -68,7 +69,7 @@ def test_every_form_gives_the_clean_photos_count(form, clean_count):
     assert platecount.count(FORMS[form](scene().photo)).count in about(clean_count)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
 @pytest.mark.parametrize("orientation", UNDO_ORIENTATION)
 def test_a_rotated_photo_comes_out_upright(kind, orientation):
     upright = np.zeros((128, 192, 3), np.uint8)
@@ -99,7 +100,7 @@ def test_several_pages_are_refused(kind):
 
 
 @pytest.mark.parametrize(
-    "form", ["progressive", "alpha", "tiff 16", "png 16", "webp", "bmp", "heic"]
+    "form", ["progressive", "alpha", "tiff 16", "png 16", "webp", "bmp", "heic", "avif"]
 )
 @pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_a_truncated_file_is_refused(form):
@@ -109,7 +110,7 @@ def test_a_truncated_file_is_refused(form):
 
 
 def test_a_copy_that_stopped_half_way_is_refused_but_mere_padding_is_not():
-    with pytest.raises(BadInputError, match="unfinished copy"):
+    with pytest.raises(BadInputError, match="damaged"):
         photos.decode(plate()[:20_000].ljust(len(plate()), b"\0"))
     assert photos.decode(plate() + bytes(8000)).width == 1100
 

@@ -13,6 +13,9 @@ from platecount.training.datasets.findings import Fault
 from platecount.training.datasets.survey import Survey
 
 MARKS = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[')
+PLATE_MARKS = re.compile(rb'"(images|annotations)"\s*:\s*\[')
+OTHER_TOOLS = re.compile(rb'\s*\[|.*"items"\s*:\s*\[\s*\{\s*"id"', re.DOTALL)
+"""Label Studio's tasks, CreateML and Datumaro have `annotations` too."""
 
 
 class _Image(BaseModel):
@@ -32,6 +35,11 @@ class _Annotation(BaseModel):
     category_id: int | str
     bbox: tuple[float, float, float, float]
     iscrowd: bool | None = False
+    attributes: object = None
+
+    @property
+    def from_cvat(self) -> bool:
+        return isinstance(self.attributes, dict) and "occluded" in self.attributes
 
 
 class _Coco(BaseModel):
@@ -41,7 +49,13 @@ class _Coco(BaseModel):
 
 
 def label_files(survey: Survey) -> list[Path]:
-    return [file for file in survey.with_suffix(".json") if MARKS.search(files.head(file))]
+    return [file for file in survey.with_suffix(".json") if _is_coco(files.head(file))]
+
+
+def _is_coco(head: bytes) -> bool:
+    """A list of categories alone, as in Label Studio's `notes.json`, labels nothing."""
+    marks = MARKS if len(head) == files.HEAD_BYTES else PLATE_MARKS
+    return bool(marks.search(head)) and not OTHER_TOOLS.match(head)
 
 
 def read(survey: Survey) -> None:
@@ -67,10 +81,14 @@ def _plates(survey: Survey, file: Path, coco: _Coco) -> Iterator[pixels.Drawn]:
             raise BadInputError(f"category {annotation.category_id!r:.40} is used but not listed")
         by_image[str(annotation.image_id)].append(annotation)
     split = files.split_named(*re.split(r"[\W_]", file.stem)) or survey.split_of(file)
+    # CVAT and its kin set `iscrowd` on every mask, to say only that it is run-length coded.
+    # True crowds are one to a class and a photo, among other annotations.
+    kinds = {(one.image_id, one.category_id) for one in coco.annotations}
+    only_masks = len(kinds) < len(coco.annotations) and all(one.iscrowd for one in coco.annotations)
     for key, image in images.items():
         if not (photo := survey.photo_for(image.file_name, file, split)):
             continue
-        if any(annotation.iscrowd for annotation in by_image[key]):
+        if any(one.iscrowd and not (one.from_cvat or only_masks) for one in by_image[key]):
             survey.report(Fault.UNLABELLED, photo, "a crowd's colonies are not labelled one by one")
             continue
         yield pixels.Drawn(

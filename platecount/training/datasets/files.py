@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from platecount.core import photo_files
 from platecount.core.errors import BadInputError
+from platecount.core.photo_files import is_ignored
 
 M = TypeVar("M", bound=BaseModel)
 MAX_FILES = 500_000
@@ -23,26 +24,31 @@ MAX_CLASSES, MAX_NAME, MAX_DEPTH = 1000, 100, 32
 LABEL_SUFFIXES = frozenset(
     [".txt", ".names", ".yaml", ".yml", ".json", ".xml", ".csv", ".tsv", ".xlsx"]
 )
+UNREAD_PICTURES = photo_files.PICTURE_SUFFIXES - photo_files.SUFFIXES
 PHOTO_FOLDERS = ("images", "jpegimages", "photos", "plates")
+MASK_FOLDERS = ("SegmentationClass", "SegmentationObject")
+"""Pascal VOC's pictures of its labels, which are named as the photos are."""
 HEAD_BYTES = 2**16
 SPLIT_NAMES = {"train": "train(ing)?", "val": "val(id(ation)?)?", "test": "test(ing)?"}
 
 
 def walk(root: Path) -> tuple[list[Path], list[Path]]:
-    """The photos under a folder, and the files that may hold labels."""
+    """The photos under a folder; and the files that may hold labels, or pictures not read."""
     files: list[Path] = []
     above = {os.fspath(root): {root.resolve()}}
     for folder, inner, names in os.walk(root, followlinks=True):
         # Splits are often links to folders elsewhere. One that leads back up would never end.
         chain, here = above.pop(folder), Path(folder)
         real = {name: (here / name).resolve() for name in sorted(inner)}
-        inner[:] = [name for name in real if not _hidden(name) and real[name] not in chain]
+        kept = [name for name in real if not is_ignored(name) and name not in MASK_FOLDERS]
+        inner[:] = [name for name in kept if real[name] not in chain]
         above |= {os.path.join(folder, name): chain | {real[name]} for name in inner}  # noqa: PTH118
-        files += [here / name for name in sorted(names) if not _hidden(name)]
+        files += [here / name for name in sorted(names) if not is_ignored(name)]
         if len(files) > MAX_FILES:
             raise BadInputError(f"{root} is over the limit of {MAX_FILES:,} files")
-    labels = [file for file in files if suffix(file) in LABEL_SUFFIXES]
-    others = [file for file in files if suffix(file) not in LABEL_SUFFIXES]
+    no_photos = LABEL_SUFFIXES | UNREAD_PICTURES
+    labels = [file for file in files if suffix(file) in no_photos]
+    others = [file for file in files if suffix(file) not in no_photos]
     return [
         file
         for file in others
@@ -50,19 +56,15 @@ def walk(root: Path) -> tuple[list[Path], list[Path]]:
     ], labels
 
 
-def _hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX", "~$")) or name.endswith(photo_files.OVERLAY_SUFFIX)
-
-
 def suffix(file: Path) -> str:
     return file.suffix.lower()
 
 
 def split_named(*names: str) -> str:
-    """The split that the first of these folder names stands for, as `valid` and `val2017` do."""
+    """The split that the first of these names stands for, as `val2017` and `obj_test_data` do."""
     for name in names:
         for split, pattern in SPLIT_NAMES.items():
-            if re.fullmatch(rf"{pattern}[_-]?(\d{{4}}|set)?", name, re.IGNORECASE):
+            if re.fullmatch(rf"(obj_)?{pattern}[_-]?(\d{{4}}|set|data)?", name, re.IGNORECASE):
                 return split
     return ""
 

@@ -1,13 +1,11 @@
 """A quick look at a photo: whether it decodes, its frame, and a thumbnail."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
 
 from platecount.core import batches, photo_files, photos
 from platecount.core.arrays import Array
@@ -29,11 +27,9 @@ class Glance:
 def glance(content: bytes) -> Glance:
     photo = photos.decode(content, 3 * THUMBNAIL)
     grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
-    with Image.open(io.BytesIO(content)) as image:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     return Glance(
         (photo.width, photo.height),
-        int(orientation) if orientation in range(1, 9) else 1,
+        photo.orientation,
         cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA),
     )
 

@@ -41,3 +41,7 @@ class Dataset:
     test: list[Labelled]
     notes: tuple[str, ...] = ()
     """Sentences for the user, about what was left out, held out or assumed."""
+
+    @property
+    def photos(self) -> list[Path]:
+        return [plate.photo for plate in self.train + self.val + self.test]

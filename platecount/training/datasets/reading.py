@@ -97,6 +97,8 @@ def survey_of(data: Path) -> Survey:
     for name in present[1:]:
         place = Path(os.path.commonpath(found[name]))
         survey.report(Fault.UNUSED, place, f"labels as {name}: name this path to use them")
+    for picture in survey.with_suffix(*files.UNREAD_PICTURES):
+        survey.report(Fault.UNUSED, picture, "this format is not read: export it as JPEG or TIFF")
     if survey.format != "YOLO" and not survey.chosen:
         _report_unlabelled(survey)
     return survey

@@ -35,6 +35,8 @@ def split(survey: Survey) -> Dataset:
     train, val, test = ([one for plate in plates[name] for one in plate] for name in SPLITS)
     if not train:
         survey.report(Fault.NO_PLATES, survey.root, "no training photo has labels that can be used")
+    elif not any(plate.names for plate in train):
+        survey.report(Fault.NO_PLATES, survey.root, "no training photo has a box")
     names = tuple(survey.spellings.values()) or (COLONY,)
     return Dataset(names, train, val, test, tuple(notes))
 

@@ -1,6 +1,5 @@
 """Writes plates in YOLO's layout."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -8,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from PIL import ExifTags, Image
 
 from platecount.core import photos
 from platecount.core.arrays import Array
 from platecount.core.errors import BadInputError
+from platecount.core.outputs import Outputs
 from platecount.core.overlay import to_jpeg
 from platecount.training.datasets.plates import COLONY
 from platecount.training.render.plate import Scene
@@ -63,9 +62,8 @@ def _portable(content: bytes) -> tuple[bytes, str, tuple[int, int]]:
     """The photo untouched, unless other tools could not open it or might not turn it upright."""
     glance = photos.decode(content, photos.MIN_SIDE)
     size = glance.width, glance.height
-    with Image.open(io.BytesIO(content)) as image:
-        if image.format in PORTABLE and image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
-            return content, PORTABLE[image.format], size
+    if glance.format in PORTABLE and glance.orientation == 1:
+        return content, PORTABLE[glance.format], size
     return to_jpeg(photos.decode(content).pixels, 95), ".jpg", size
 
 
@@ -95,8 +93,12 @@ def write_scene(scene: Scene, root: Path, split: str, name: str) -> Path:
     """Writes the photo, its boxes, and its outlines and artefacts. Returns the photo's path."""
     content, size = to_jpeg(scene.photo, 95), scene.photo.shape[1::-1]
     numbers = [0] * len(scene.boxes)
-    photo = _write_plate(root, split, f"{name}.jpg", content, scene.boxes, size, numbers)
     truth = root / "truth" / split / f"{name}.json"
+    if not truth.exists():
+        # Only a rendered plate has that file, so these would be a laboratory's own.
+        own = [root / "images" / split / f"{name}.jpg", root / "labels" / split / f"{name}.txt"]
+        Outputs(own).check_replaced(*own)
+    photo = _write_plate(root, split, f"{name}.jpg", content, scene.boxes, size, numbers)
     truth.parent.mkdir(parents=True, exist_ok=True)
     outlines = scene.outlines.astype(float).round(1).tolist()
     artefacts = scene.artefact_boxes.astype(float).round(1).tolist()

@@ -1,4 +1,13 @@
-/** Every file under what was dropped, folders included. */
+/** The thumbnails, bins and indexes of operating systems, NASes and cameras, as in photo_files.py. */
+const LITTER =
+  /^(\._.*|~\$.*|\.DS_Store|__MACOSX|\.AppleDouble|\.Trash(es|-\d+)?|\.Spotlight-V100|\.fseventsd|(eh)?thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|@eaDir|@tmp|@sharebin|[#@](recycle|snapshot)|\.?@__thumb|@Recently-Snapshot|@Transcode|~snapshot|Network Trash Folder|Temporary Items|\.thumbnails|\.wdmc|.*\.lrdata|.*\.thm|SYNO(PHOTO|FILE)_THUMB_.*|.*@Syno(EAStream|Resource))$/i;
+
+/** Whether a file is litter or hidden, or lies in a folder that is. */
+export function isLitter(path: string): boolean {
+  return path.split("/").some((name) => name.startsWith(".") || LITTER.test(name));
+}
+
+/** Every file under what was dropped, folders included, with its path as a folder picker gives it. */
 export async function droppedFiles(transfer: DataTransfer): Promise<File[]> {
   const entries = [...transfer.items].map((item) => item.webkitGetAsEntry());
   return entries.every(Boolean)
@@ -7,15 +16,24 @@ export async function droppedFiles(transfer: DataTransfer): Promise<File[]> {
 }
 
 async function filesUnder(entry: FileSystemEntry): Promise<File[]> {
+  if (isLitter(entry.name)) return [];
+  // What cannot be opened is listed as an empty file, so it is refused by name and the rest go on.
+  const placed = (file = new File([], entry.name)) => [
+    Object.defineProperty(file, "webkitRelativePath", { value: entry.fullPath.slice(1) }),
+  ];
   if (entry.isFile)
-    return [
-      await new Promise<File>((done, fail) => (entry as FileSystemFileEntry).file(done, fail)),
-    ];
+    return new Promise((done) =>
+      (entry as FileSystemFileEntry).file(
+        (file) => done(placed(file)),
+        () => done(placed()),
+      ),
+    );
   const [reader, files] = [(entry as FileSystemDirectoryEntry).createReader(), [] as File[]];
   for (;;) {
-    const batch = await new Promise<FileSystemEntry[]>((done, fail) =>
-      reader.readEntries(done, fail),
+    const batch = await new Promise<FileSystemEntry[] | undefined>((done) =>
+      reader.readEntries(done, () => done(undefined)),
     );
+    if (!batch) return [...files, ...placed()];
     if (!batch.length) return files;
     files.push(...(await Promise.all(batch.map(filesUnder))).flat());
   }

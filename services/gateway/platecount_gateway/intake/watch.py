@@ -6,7 +6,7 @@ from pathlib import Path
 
 import structlog
 
-from platecount.core import photo_files, photos, tables
+from platecount.core import batches, photo_files, photos, tables
 from platecount.core.errors import BadInputError, ExistsError, NotFoundError, StateError
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount_gateway.intake import planning, submission
@@ -16,7 +16,7 @@ from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import reading, writing
 
 ACTOR = "system:watched-folder"
-WORKLISTS = (".csv", ".tsv", ".xlsx")
+WORKLISTS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
 PATIENCE = 30
 """An unreadable photo may be a stalled copy. It is taken after this many settling times."""
@@ -44,48 +44,77 @@ class Watcher:
         self._still_since = {
             path: earlier[path] if path in earlier and earlier[path][0] == stamp else (stamp, now)
             for path, stamp in stamps.items()
-            if self._done.get(path) != stamp and stamp[0]
+            if self._done.get(path) != stamp
         }
         for path, (stamp, since) in sorted(
             self._still_since.items(),
             key=lambda item: (item[0].suffix.lower() not in WORKLISTS, item),
         ):
-            if now - since >= self._settle_seconds * (PATIENCE if path in self._unreadable else 1):
-                self._take(path, stamp)
+            stalled = path in self._unreadable or not stamp[0]
+            if now - since >= self._settle_seconds * (PATIENCE if stalled else 1):
+                self._try(path, stamp)
 
     def _stamps(self) -> dict[Path, Stamp]:
-        stamps = {}
-        for root, folders, names in os.walk(self._folder):
-            folders[:] = [name for name in folders if not name.startswith(".")]
+        stamps, closed = {}, list[OSError]()
+        for root, folders, names in os.walk(self._folder, onerror=closed.append):
+            names += [name for name in folders if os.path.islink(Path(root, name))]  # noqa: PTH114
+            folders[:] = [name for name in folders if not photo_files.is_ignored(name)]
             for name in names:
                 path = Path(root, name)
-                if not name.startswith((".", "~$")) and not name.lower().endswith(
-                    (*UNFINISHED, photo_files.OVERLAY_SUFFIX)
-                ):
+                if not (photo_files.is_ignored(name) or name.lower().endswith(UNFINISHED)):
                     stamps[path] = _stamp(path)
-        return stamps
+        return stamps | {Path(error.filename): (0, 0) for error in closed}
 
-    def _take(self, path: Path, stamp: Stamp) -> None:
-        is_worklist = path.suffix.lower() in WORKLISTS
+    def _try(self, path: Path, stamp: Stamp) -> None:
+        """Whatever goes wrong with one file, the next is tried. An outage stops them all."""
         try:
-            if is_worklist or photo_files.is_photo(path):
-                content = photo_files.read_file(path)
-                if _stamp(path) != stamp:
-                    return
-                if is_worklist:
-                    self._import(content[: tables.MAX_BYTES + 1])
-                elif not self._submit(path, content):
-                    self._unreadable[path] = stamp
-                    return
+            if not self._take(path, stamp):
+                return
         except (BadInputError, ExistsError, NotFoundError, StateError) as error:
             if isinstance(error.__cause__, OSError) and path not in self._unreadable:
                 # On Windows a file is locked while it is being copied.
                 self._unreadable[path] = stamp
                 return
-            log.warning("a watched file was refused", file=self._name(path), problem=str(error))
-            with writing(self._lab.database, ACTOR) as ledger:
-                ledger.log("file.refused", f"files/{self._name(path)}", reason=str(error)[:1000])
+            self._refuse(path, stamp, str(error))
+        except Exception as error:
+            fault = batches.fault_of_one(error)
+            # The server may be to blame, so the file is tried again and never given up.
+            self._still_since[path] = stamp, time.monotonic()
+            if path in self._unreadable:
+                self._refuse(path, stamp, fault)
+            self._unreadable[path] = stamp
+            return
         self._done[path] = stamp
+
+    def _take(self, path: Path, stamp: Stamp) -> bool:
+        """Whether that is the end of it."""
+        if not stamp[0]:
+            raise BadInputError("it is empty, or is a link, or cannot be opened")
+        is_worklist = path.suffix.lower() in WORKLISTS
+        if not (is_worklist or photo_files.is_photo(path)):
+            if path.suffix.lower() not in photo_files.DOCUMENT_SUFFIXES:
+                # Whatever its stamp: it may be the server's own log, which this would change.
+                self._refuse(path, (0, 0), "it is neither a photo nor a worklist")
+            return True
+        content = photo_files.read_file(path)
+        if _stamp(path) != stamp:
+            return False
+        if is_worklist:
+            self._import(content[: tables.MAX_BYTES + 1])
+        elif not self._submit(path, content):
+            self._unreadable[path] = stamp
+            return False
+        return True
+
+    def _refuse(self, path: Path, stamp: Stamp, reason: str) -> None:
+        """It is said once, however often the server is started."""
+        name = self._name(path)
+        request_id = f"refused:{name}:{stamp}:{reason!a}"
+        with writing(self._lab.database, ACTOR) as ledger:
+            if not submission.was_submitted(ledger, request_id):
+                log.warning("a watched file was refused", file=name, problem=reason)
+                ledger.log("file.refused", f"files/{name}", reason=reason[:1000])
+                submission.remember(ledger, request_id)
 
     def _import(self, content: bytes) -> None:
         """Only once: after a restart it must not undo what people have changed since."""

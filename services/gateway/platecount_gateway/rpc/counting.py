@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from platecount.core import batches, photos
-from platecount.core.errors import BadInputError, NotFoundError
+from platecount.core import batches, photo_files, photos
+from platecount.core.errors import BadInputError
 from platecount.core.options import CountOptions
 from platecount.core.rpc.packing import unpack
 from platecount.v1 import gateway_pb2 as api
@@ -44,8 +44,9 @@ class Counting(Handlers, GatewayServiceServicer):
             return api.CountPlatesResponse(
                 source=request.plate.source, result=self._count(request.plate)
             )
-        except (BadInputError, NotFoundError) as error:
-            return api.CountPlatesResponse(source=request.plate.source, error=str(error))
+        except Exception as error:
+            fault = batches.fault_of_one(error)
+            return api.CountPlatesResponse(source=request.plate.source, error=fault)
 
     def _count_named(self, request: api.CountPlateRequest) -> PlateResult:
         try:
@@ -55,6 +56,7 @@ class Counting(Handlers, GatewayServiceServicer):
 
     def _count(self, request: api.CountPlateRequest) -> PlateResult:
         options = unpack(CountOptions, request.options)
+        photo_files.check_name(request.source or request.object_key)
         by_key = request.HasField("object_key")
         photo = (
             self.lab.uploads.refer(request.object_key)
