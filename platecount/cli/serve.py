@@ -67,8 +67,14 @@ def _run(
     from platecount.api.deployment import Deployment
     from platecount.api.serving import Installation
     from platecount.core.bundle import Bundle
+    from platecount.core.errors import BadInputError
     from platecount.core.logs import log_as_json
 
+    if watch and data_dir.resolve().is_relative_to(watch.resolve()):
+        raise BadInputError(
+            f"{data_dir} is within the watched folder, so its photos would be taken in again: "
+            "choose a --data-dir outside it"
+        )
     log_as_json()
     installation = Installation(Deployment.from_environment(), Bundle.load(model), data_dir, watch)
     installation.server(name, host, grpc_port, http_port).run_until_signalled()

@@ -44,6 +44,7 @@ def folder(tmp_path):
         ("data paste set --sheet set/images/val/p3.jpg", "is an input"),
         ("data paste set --sheet set/labels/val/p3.txt", "another kind"),
         ("evaluate set --split val --pictures .", "would be overwritten"),
+        ("serve --watch .", "within the watched folder"),
         ("render set --size 64x64", "would be overwritten"),
     ],
 )

@@ -65,5 +65,7 @@ def from_opencv(content: bytes) -> Array:
     samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise ValueError("its pixels cannot be read")
-    samples = np.atleast_3d(samples)
-    return samples[..., [2, 1, 0, 3][: samples.shape[2]]] if samples.shape[2] > 2 else samples
+    if samples.ndim == 2:
+        return samples[..., None]
+    blue, green, red, *alpha = cv2.split(samples)
+    return cv2.merge([red, green, blue, *alpha])

@@ -11,6 +11,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
+import cv2
 import numpy as np
 import tifffile
 from PIL import Image
@@ -122,7 +123,8 @@ def _deep(content: bytes, page: TiffPage, tags: Directory) -> Array:
         raise BadInputError("this kind of TIFF cannot be read: save it as grey or RGB, with LZW")
     # OpenCV would invert white-is-zero at some depths only.
     tags = tags | {Tag.PhotometricInterpretation: PHOTOMETRIC.MINISBLACK}
-    samples = np.dstack([levels.from_opencv(plane) for plane in _planes(content, page, tags)])
+    planes = [levels.from_opencv(plane) for plane in _planes(content, page, tags)]
+    samples = cv2.merge(planes) if len(planes) > 1 else planes[0]
     colours = 3 if page.samplesperpixel >= 3 else 1
     has_alpha = samples.shape[2] > colours and page.extrasamples[-1:] in (
         (EXTRASAMPLE.ASSOCALPHA,),
