@@ -20,6 +20,17 @@ METHODS = {method.name: method for service in PUBLIC_SERVICES for method in serv
 PASSWORD = "twelve letters at least"
 
 
+def another(photo):
+    """The same picture as a file of its own, which a server does not take for a copy."""
+    note = unique("photo").encode()
+    comment = b"\xff\xfe" + (len(note) + 2).to_bytes(2) + note
+    return photo[:2] + comment + photo[2:] if photo.startswith(b"\xff\xd8") else photo
+
+
+def reported(plate):
+    return plate["readings"][plate["reported_reading"] - 1]
+
+
 class RefusedError(Exception):
     """Reads "status: message"."""
 
@@ -92,7 +103,8 @@ class Client:
         place = {"sample_id": sample_id, "dilution": dilution}
         return self.SubmitPlate(place=place, reading={"hand_count": {"count": count, **more}})
 
-    def by_photo(self, sample_id, content, dilution="1"):
+    def by_photo(self, sample_id, content, dilution="1", same=False):
+        content = content if same else another(content)
         place = {"sample_id": sample_id, "dilution": dilution}
         return self.counted(self.SubmitPlate(place=place, reading={"content": content}))
 
@@ -100,6 +112,11 @@ class Client:
         return eventually(
             lambda: (now := self.GetPlate(plate_id=plate["id"]))["state"] != "queued" and now
         )
+
+    def accept(self, plate, finding=None):
+        """By default the count stands."""
+        choices = reported(self.GetPlate(plate_id=plate["id"]))["choices"]
+        return self.change("AcceptPlate", plate, finding=finding or next(iter(choices), ""))
 
     def test_of(self, sample_id):
         return self.GetSample(sample_id=sample_id)["tests"][0]

@@ -15,7 +15,7 @@ import pytest
 import standardwebhooks
 
 from platecount.core.roles import Role
-from tests.client import Client, RefusedError, file_of, listening
+from tests.client import Client, RefusedError, another, file_of, listening
 from tests.support import eventually, plate, unique
 
 SERIES = {"10^-2": (230, 240, 250), "1:1000": (22, 25, 27), "1e-4": (2, 3, 2)}
@@ -53,7 +53,7 @@ def play_a_lims(server, transport):
             lims.SubmitPlate(
                 request_id=file,
                 file_name=f"{file}.jpg",
-                reading={"content": plate(n, diameter=1.6)},
+                reading={"content": another(plate(n, diameter=1.6))},
             )
             for file, (_, n) in photos.items()
         ]
@@ -73,7 +73,7 @@ def play_a_lims(server, transport):
             reason="a crumb",
         )
         for each in plates:
-            technician.change("AcceptPlate", each)
+            technician.accept(each)
         technician.sign(name, "reviewed")
         assert reviewer.sign(name, "approved")["state"] == "approved"
 

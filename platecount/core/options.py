@@ -1,6 +1,7 @@
 """What a caller may choose about a count."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from platecount.core.errors import BadInputError
@@ -17,9 +18,23 @@ class ColourClass:
     name: str
     examples: tuple[int, ...]
     """The colours of example colonies: red, green, blue, red, green and so on."""
+    agar: tuple[int, ...] = ()
+    """The agar's colour in each example's photo. Examples that have none come last."""
+
+    @classmethod
+    def from_examples(cls, name: str, examples: Sequence[Sequence[int]]) -> "ColourClass":
+        """Each is a colony's red, green and blue, and then the agar's if that is known."""
+        ordered = sorted(examples, key=len, reverse=True)
+        return cls(
+            name,
+            tuple(level for example in ordered for level in example[:3]),
+            tuple(level for example in ordered for level in example[3:]),
+        )
 
     def __post_init__(self) -> None:
-        in_range = all(0 <= level <= 255 for level in self.examples)
+        if len(self.agar) not in range(0, len(self.examples) + 1, 3):
+            raise BadInputError("a colour class has at most one agar colour for each example")
+        in_range = all(0 <= level <= 255 for level in (*self.examples, *self.agar))
         if not (0 < len(self.name) <= 60 and len(self.examples) in range(3, 151, 3) and in_range):
             raise BadInputError(
                 "a colour class has a name, and 1 to 50 examples of red, green and blue"

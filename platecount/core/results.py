@@ -9,7 +9,7 @@ from platecount.core.colonies import Colonies
 from platecount.core.dish import Dish
 
 UNKNOWN = "unknown"
-"""The label of a colony whose species the model cannot name. A person must give it one."""
+"""The label of a colony whose species or colour class is in doubt. A person must give it one."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class PlateResult:
     dish: Dish
     provenance: Provenance
     colonies: Colonies
+    agar_colour: tuple[int, ...] = ()
+    """Red, green and blue beside the colonies. Empty where there is no candidate."""
 
     @property
     def by_class(self) -> tuple[Tally, ...]:

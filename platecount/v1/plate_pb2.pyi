@@ -42,6 +42,7 @@ class PlateResult(_message.Message):
     DISH_FIELD_NUMBER: _builtins.int
     PROVENANCE_FIELD_NUMBER: _builtins.int
     COLONIES_FIELD_NUMBER: _builtins.int
+    AGAR_COLOUR_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     """The colonies counted. Do not report it unseen while `needs_review` is true."""
     needs_review: _builtins.bool
@@ -86,6 +87,10 @@ class PlateResult(_message.Message):
     def colonies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Colony]:
         """Every candidate, counted or not."""
 
+    @_builtins.property
+    def agar_colour(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Red, green and blue of the agar beside the colonies. Empty where there is no candidate."""
+
     def __init__(
         self,
         *,
@@ -105,10 +110,11 @@ class PlateResult(_message.Message):
         dish: Global___Dish | None = ...,
         provenance: Global___Provenance | None = ...,
         colonies: _abc.Iterable[Global___Colony] | None = ...,
+        agar_colour: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dish", b"dish", "provenance", b"provenance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["colonies", b"colonies", "confluent_share", b"confluent_share", "count", b"count", "dish", b"dish", "flags", b"flags", "height", b"height", "labels", b"labels", "needs_review", b"needs_review", "provenance", b"provenance", "region_share", b"region_share", "review_reasons", b"review_reasons", "sizes", b"sizes", "types", b"types", "unsure_count", b"unsure_count", "whole_plate_count", b"whole_plate_count", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agar_colour", b"agar_colour", "colonies", b"colonies", "confluent_share", b"confluent_share", "count", b"count", "dish", b"dish", "flags", b"flags", "height", b"height", "labels", b"labels", "needs_review", b"needs_review", "provenance", b"provenance", "region_share", b"region_share", "review_reasons", b"review_reasons", "sizes", b"sizes", "types", b"types", "unsure_count", b"unsure_count", "whole_plate_count", b"whole_plate_count", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -389,6 +395,7 @@ class CountOptions(_message.Message):
     max_countable: _builtins.int
     """More colonies than this are flagged "too_numerous". The default is 300."""
     min_diameter_mm: _builtins.float
+    """Where no dish gives the scale, the plate is flagged "no_dish" and no size is left out."""
     max_diameter_mm: _builtins.float
     @_builtins.property
     def colours(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -457,20 +464,28 @@ class ColourClass(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     EXAMPLES_FIELD_NUMBER: _builtins.int
+    AGAR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     @_builtins.property
     def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The colours of example colonies: red, green, blue, red, green and so on."""
+
+    @_builtins.property
+    def agar(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each example in turn, the `agar_colour` of its photo. With it, the example holds in other
+        lighting too. Examples that have none come last.
+        """
 
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         examples: _abc.Iterable[_builtins.int] | None = ...,
+        agar: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agar", b"agar", "examples", b"examples", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -75,7 +75,9 @@ class SubmitPlateRequest(_message.Message):
     def reading(self) -> Global___NewReading: ...
     @_builtins.property
     def place(self) -> _records_pb2.Place:
-        """Without this, the plate is matched to a planned one by file name or barcode."""
+        """Without this, the plate is matched to a planned one by file name or barcode. A photo that
+        another plate reports is never matched.
+        """
 
     def __init__(
         self,
@@ -442,17 +444,27 @@ class AcceptPlateRequest(_message.Message):
 
     PLATE_ID_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
+    FINDING_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
+    finding: _builtins.str
+    """What the person sees: "countable" (the count stands), "no_growth" (a count of 0 stands),
+    "too_numerous" or "spreader". It is needed when the reading has a `question`.
+    """
+    reason: _builtins.str
+    """For the audit trail: why a photo that another plate has is right for this one too, say."""
     def __init__(
         self,
         *,
         plate_id: _builtins.str = ...,
         etag: _builtins.str = ...,
+        finding: _builtins.str = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "plate_id", b"plate_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "finding", b"finding", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

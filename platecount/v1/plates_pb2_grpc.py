@@ -29,7 +29,8 @@ if _version_not_supported:
 
 class PlateServiceStub:
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     def __init__(self, channel):
@@ -117,7 +118,8 @@ class PlateServiceStub:
 
 class PlateServiceServicer:
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     def SubmitPlate(self, request, context):
@@ -311,7 +313,8 @@ def add_PlateServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class PlateService:
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     @staticmethod

@@ -30,7 +30,8 @@ GRPC_VERSION: str
 
 class PlateServiceStub:
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     @_typing.overload
@@ -71,7 +72,8 @@ class PlateServiceStub:
 @_typing.type_check_only
 class PlateServiceAsyncStub(PlateServiceStub):
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -108,7 +110,8 @@ class PlateServiceAsyncStub(PlateServiceStub):
 
 class PlateServiceServicer(metaclass=_abc_1.ABCMeta):
     """Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
-    Changing what a reviewed plate reports takes it back to "counted".
+    Changing what a reviewed plate reports takes it back to "counted", and its
+    confirmations lapse with its count.
     """
 
     @_abc_1.abstractmethod

@@ -60,8 +60,11 @@ class Sample(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The laboratory's own identifier, of at most 100 characters."""
+    """The laboratory's own identifier, of at most 100 characters. Two samples cannot differ in
+    letter case alone.
+    """
     kind: _builtins.str
     """"sample" (the default), "blank" or "positive_control"."""
     sampling_point: _builtins.str
@@ -89,6 +92,10 @@ class Sample(_message.Message):
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """Output only."""
 
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___ControlFailure]:
+        """Output only. Every time that this control has failed. Each holds its samples until it is lifted."""
+
     def __init__(
         self,
         *,
@@ -105,14 +112,63 @@ class Sample(_message.Message):
         etag: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         state: _builtins.str = ...,
+        failures: _abc.Iterable[Global___ControlFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "create_time", b"create_time", "sample_time", b"sample_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "batch", b"batch", "control_ids", b"control_ids", "create_time", b"create_time", "etag", b"etag", "fields", b"fields", "id", b"id", "kind", b"kind", "product", b"product", "sample_time", b"sample_time", "sampling_point", b"sampling_point", "state", b"state", "tests", b"tests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "batch", b"batch", "control_ids", b"control_ids", "create_time", b"create_time", "etag", b"etag", "failures", b"failures", "fields", b"fields", "id", b"id", "kind", b"kind", "product", b"product", "sample_time", b"sample_time", "sampling_point", b"sampling_point", "state", b"state", "tests", b"tests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Sample: _TypeAlias = Sample  # noqa: Y015
+
+@_typing.final
+class ControlFailure(_message.Message):
+    """A failure of a blank or a positive control. No later change undoes it, unless a reviewer makes
+    that change with a reason, or calls LiftHolds after it.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEST_CODE_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    OTHER_TESTS_FIELD_NUMBER: _builtins.int
+    LIFTED_BY_FIELD_NUMBER: _builtins.int
+    LIFT_TIME_FIELD_NUMBER: _builtins.int
+    LIFT_REASON_FIELD_NUMBER: _builtins.int
+    test_code: _builtins.str
+    problem: _builtins.str
+    """Such as "failed: 2 CFU/mL"."""
+    lifted_by: _builtins.str
+    """As an audit event's actor. Empty while it holds."""
+    lift_reason: _builtins.str
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def other_tests(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The control's other tests at that time. They speak for the samples' tests of the same code."""
+
+    @_builtins.property
+    def lift_time(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        test_code: _builtins.str = ...,
+        problem: _builtins.str = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        other_tests: _abc.Iterable[_builtins.str] | None = ...,
+        lifted_by: _builtins.str = ...,
+        lift_time: _timestamp_pb2.Timestamp | None = ...,
+        lift_reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lift_time", b"lift_time", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lift_reason", b"lift_reason", "lift_time", b"lift_time", "lifted_by", b"lifted_by", "other_tests", b"other_tests", "problem", b"problem", "test_code", b"test_code", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ControlFailure: _TypeAlias = ControlFailure  # noqa: Y015
 
 @_typing.final
 class Test(_message.Message):
@@ -138,11 +194,14 @@ class Test(_message.Message):
     HOLDS_FIELD_NUMBER: _builtins.int
     SIGNATURES_FIELD_NUMBER: _builtins.int
     RELEASES_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     code: _builtins.str
     """Unique within the sample, such as "TVC"."""
     method: _builtins.str
     method_version: _builtins.int
-    """The method's newest version, unless given. It then stays until it is changed here."""
+    """The method's newest version, unless given. It then stays until it is changed here, or until a
+    calculation is mended: an unsigned test then moves to the version with the same rules.
+    """
     medium_lot: _builtins.str
     incubation_celsius: _builtins.float
     incubation_hours: _builtins.float
@@ -159,6 +218,10 @@ class Test(_message.Message):
     """
     releases: _builtins.int
     """How many times it has been approved."""
+    verdict: _builtins.str
+    """The worst verdict of the total, the classes and the sums: "fail", "inconclusive", "alert" or
+    "pass". Empty where there is no limit, or no result yet.
+    """
     @_builtins.property
     def limits(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Limit]: ...
     @_builtins.property
@@ -206,10 +269,11 @@ class Test(_message.Message):
         holds: _abc.Iterable[_builtins.str] | None = ...,
         signatures: _abc.Iterable[Global___Signature] | None = ...,
         releases: _builtins.int = ...,
+        verdict: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "code", b"code", "counts", b"counts", "grade", b"grade", "holds", b"holds", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours", "limits", b"limits", "limits_version", b"limits_version", "medium_lot", b"medium_lot", "method", b"method", "method_version", b"method_version", "open_points", b"open_points", "planned", b"planned", "releases", b"releases", "results", b"results", "signatures", b"signatures", "state", b"state", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "code", b"code", "counts", b"counts", "grade", b"grade", "holds", b"holds", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours", "limits", b"limits", "limits_version", b"limits_version", "medium_lot", b"medium_lot", "method", b"method", "method_version", b"method_version", "open_points", b"open_points", "planned", b"planned", "releases", b"releases", "results", b"results", "signatures", b"signatures", "state", b"state", "verdict", b"verdict", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__incubation_celsius: _TypeAlias = _typing.Literal["incubation_celsius"]  # noqa: Y015
     _WhichOneofArgType__incubation_celsius: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius"]  # noqa: Y015
@@ -238,7 +302,7 @@ class PlannedPlate(_message.Message):
     replicate: _builtins.int
     """From 1. By default, the next at this dilution and volume."""
     file_name: _builtins.str
-    """Compared without its folder, its extension or its letter case."""
+    """Compared without its extension or its letter case. Folders count as far as both names have them."""
     barcode: _builtins.str
     def __init__(
         self,
@@ -313,9 +377,14 @@ class Plate(_message.Message):
     VOID_REASON_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    FINDING_FIELD_NUMBER: _builtins.int
+    SAME_PHOTO_AS_FIELD_NUMBER: _builtins.int
+    SUGGESTED_PLACE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: _builtins.str
-    """"queued", "failed", "counted", "reviewed", "approved" or "void"."""
+    """"queued", "failed", "counted", "reviewed", "signed" (its test is signed as reviewed, though
+    nobody accepted its photo), "approved" or "void".
+    """
     needs_review: _builtins.bool
     """The reported reading is flagged, and nobody has reviewed it."""
     reported_reading: _builtins.int
@@ -324,8 +393,13 @@ class Plate(_message.Message):
     unmatched_reason: _builtins.str
     """Why the plate has no place."""
     reviewed_by: _builtins.str
+    """Who accepted the reported reading. It lapses with any change to that."""
     void_reason: _builtins.str
     etag: _builtins.str
+    finding: _builtins.str
+    """What that person said the plate is, as in AcceptPlateRequest. It lapses with `reviewed_by`."""
+    same_photo_as: _builtins.str
+    """The id of another plate that already reports this photo. This one is then flagged "same_photo"."""
     @_builtins.property
     def place(self) -> Global___Place:
         """Absent while the plate matches nothing."""
@@ -337,9 +411,15 @@ class Plate(_message.Message):
         """Those that were given, and those read in the photo."""
 
     @_builtins.property
-    def confirmations(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Confirmation]: ...
+    def confirmations(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Confirmation]:
+        """They lapse when another reading is reported, or when the count changes."""
+
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def suggested_place(self) -> Global___Place:
+        """A planned plate that this one fits, but that was planned after it came. Agree with PlacePlate."""
+
     def __init__(
         self,
         *,
@@ -357,10 +437,13 @@ class Plate(_message.Message):
         void_reason: _builtins.str = ...,
         etag: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        finding: _builtins.str = ...,
+        same_photo_as: _builtins.str = ...,
+        suggested_place: Global___Place | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "place", b"place"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "place", b"place", "suggested_place", b"suggested_place"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "confirmations", b"confirmations", "create_time", b"create_time", "etag", b"etag", "file_name", b"file_name", "id", b"id", "needs_review", b"needs_review", "place", b"place", "readings", b"readings", "reported_reading", b"reported_reading", "reviewed_by", b"reviewed_by", "state", b"state", "unmatched_reason", b"unmatched_reason", "void_reason", b"void_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "confirmations", b"confirmations", "create_time", b"create_time", "etag", b"etag", "file_name", b"file_name", "finding", b"finding", "id", b"id", "needs_review", b"needs_review", "place", b"place", "readings", b"readings", "reported_reading", b"reported_reading", "reviewed_by", b"reviewed_by", "same_photo_as", b"same_photo_as", "state", b"state", "suggested_place", b"suggested_place", "unmatched_reason", b"unmatched_reason", "void_reason", b"void_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -427,6 +510,8 @@ class Reading(_message.Message):
     CLASSES_FIELD_NUMBER: _builtins.int
     CONDITION_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     label: _builtins.str
@@ -445,9 +530,13 @@ class Reading(_message.Message):
     count: _builtins.int
     """What is reported: the hand count if there is one, else the photo's count after the edits."""
     condition: _builtins.str
-    """As in PlateCount. A plate mostly under confluent growth is a "spreader" by itself."""
+    """As in PlateCount, and only ever what a person said. It is "undecided" while `question` has no
+    answer. With any condition, `count` is not the plate's count.
+    """
     share: _builtins.float
     """The share of the agar that was counted."""
+    question: _builtins.str
+    """Why the count cannot stand by itself, in a sentence for a technician. Empty when it can."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -456,7 +545,7 @@ class Reading(_message.Message):
 
     @_builtins.property
     def flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Of the machine's own result."""
+        """Those of the machine's own result, and "same_photo"."""
 
     @_builtins.property
     def review_reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
@@ -468,6 +557,10 @@ class Reading(_message.Message):
 
     @_builtins.property
     def classes(self) -> _containers.RepeatedCompositeFieldContainer[_plate_pb2.Tally]: ...
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The findings that answer it. With none, the plate cannot be accepted as it is."""
+
     def __init__(
         self,
         *,
@@ -490,10 +583,12 @@ class Reading(_message.Message):
         classes: _abc.Iterable[_plate_pb2.Tally] | None = ...,
         condition: _builtins.str = ...,
         share: _builtins.float = ...,
+        question: _builtins.str = ...,
+        choices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "count", b"count", "create_time", b"create_time", "hand_count", b"hand_count", "machine_count", b"machine_count", "searched_dish", b"searched_dish"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "classes", b"classes", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edits", b"edits", "failure", b"failure", "flags", b"flags", "hand_count", b"hand_count", "label", b"label", "machine_count", b"machine_count", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "photo_sha256", b"photo_sha256", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "choices", b"choices", "classes", b"classes", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edits", b"edits", "failure", b"failure", "flags", b"flags", "hand_count", b"hand_count", "label", b"label", "machine_count", b"machine_count", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "photo_sha256", b"photo_sha256", "question", b"question", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
@@ -513,10 +608,15 @@ class HandCount(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     CONDITION_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     """Needed unless there is a condition."""
     condition: _builtins.str
     """"too_numerous", "spreader" or "accident"."""
+    share: _builtins.float
+    """The share of the agar that was counted: 1 for the whole plate. It is needed when the count
+    replaces one of part of the agar, and is otherwise 1 by default.
+    """
     @_builtins.property
     def classes(self) -> _containers.RepeatedCompositeFieldContainer[_plate_pb2.Tally]:
         """If given, they add up to the count."""
@@ -527,14 +627,20 @@ class HandCount(_message.Message):
         count: _builtins.int | None = ...,
         condition: _builtins.str = ...,
         classes: _abc.Iterable[_plate_pb2.Tally] | None = ...,
+        share: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "count", b"count"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_share", b"_share", "count", b"count", "share", b"share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "classes", b"classes", "condition", b"condition", "count", b"count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_share", b"_share", "classes", b"classes", "condition", b"condition", "count", b"count", "share", b"share"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
+    _WhichOneofReturnType__share: _TypeAlias = _typing.Literal["share"]  # noqa: Y015
+    _WhichOneofArgType__share: _TypeAlias = _typing.Literal["_share", b"_share"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__count) -> _WhichOneofReturnType__count | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__share) -> _WhichOneofReturnType__share | None: ...
 
 Global___HandCount: _TypeAlias = HandCount  # noqa: Y015
 
@@ -693,7 +799,7 @@ class Method(_message.Message):
     rules_json: _builtins.str
     """Every rule, with the defaults filled in."""
     built_in: _builtins.bool
-    """A built-in method has no later versions: start your own from it."""
+    """A built-in method cannot be changed: start your own from it."""
     def __init__(
         self,
         *,

@@ -29,14 +29,14 @@ def person(server):
     return Client(server, server.token("admin")).person("admin")
 
 
-def reviewed(person, photo, rules="", edits=lambda colonies: []):
+def reviewed(person, photo, rules="", edits=lambda colonies: [], same=False):
     name = f"m{abs(hash(rules))}"
     person.PutMethod(toml=f'name = "{name}"\nbased_on = "pooled"\n{rules}')
-    made = person.by_photo(person.new_sample({"method": name}), photo)
+    made = person.by_photo(person.new_sample({"method": name}), photo, same=same)
     colonies = person.GetPlateResult(plate_id=made["id"])["colonies"]
     if changes := edits([colony for colony in colonies if colony["counted"]]):
         person.change("EditPlate", made, edits=changes)
-    return person.change("AcceptPlate", made) | {"method": name}
+    return person.accept(made) | {"method": name}
 
 
 def exported(folder):
@@ -91,9 +91,9 @@ def test_only_plates_whose_labels_are_whole_come_out(tmp_path):
         assert not (tmp_path / "out").exists()
 
         clean = reviewed(person, plate(0, side=700))
-        twice = [reviewed(person, photo(2)) for _ in range(2)]
-        reviewed(person, photo(3))
-        reviewed(person, photo(3), edits=without_one)
+        twice = [reviewed(person, photo(2), same=True) for _ in range(2)]
+        reviewed(person, photo(3), same=True)
+        reviewed(person, photo(3), edits=without_one, same=True)
         person.change("VoidPlate", reviewed(person, photo(4)), reason="dropped")
         typed = reviewed(person, photo(4))
         person.change("OverrideCount", typed, hand_count={"count": 3}, reason="by eye")

@@ -1,16 +1,12 @@
 import pytest
 
-from tests.client import RefusedError
+from tests.client import RefusedError, reported
 from tests.support import plate, unique
 
 
 @pytest.fixture
 def sample(technician):
     return technician.new_sample()
-
-
-def reported(plate):
-    return plate["readings"][plate["reported_reading"] - 1]
 
 
 def test_edits_move_the_count_and_the_result_and_keep_the_machines_count(technician, sample):
@@ -102,12 +98,14 @@ def test_a_flagged_plate_keeps_the_result_provisional_until_a_person_reviews_it(
         technician.sign(sample, "reviewed")
     with pytest.raises(RefusedError, match="permission_denied"):
         admin.change("AcceptPlate", flagged)
-    technician.change("AcceptPlate", flagged)
+    technician.accept(flagged)
     assert technician.test_of(sample)["state"] == "ready"
 
 
 def test_a_lawn_never_becomes_a_number(technician, sample):
-    technician.by_photo(sample, plate(0, seed=12, film="lawn"))
+    lawn = technician.by_photo(sample, plate(0, seed=12, film="lawn"))
+    assert technician.test_of(sample)["results"][0].get("comparator") in (None, ">")
+    technician.accept(lawn, "spreader")
     result = technician.test_of(sample)["results"][0]
     assert (result["text"], "value" in result) == ("no result: spreader", False)
 
@@ -124,14 +122,12 @@ def test_confirmation_scales_a_presumptive_count(admin, technician):
 
 
 def test_a_methods_colour_classes_reach_the_result(admin, technician):
-    counted = [
-        c["colour"]
-        for c in technician.CountPlate(content=plate())["result"]["colonies"]
-        if c["counted"]
-    ]
+    result = technician.CountPlate(content=plate())["result"]
+    agar = result["agar_colour"]
+    counted = [c["colour"] + agar for c in result["colonies"] if c["counted"]]
     toml = f'name = "{unique("m")}"\nbased_on = "iso-7218-2007"\n'
     toml += f"[classes]\nusual = {counted[::4]}\n"
-    toml += 'violet = [[130, 0, 255]]\n[sums]\nboth = ["usual", "violet"]'
+    toml += f'violet = {[[130, 0, 255, *agar]]}\n[sums]\nboth = ["usual", "violet"]'
     sample = technician.new_sample({"method": admin.PutMethod(toml=toml)["name"]})
     counted = technician.by_photo(sample, plate())
     technician.change(

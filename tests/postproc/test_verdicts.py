@@ -60,8 +60,8 @@ def test_sizes_come_from_the_outline_and_the_stated_dish():
 
 def test_without_a_dish_there_are_no_sizes_to_report_or_filter_by():
     assert judged(grid(3), NO_DISH).to_dict()["colonies"][0]["diameter_mm"] is None
-    with pytest.raises(BadInputError, match="no dish"):
-        judged(grid(3), NO_DISH, min_diameter_mm=1)
+    result = judged(grid(3), NO_DISH, min_diameter_mm=50)
+    assert (result.count, result.flags) == (3, ("no_dish",))
 
 
 def test_size_and_colour_filters():

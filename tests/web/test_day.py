@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from tests.client import PASSWORD
+from tests.client import PASSWORD, another
 from tests.scenarios import SERIES
 from tests.support import plate
 from tests.web.browsing import centre
@@ -35,7 +35,7 @@ def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
         {"Sample": SAMPLE, "Result per": "g", "Action limit": "10000", "Sampling point": "Tank 1"},
     )
     app.part("files").set_input_files(
-        as_files(plate(n, diameter=1.6) for counts in SERIES.values() for n in counts)
+        as_files(another(plate(n, diameter=1.6)) for counts in SERIES.values() for n in counts)
     )
     app.fill({"Dilutions": "-2 -3 -4"})
     app.press("Apply to 9 photos")

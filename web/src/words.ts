@@ -1,6 +1,7 @@
 /** Records as a technician reads them, and numbers as one types them. */
 import { timestampDate, type Timestamp } from "@bufbuild/protobuf/wkt";
 
+import type { Cfu } from "./gen/platecount/v1/cfu_pb";
 import type { Place, Plate, Reading } from "./gen/platecount/v1/records_pb";
 
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
@@ -29,6 +30,14 @@ export function reported(plate: Plate): Reading {
 
 export function countText(reading: Reading): string {
   return spaced(reading.condition) || String(reading.count ?? "–");
+}
+
+/** The total, and then each class that did not pass. */
+export function resultText([total, ...classes]: Cfu[]): string {
+  const notable = classes.filter(({ verdict }) => verdict && verdict !== "pass");
+  return [total?.text ?? "–", ...notable.map((each) => `${each.className}: ${each.text}`)].join(
+    "; ",
+  );
 }
 
 export function wasCorrected({ machineCount, count }: Reading): boolean {

@@ -33,6 +33,7 @@ from platecount_gateway.intake.watch import Watcher
 from platecount_gateway.monitoring.backlogs import Backlogs
 from platecount_gateway.monitoring.stages import observed
 from platecount_gateway.outputs import delivering
+from platecount_gateway.records import recalculation, rechecks
 from platecount_gateway.records.adoption import Adoption
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.rpc.access import Access
@@ -47,6 +48,7 @@ PUBLIC_SERVICES = tuple(
     for descriptor in module.DESCRIPTOR.services_by_name.values()
 )
 POLL_SECONDS, GAUGE_SECONDS, SWEEP_SECONDS = 0.5, 5, 300
+UPGRADE_SECONDS = 5
 DELIVERERS = 2
 
 
@@ -120,6 +122,8 @@ def _chores(lab: Lab, intake: Intake, adoption: Adoption) -> tuple[Chore, ...]:
         repeat("deliver", partial(delivering.deliver_next, lab.database), POLL_SECONDS)
     ] * DELIVERERS
     chores.append(repeat("expire uploads", sweep, SWEEP_SECONDS))
+    chores.append(repeat("recheck plates", partial(rechecks.step, lab), UPGRADE_SECONDS))
+    chores.append(repeat("recalculate", recalculation.Sweep(lab).step, UPGRADE_SECONDS))
     backlogs = Backlogs(lab.database, lab.most_queued)
     chores.append(repeat("measure backlogs", backlogs.step, GAUGE_SECONDS))
     if intake.watched:

@@ -1,4 +1,8 @@
-"""Sorts colonies into a laboratory's colour classes, by its example colonies."""
+"""Sorts colonies into a laboratory's colour classes, by its example colonies.
+
+The agar is the same medium on every plate of a method, so a change in its colour is a change in
+the lighting. A colony whose colour cannot be judged against it is unknown, never "other".
+"""
 
 from collections.abc import Sequence
 
@@ -7,24 +11,80 @@ import numpy as np
 from platecount.core.arrays import Array
 from platecount.core.methods import OTHER
 from platecount.core.options import ColourClass
+from platecount.core.results import UNKNOWN
 from platecount_postproc.colour_names import to_lab
 from platecount_postproc.lookalikes import LIGHTNESS_WEIGHT
 
 FARTHEST = 28.0
 """A colony farther than this from every example, in Lab, belongs to no class."""
 CLOSE_CALL = 5.0
+SAME_LIGHTING = 4.0
+"""Two agars within this distance were lit alike."""
+CLOSE_MATCH = 12.0
+"""Where an example has no agar, only a match within this distance shows that it applies."""
+USABLE_LEVELS = (16, 250)
+"""A channel of the agar outside these is noise or is clipped, and does not measure the light."""
+LARGEST_GAIN, LARGEST_CAST = 2.5, 1.8
+"""Past this gain in a channel, or this ratio of two gains, it is another medium or backdrop."""
 
 
-def colour_classes(colour: Array, classes: Sequence[ColourClass]) -> tuple[Array, Array]:
-    """Each colony's class, and whether another was nearly as close."""
-    lab = to_lab(colour)[:, None]
-    distances = [
-        np.linalg.norm(
-            (lab - to_lab(np.reshape(each.examples, (-1, 3)))) * [LIGHTNESS_WEIGHT, 1, 1], axis=2
-        ).min(axis=1)
-        for each in classes
-    ]
-    table = np.column_stack([*distances, np.full(len(colour), FARTHEST)])
-    ranked = np.sort(table, axis=1)
+def agar_colour(ground: Array, counted: Array) -> Array:
+    """From the colour around each candidate. The median ignores neighbours and the dish's wall."""
+    return np.asarray(np.median(ground[counted] if counted.any() else ground, axis=0).round())
+
+
+def colour_classes(
+    colour: Array, ground: Array, counted: Array, classes: Sequence[ColourClass]
+) -> tuple[Array, Array]:
+    """Each candidate's class, and whether another was nearly as close."""
     names = np.array([*(each.name for each in classes), OTHER])
-    return names[table.argmin(axis=1)], ranked[:, 1] - ranked[:, 0] < CLOSE_CALL
+    if not len(colour):
+        return names[:0], np.zeros(0, bool)
+    agar = agar_colour(ground, counted)
+    examples = [_in_this_light(each, agar) for each in classes]
+    table = _distances(colour, [shown for shown, _ in examples])
+    ranked = np.sort(table, axis=1)
+    name, close_call = names[table.argmin(axis=1)], ranked[:, 1] - ranked[:, 0] < CLOSE_CALL
+
+    # A backdrop seen through the agar changes it as lighting does, but leaves the colonies alone.
+    as_given = _distances(colour, [np.reshape(each.examples, (-1, 3)) for each in classes])
+    doubtful = (name == OTHER) & (as_given.min(axis=1) < CLOSE_MATCH)
+    for each, distance, (_, is_judged) in zip(classes, table.T, examples, strict=False):
+        if is_judged:
+            continue
+        members = counted & (name == each.name)
+        if each.agar:
+            doubtful[:] = True
+        elif not members.any() or np.median(distance[members]) > CLOSE_MATCH:
+            doubtful |= (name == OTHER) | (ranked[:, 0] > CLOSE_MATCH)
+    return np.where(doubtful, UNKNOWN, name), close_call & ~doubtful
+
+
+def _in_this_light(colour_class: ColourClass, agar: Array) -> tuple[Array, bool]:
+    """The examples as this photo would show them, and whether any could be brought to its light."""
+    examples = np.reshape(colour_class.examples, (-1, 3)).astype(float)
+    theirs = np.reshape(colour_class.agar, (-1, 3)).astype(float)
+    alike = _distance(agar[None], theirs)[0] < SAME_LIGHTING
+    gain = np.maximum(agar, 1) / np.maximum(theirs, 1)
+    darkest, lightest = USABLE_LEVELS
+    measurable = (
+        (np.minimum(agar, theirs) >= darkest)
+        & (np.maximum(agar, theirs) <= lightest)
+        & (np.maximum(gain, 1 / gain) <= LARGEST_GAIN)
+    ).all(axis=1) & (gain.max(axis=1) / gain.min(axis=1) <= LARGEST_CAST)
+    usable = alike | measurable
+    if not usable.any():
+        return examples, False
+    relit = examples[: len(theirs)] * np.where(measurable[:, None], gain, 1)
+    return np.vstack([relit[usable].clip(0, 255), examples[len(theirs) :]]), True
+
+
+def _distances(colour: Array, examples: Sequence[Array]) -> Array:
+    """A column for each class, and a last one for none of them."""
+    nearest = [_distance(colour, each).min(axis=1) for each in examples]
+    return np.column_stack([*nearest, np.full(len(colour), FARTHEST)])
+
+
+def _distance(colours: Array, others: Array) -> Array:
+    difference = to_lab(colours)[:, None] - to_lab(others)
+    return np.asarray(np.linalg.norm(difference * [LIGHTNESS_WEIGHT, 1, 1], axis=2))

@@ -17,6 +17,7 @@ from platecount.core.review import Edit, check_edits, moved_dish
 from platecount.core.series import Calculation, Series
 from platecount_postproc import labels, regions, shapes, triage, verdicts
 from platecount_postproc.cfu.calculate import calculate
+from platecount_postproc.colour_classes import agar_colour
 from platecount_postproc.coverage import coverage
 from platecount_postproc.edits import apply_edits
 from platecount_postproc.lookalikes import lookalike_types
@@ -76,6 +77,9 @@ def judge(
     ])  # fmt: skip
     if labels.knows_species(options, settings):
         flags.update(triage.species_flags(counted, settings.triage))
+    if options.classes:
+        flags.update(triage.colour_flags(counted))
+    agar = agar_colour(appearance.ground, found.counted) if measurements.appearance else ()
     return PlateResult(
         count=len(counted),
         needs_review=bool(flags),
@@ -99,6 +103,7 @@ def judge(
             preset.version,
         ),
         colonies=colonies,
+        agar_colour=tuple(map(int, agar)),
     )
 
 

@@ -35,10 +35,16 @@ def choices(options: CountOptions, settings: Settings) -> tuple[str, ...]:
 
 
 def labels_of(
-    candidates: Candidates, appearance: Appearance, options: CountOptions, settings: Settings
+    candidates: Candidates,
+    appearance: Appearance,
+    counted: Array,
+    options: CountOptions,
+    settings: Settings,
 ) -> Labels:
     if options.classes:
-        name, close_call = colour_classes(appearance.colour, options.classes)
+        name, close_call = colour_classes(
+            appearance.colour, appearance.ground, counted, options.classes
+        )
         return Labels(name, np.full(len(name), np.nan), close_call)
     probabilities = appearance.species
     if probabilities.shape[1] == 1:

@@ -21,7 +21,8 @@ def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: Triage
     if survey.dish.shape == NONE:
         yield (
             "no_dish",
-            "No dish was found, so the whole photo was searched and nothing has a size.",
+            "No dish was found, so the whole photo was searched, and nothing has a size or is left"
+            " out by it.",
         )
     elif survey.dish_fit < limits.dish_fit:
         yield "dish_unclear", "The edge of the dish is unclear. Check its outline."
@@ -80,6 +81,15 @@ def species_flags(counted: Colonies, limits: TriageSettings) -> Flags:
     if mistakes > limits.mislabelled_share * (len(counted) - unknown):
         share = mistakes / (len(counted) - unknown)
         yield "unsure_species", f"About {share:.0%} of the species given may be wrong. Check them."
+
+
+def colour_flags(counted: Colonies) -> Flags:
+    if unknown := int((counted.label == UNKNOWN).sum()):
+        yield (
+            "unknown_colour",
+            f"The colour of {unknown} of the {len(counted)} colonies cannot be judged against the"
+            " agar. Label them, or take the photo in the lighting of the method's examples.",
+        )
 
 
 def count_flags(

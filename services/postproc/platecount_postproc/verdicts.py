@@ -9,7 +9,6 @@ from platecount.core.arrays import Array
 from platecount.core.bundle import Settings
 from platecount.core.colonies import Colonies
 from platecount.core.dish import NONE, Dish
-from platecount.core.errors import BadInputError
 from platecount.core.measurements import (
     KINDS,
     RAY_DIRECTIONS,
@@ -52,7 +51,6 @@ def apply_preset(
     from_above = shapes.untilted(outline, dish)
     area = shapes.areas(from_above)
     score = rules.fused_score(candidates.score, appearance.kinds[:, 0], limits.classifier_weight)
-    labels = labels_of(candidates, appearance, options, settings)
     threshold = next(
         value for value in (options.min_score, preset.score, limits.score) if value is not None
     )
@@ -70,6 +68,7 @@ def apply_preset(
         ["outside_dish", weak_reason, "other_class", "size_outlier"],
         "",
     )
+    labels = labels_of(candidates, appearance, reason == "", options, settings)
     unsure = np.abs(score - threshold) < limits.unsure_margin
     if not (strong & ~unsure).any():
         # One colony can decide a release, so a plate that looks clean gets less benefit of doubt.
@@ -100,10 +99,8 @@ def apply_preset(
 
 
 def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountOptions) -> Colonies:
-    """Leaves out the colonies that the caller did not ask for."""
+    """Leaves out the colonies that the caller did not ask for. With no dish, none has a size."""
     least, most = options.min_diameter_mm, options.max_diameter_mm
-    if dish.shape == NONE and (least or most is not None):
-        raise BadInputError("no dish was found, so colonies have no size in mm to filter by")
     unwanted = {
         "outside_region": ~in_region(boxes.centres(colonies.box), dish, options),
         "too_small": colonies.diameter_mm < (least or 0),

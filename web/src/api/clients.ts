@@ -11,7 +11,7 @@ import { renewed, session } from "./session";
 
 export const baseUrl = new URL(".", location.href).href;
 // These answer "unauthenticated" about a password or a signature, not about the session.
-const OWN_REFUSALS = ["LogIn", "LogOut", "ChangePassword", "SignTests"];
+const OWN_REFUSALS = ["LogIn", "Reauthenticate", "LogOut", "ChangePassword", "SignTests"];
 
 export async function authorised<T>(attempt: (header: string) => Promise<T>): Promise<T> {
   for (;;) {

@@ -65,6 +65,7 @@ function focusFirst() {
             <ChoiceField
               v-if="field.choices"
               v-model="answers[field.name]"
+              :class="{ wide: field.wide }"
               :label="field.label"
               :choices="field.choices"
             />

@@ -5,6 +5,7 @@ const COLOURS: Record<string, string> = {
   approved: "success",
   pass: "success",
   reviewed: "info",
+  signed: "info",
   ready: "info",
   provisional: "warning",
   alert: "warning",

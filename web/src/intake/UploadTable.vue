@@ -38,7 +38,7 @@ const COLUMNS = {
             upload.plate.place
               ? `${upload.plate.place.sampleId}: ${placeText(upload.plate.place)}`
               : upload.stage === "done"
-                ? "It matches no planned plate. Open it to give it a sample."
+                ? `${upload.plate.unmatchedReason} Open it to give it a sample.`
                 : ""
           }}
         </td>

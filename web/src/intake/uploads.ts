@@ -76,7 +76,7 @@ async function send(upload: Upload, method: string): Promise<void> {
     if (place) await ensureSample(place.sampleId, place.testCode, method);
     const plate = await plates.submitPlate({
       requestId: upload.requestId,
-      fileName: upload.file.name,
+      fileName: upload.file.webkitRelativePath || upload.file.name,
       place,
       reading: { source },
     });

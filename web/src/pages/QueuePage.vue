@@ -3,12 +3,14 @@ import { mdiMagnify } from "@mdi/js";
 import { computed, ref, watchEffect } from "vue";
 import { useRoute, useRouter } from "vue-router";
 
+import { may } from "@/api/session";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
 import StateChip from "@/components/StateChip.vue";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
 import NegativesSheet from "@/queue/NegativesSheet.vue";
 import { listed, order, VIEWS } from "@/queue/queue";
+import SuggestedPlaces from "@/queue/SuggestedPlaces.vue";
 import { prefetch } from "@/review/prefetch";
 import { countText, placeText, plateName, reported } from "@/words";
 
@@ -26,6 +28,11 @@ const { data, problem, reload } = useLoaded(
   true,
 );
 const shown = computed(() => (data.value?.view === view.value ? data.value : undefined));
+const suggested = computed(() =>
+  view.value === "Unmatched" && may("technician")
+    ? (shown.value?.plates.filter((plate) => plate.suggestedPlace) ?? [])
+    : [],
+);
 
 watchEffect(() => {
   order.value = shown.value?.plates.map((plate) => plate.id) ?? order.value;
@@ -70,8 +77,9 @@ function reasons(plate: Plate): string[] {
       @changed="reload"
     />
     <template v-else>
+      <SuggestedPlaces v-if="suggested.length" :plates="suggested" @changed="reload" />
       <v-card
-        v-for="plate in shown?.plates"
+        v-for="plate in shown?.plates.filter((each) => !suggested.includes(each))"
         :key="plate.id"
         :to="`/plates/${plate.id}`"
         class="entry"

@@ -5,6 +5,7 @@ import { download, plates as api, samples } from "@/api/clients";
 import { may } from "@/api/session";
 import ExportButtons from "@/components/ExportButtons.vue";
 import { useLoaded } from "@/loading";
+import ControlFailures from "@/sample/ControlFailures.vue";
 import { editSample, editTest } from "@/sample/sampleForm";
 import SampleHistory from "@/sample/SampleHistory.vue";
 import TestCard from "@/sample/TestCard.vue";
@@ -58,6 +59,7 @@ const facts = computed(() => {
           ><router-link :to="samplePath(control)">{{ control }}</router-link></span
         >
       </p>
+      <ControlFailures :sample="data.sample" @changed="reload" />
       <TestCard
         v-for="test in data.sample.tests"
         :key="test.code"

@@ -9,7 +9,7 @@ import TimeChart, { type Line } from "@/components/TimeChart.vue";
 import type { CorrectionWeek, TrendPoint } from "@/gen/platecount/v1/samples_pb";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
-import { samplePath, when } from "@/words";
+import { resultText, samplePath, when } from "@/words";
 
 const chosen = ref("");
 const { data: trend, problem } = useLoaded(
@@ -25,17 +25,20 @@ const line = (
   style: Partial<Line> = {},
 ): Line => ({ label, data, borderColor: colour, backgroundColor: colour, ...style });
 
+const pointText = (point: TrendPoint) => resultText([point.result!, ...point.classes]);
+
 function resultLines(points: TrendPoint[]): Line[] {
   const series = (value: (point: TrendPoint) => number | undefined) =>
     points.map((point) => ({ x: timestampMs(point.time!), y: value(point) ?? null }));
   const limit = { stepped: true, pointStyle: "line", pointRadius: 12, borderWidth: 2 } as const;
   const results = series((point) => point.result!.value).map((at, i) => ({
     ...at,
-    text: `${points[i]!.sampleId}: ${points[i]!.result!.text}`,
+    text: `${points[i]!.sampleId}: ${pointText(points[i]!)}`,
   }));
   // A triangle points the way that a "<" or ">" result really lies.
   const marks = {
     pointRadius: 5,
+    pointBackgroundColor: points.map(({ verdict }) => (verdict === "fail" ? "#a61b1b" : "#0b5d66")),
     pointStyle: points.map((point) => (point.result!.comparator === "=" ? "circle" : "triangle")),
     pointRotation: points.map((point) => (point.result!.comparator === "<" ? 180 : 0)),
   };
@@ -102,17 +105,16 @@ const correctionLines = computed(() => {
       <p
         v-for="point in points
           .filter(
-            (each) =>
-              !['pass', ''].includes(each.result!.verdict) || each.result!.value === undefined,
+            (each) => !['pass', ''].includes(each.verdict) || each.result!.value === undefined,
           )
           .reverse()
           .slice(0, 20)"
         :key="point.sampleId"
         class="row"
       >
-        <StateChip :state="point.result!.verdict" />
+        <StateChip :state="point.verdict" />
         <router-link :to="samplePath(point.sampleId)">{{ point.sampleId }}</router-link>
-        {{ point.result!.text }}
+        {{ pointText(point) }}
         <span class="quiet">{{ when(point.time) }}, {{ point.state }}</span>
       </p>
     </v-card>

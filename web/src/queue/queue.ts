@@ -15,7 +15,7 @@ export const VIEWS: Record<string, Filter[]> = {
   "Clean negatives": [{ cleanNegative: true }],
   Unmatched: [{ unmatched: true }],
   "Being counted": [{ state: "queued" }],
-  Reviewed: [{ state: "reviewed" }],
+  Reviewed: [{ state: "reviewed" }, { state: "signed" }],
   Approved: [{ state: "approved" }],
   All: [{}],
 };

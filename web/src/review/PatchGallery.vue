@@ -43,7 +43,8 @@ async function defineClass() {
   const current = await samples.getMethod({ name: method, version: methodVersion });
   const examples = [...picked]
     .map((id) => marks.value[id]!.colour)
-    .filter((colour) => colour.length);
+    .filter((colour) => colour.length)
+    .map((colour) => [...colour, ...machine.value!.result.agarColour]);
   const done = await ask({
     title: "Use these colonies as a colour class",
     text: "This saves a new version of the method, and counts this test by it. Other tests keep theirs.",

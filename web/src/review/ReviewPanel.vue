@@ -5,7 +5,15 @@ import { computed, ref } from "vue";
 import { plates } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
 import StateChip from "@/components/StateChip.vue";
-import { countText, placeText, plateName, samplePath, wasCorrected } from "@/words";
+import {
+  countText,
+  placeText,
+  plateName,
+  plural,
+  resultText,
+  samplePath,
+  wasCorrected,
+} from "@/words";
 
 import { classColour } from "./painting";
 import * as forms from "./plateForms";
@@ -35,7 +43,6 @@ const tallies = computed(() => {
   return [...names].map((name) => [name, groups.get(name)?.length ?? 0] as const);
 });
 const byPhoto = computed(() => machine.value && !reading.value.handCount);
-const total = computed(() => test.value?.results[0]);
 
 async function afterSaving(form: () => Promise<boolean>) {
   await props.review.save();
@@ -67,6 +74,14 @@ async function addPhoto() {
       <StateChip :state="plate.needsReview ? 'flagged' : plate.state" />
     </div>
     <p class="quiet">{{ plate.place ? placeText(plate.place) : plate.unmatchedReason }}</p>
+    <v-btn
+      v-if="plate.suggestedPlace && !locked"
+      class="mt-2"
+      size="small"
+      color="primary"
+      @click="afterSaving(() => forms.agreeToPlace(plate))"
+      >Match to {{ plate.suggestedPlace.sampleId }}</v-btn
+    >
   </div>
 
   <div aria-live="polite">
@@ -79,12 +94,12 @@ async function addPhoto() {
         >machine {{ reading.machineCount }}</span
       >
     </p>
-    <p v-if="byPhoto && reading.share < 1" class="quiet">
+    <p v-if="reading.share && reading.share < 1" class="quiet">
       On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
     </p>
     <p v-if="byPhoto && reading.condition" class="text-warning">
-      {{ counted.length }} colonies are outlined, but they do not count until you exclude the
-      overgrown region or enter a count by hand.
+      {{ plural(counted.length, "outline") }}, which
+      {{ plate.finding ? "the result does not use" : "no result uses yet" }}.
     </p>
     <p v-if="byPhoto && labels.length > 1" class="row" data-test="classes">
       <span v-for="[label, number] in tallies" :key="label">
@@ -92,10 +107,14 @@ async function addPhoto() {
         {{ number }} {{ label }}
       </span>
     </p>
-    <p v-if="total" class="row">
-      <strong data-test="cfu">{{ total.text }}</strong>
-      <StateChip :state="total.verdict" />
-      <span class="quiet">{{ test!.state }}</span>
+    <p v-if="test?.results.length" class="row">
+      <strong data-test="cfu">{{ resultText(test.results) }}</strong>
+      <StateChip :state="test.verdict" />
+      <span class="quiet">{{ test.state }}</span>
+    </p>
+    <p v-for="each in plate.confirmations" :key="each.className" class="quiet">
+      {{ each.confirmed }} of {{ each.tested }} {{ each.className }} confirmed. That lapses if the
+      count changes.
     </p>
     <p class="quiet" data-test="saving">
       {{
@@ -144,6 +163,9 @@ async function addPhoto() {
   />
   <v-alert v-if="reading.reviewReasons.length" color="warning">
     <p v-for="reason in reading.reviewReasons" :key="reason">{{ reason }}</p>
+    <router-link v-if="plate.samePhotoAs" :to="`/plates/${plate.samePhotoAs}`"
+      >Open that plate</router-link
+    >
   </v-alert>
 
   <slot />

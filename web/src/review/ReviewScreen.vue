@@ -3,11 +3,11 @@ import { Code } from "@connectrpc/connect";
 import { mdiChevronLeft, mdiChevronRight } from "@mdi/js";
 import { computed, onBeforeUnmount, ref } from "vue";
 
-import { isCode, plates } from "@/api/clients";
+import { isCode } from "@/api/clients";
 import { classNames, rulesOf } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
 import { useLoaded } from "@/loading";
-import { report } from "@/notices";
+import { report, tell } from "@/notices";
 import { neighbour, order } from "@/queue/queue";
 import { spaced } from "@/words";
 
@@ -15,6 +15,7 @@ import { useKeyboard } from "./keyboard";
 import KeysHelp from "./KeysHelp.vue";
 import { labelText, UNKNOWN, type Mark } from "./marks";
 import PatchGallery from "./PatchGallery.vue";
+import * as forms from "./plateForms";
 import PlateViewer from "./PlateViewer.vue";
 import type { Loaded } from "./prefetch";
 import { openReview } from "./review";
@@ -50,6 +51,12 @@ const unsure = computed(() => marks.value.filter((mark) => mark.unsure).length);
 const unknown = computed(() => marks.value.filter(tools.unnamed));
 const position = computed(() => order.value.indexOf(plate.value.id) + 1);
 const acceptable = computed(() => !locked.value && reading.value.count !== undefined);
+const FINDINGS: Record<string, string> = {
+  countable: "Countable",
+  no_growth: "No growth",
+  too_numerous: "Too numerous",
+  spreader: "Spreader",
+};
 
 function show(mark: Mark | undefined) {
   tools.selection.value = mark ? [mark.id] : [];
@@ -70,15 +77,17 @@ function labelUnknown() {
 }
 
 let accepting = false;
-async function accept() {
+/** Where the reading asks a question, there is no answer that Enter could give by itself. */
+async function accept(finding = "") {
   if (accepting || !acceptable.value) return;
   accepting = true;
   try {
     await review.save();
     if (review.unsaved.value)
       throw new Error("the plate cannot be accepted until your corrections are saved");
-    await plates.acceptPlate({ plateId: plate.value.id, etag: plate.value.etag });
-    emit("go", 1);
+    const { question } = reading.value;
+    if (question && !finding && !plate.value.finding) tell(question);
+    else if (await forms.accept(plate.value, finding || plate.value.finding)) emit("go", 1);
   } catch (error) {
     report(
       isCode(error, Code.Aborted)
@@ -212,8 +221,27 @@ function releaseFocus(event: MouseEvent) {
         />
         <KeysHelp v-if="tab === 'keys'" />
       </div>
-      <div class="footer row">
-        <v-btn v-if="acceptable" color="primary" size="large" class="flex-1-1" @click="accept"
+      <div v-if="acceptable && reading.question" class="question stack" data-test="question">
+        <p>{{ reading.question }}</p>
+        <div v-if="reading.choices.length" class="row">
+          <v-btn
+            v-for="choice in reading.choices"
+            :key="choice"
+            :variant="choice === plate.finding ? 'flat' : 'outlined'"
+            color="primary"
+            class="flex-1-1 px-2"
+            @click="accept(choice)"
+            >{{ FINDINGS[choice] }}</v-btn
+          >
+        </div>
+      </div>
+      <div class="footer row justify-end">
+        <v-btn
+          v-if="acceptable && !reading.question"
+          color="primary"
+          size="large"
+          class="flex-1-1"
+          @click="accept()"
           >Accept <kbd class="ml-2">Enter</kbd></v-btn
         >
         <v-btn
@@ -278,6 +306,11 @@ aside {
   flex: 1;
   overflow-y: auto;
   padding: 16px;
+}
+.question {
+  padding: 10px 16px;
+  border-top: 1px solid #dde2e4;
+  font-weight: 500;
 }
 .footer {
   gap: 2px;

@@ -2,7 +2,7 @@
 import { plates } from "@/api/clients";
 import type { Place, Plate } from "@/gen/platecount/v1/records_pb";
 import { ask, REASON, type Answers, type Field } from "@/questions";
-import { countText, reported, typedNumber, typedWhole } from "@/words";
+import { countText, placeText, reported, typedNumber, typedWhole, when } from "@/words";
 
 const COUNT: Field[] = [
   { name: "count", label: "Count" },
@@ -46,7 +46,27 @@ export function typedPlace({ sample, test, dilution, volume, replicate }: Answer
   return { sampleId: sample!.trim(), testCode: test, dilution, ...numbers };
 }
 
-export function override(plate: Plate, classes: string[]): Promise<boolean> {
+/** The share of the agar that the photo's count is of. */
+async function photoShare(plate: Plate): Promise<number> {
+  const { edits, share } = reported(plate);
+  return edits.some(({ kind }) => kind === "exclude")
+    ? (await plates.getPlateResult({ plateId: plate.id })).regionShare
+    : share || 1;
+}
+
+export async function override(plate: Plate, classes: string[]): Promise<boolean> {
+  const share = await photoShare(plate);
+  const areas: Record<string, number> = {
+    [`only the ${Math.round(share * 100)}% that is not excluded`]: share,
+    "the whole plate": 1,
+  };
+  const area: Field = {
+    name: "area",
+    label: "I counted",
+    choices: ["", ...Object.keys(areas)],
+    wide: true,
+    shown: () => share < 1,
+  };
   const mayWithdraw = reported(plate).handCount && reported(plate).measurementsSha256;
   return ask({
     title: "Enter the count by hand",
@@ -54,12 +74,14 @@ export function override(plate: Plate, classes: string[]): Promise<boolean> {
       ? "Leave the count empty to return to the photo's."
       : "It replaces the count shown, which stays in the history.",
     button: "Save",
-    fields: [...COUNT, ...byClass(classes), REASON],
+    fields: [...COUNT, area, ...byClass(classes), REASON],
     act(answers) {
+      if (share < 1 && answers.count && !answers.condition && !answers.area)
+        throw new Error("say whether you counted the part or the whole plate");
       const count =
         mayWithdraw && !answers.count && !answers.condition
           ? undefined
-          : handCount(answers, classes);
+          : { ...handCount(answers, classes), share: areas[answers.area!] };
       return plates.overrideCount({ ...about(plate), handCount: count, reason: answers.reason });
     },
   });
@@ -94,6 +116,30 @@ export function move(plate: Plate): Promise<boolean> {
     ],
     act: (answers) =>
       plates.placePlate({ ...about(plate), place: typedPlace(answers), reason: answers.reason }),
+  });
+}
+
+export function agreeToPlace(plate: Plate): Promise<boolean> {
+  const place = plate.suggestedPlace!;
+  return ask({
+    title: `Is this a plate of ${place.sampleId}?`,
+    text: `The photo ${plate.fileName} came on ${when(plate.createTime)}, before ${placeText(place)} was awaited.`,
+    button: "It is this plate",
+    act: () => plates.placePlate({ ...about(plate), place }),
+  });
+}
+
+/** Accepts the plate, after asking what only a person can say of it. */
+export async function accept(plate: Plate, finding: string): Promise<boolean> {
+  const act = ({ reason }: Answers) => plates.acceptPlate({ ...about(plate), finding, reason });
+  if (!plate.samePhotoAs) return act({}).then(() => true);
+  const { flags, reviewReasons } = reported(plate);
+  return ask({
+    title: "Use one photo for two plates?",
+    text: `${reviewReasons[flags.indexOf("same_photo")]} If that is a mistake, add the right photo or void this plate.`,
+    button: "Accept",
+    fields: [{ ...REASON, label: "Why it is right for both" }],
+    act,
   });
 }
 

@@ -5,7 +5,7 @@ import { computed } from "vue";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
 import type { Plate, Test } from "@/gen/platecount/v1/records_pb";
 import { order } from "@/queue/queue";
-import { countText, levelText, reported, wasCorrected } from "@/words";
+import { countText, levelText, reported, spaced, wasCorrected } from "@/words";
 
 const props = defineProps<{ test: Test; plates: Plate[]; open: boolean }>();
 defineEmits<{
@@ -44,6 +44,13 @@ const rows = computed(() =>
   })),
 );
 
+function stateText(plate: Plate): string {
+  const { flags, photoSha256, count } = reported(plate);
+  const unseen = photoSha256 && count !== undefined && !plate.reviewedBy;
+  const state = plate.needsReview ? "flagged" : plate.state + (unseen ? ", not reviewed" : "");
+  return flags.length ? `${state}: ${flags.map(spaced).join(", ")}` : state;
+}
+
 function reviewInOrder() {
   order.value = rows.value.flatMap((row) => row.cells.flatMap((cell) => cell.plate?.id ?? []));
 }
@@ -75,9 +82,14 @@ function reviewInOrder() {
                   <span :class="reported(plate).condition ? 'font-weight-bold' : 'figure'">{{
                     countText(reported(plate))
                   }}</span>
-                  <p v-for="{ name, count } in reported(plate).classes" :key="name" class="quiet">
-                    {{ count }} {{ name }}
-                  </p>
+                  <template v-if="!reported(plate).condition">
+                    <p v-if="reported(plate).count && reported(plate).share < 1" class="quiet">
+                      on {{ Math.round(reported(plate).share * 100) }}% of the agar
+                    </p>
+                    <p v-for="{ name, count } in reported(plate).classes" :key="name" class="quiet">
+                      {{ count }} {{ name }}
+                    </p>
+                  </template>
                   <p v-if="wasCorrected(reported(plate))" class="quiet">
                     machine {{ reported(plate).machineCount }}
                   </p>
@@ -85,7 +97,7 @@ function reviewInOrder() {
                     {{ use ? `${use.used ? "Used" : "Not used"}: ${use.why}` : "" }}
                   </p>
                   <p class="quiet" :class="{ 'text-warning font-weight-bold': plate.needsReview }">
-                    {{ plate.needsReview ? "flagged" : plate.state }}
+                    {{ stateText(plate) }}
                   </p>
                 </div>
               </router-link>

@@ -10,7 +10,7 @@ import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
 import { ask, REASON } from "@/questions";
 import { addByHand, confirmColonies } from "@/review/plateForms";
-import { figure, placeText, when } from "@/words";
+import { figure, placeText, resultText, when } from "@/words";
 
 import { editTest } from "./sampleForm";
 import SeriesGrid from "./SeriesGrid.vue";
@@ -46,7 +46,7 @@ function limitText(className: string): string {
 /** The signature is for the record as it is on screen now, not as it is after typing a password. */
 function signAs(meaning: string) {
   const { sample, test } = props;
-  const statement = `I have ${meaning} test ${test.code} of sample ${sample.id}, with the result ${test.results[0]!.text}.`;
+  const statement = `I have ${meaning} test ${test.code} of sample ${sample.id}, with the result ${resultText(test.results)}${test.verdict && ` (${test.verdict})`}.`;
   return then(
     askToSign(`Sign as ${meaning}`, statement, () => sign(meaning, [{ sample, code: test.code }])),
   );
@@ -82,6 +82,7 @@ function countByHand({
     <div class="row">
       <h2>{{ test.code }}</h2>
       <StateChip :state="test.state" data-test="state" />
+      <StateChip v-if="test.results.length > 1" :state="test.verdict" data-test="verdict" />
       <span class="quiet"
         >{{ test.method }}, version {{ test.methodVersion
         }}{{ test.mediumLot && `, medium lot ${test.mediumLot}` }}</span

@@ -31,7 +31,8 @@ samples = _record(
     "samples",
     *(Column(name, Text) for name in ("state", "sampling_point", "product", "batch", "words")),
     Column("time", Double),
-    by=("state", "sampling_point", "product", "batch", "time"),
+    Column("folded_id", Text),
+    by=("state", "sampling_point", "product", "batch", "time", "folded_id"),
 )
 plates = _record(
     "plates",
@@ -42,7 +43,10 @@ plates = _record(
     Column("model_version", Text),
     Column("week", Integer),
     Column("correction", Double),
-    by=("sample_id", "state", "needs_review", "unmatched", "clean_negative"),
+    Column("photo_in_test", Text),
+    Column("flagged", Boolean),
+    Column("suggested_sample_id", Text, index=True),
+    by=("sample_id", "state", "needs_review", "unmatched", "clean_negative", "photo_in_test"),
 )
 releases = _record("releases", Column("sample_id", Text), by=("sample_id",))
 methods = _record("methods")
@@ -81,6 +85,13 @@ awaited = Table(
     Column("place", Text, primary_key=True),
     Column("sample_id", Text, nullable=False, index=True),
     Column("rank", Integer, nullable=False),
+    Column("planned_file", Text, nullable=False, server_default=""),
+)
+rechecks = Table(
+    "rechecks",
+    metadata,
+    Column("plate_id", Text, primary_key=True),
+    Column("position", Integer, nullable=False, index=True),
 )
 requests = Table(
     "requests",

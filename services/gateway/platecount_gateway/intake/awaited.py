@@ -11,13 +11,18 @@ from platecount.v1.records_pb2 import Place, Plate, Sample
 from platecount_gateway.database.schema import awaited, samples
 from platecount_gateway.records import places
 from platecount_gateway.records.documents import canonical, parse, plain
+from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import LARGEST_PAGE, Ledger
 
 
 def keys(file_name: str, barcodes: Iterable[str]) -> set[str]:
     path = PureWindowsPath(file_name)
     stem = path.stem if path.suffix.lower() in photo_files.SUFFIXES else path.name
-    return {normalize("NFC", key).strip().casefold() for key in (stem, *barcodes)} - {""}
+    return {_key(name) for name in (stem, *barcodes)} - {""}
+
+
+def _key(name: str) -> str:
+    return normalize("NFC", name).strip().casefold()
 
 
 def await_plates(ledger: Ledger, sample: Sample, plates: Sequence[Plate]) -> None:
@@ -34,20 +39,39 @@ def await_plates(ledger: Ledger, sample: Sample, plates: Sequence[Plate]) -> Non
                 volume_ml=volume,
                 replicate=replicate,
             )
-            names = keys(planned.file_name, [planned.barcode]) or keys("", [sample.id])
+            files = dict.fromkeys(keys(planned.file_name, []), planned.file_name)
+            files |= dict.fromkeys(keys("", [planned.barcode]), "")
+            files = files or dict.fromkeys(keys("", [sample.id]), "")
             row = {"place": canonical(plain(place)), "sample_id": sample.id, "rank": len(rows)}
-            rows += [row | {"key": key} for key in names]
+            rows += [row | {"key": key, "planned_file": file} for key, file in files.items()]
     if rows:
         ledger.connection.execute(awaited.insert(), rows)
+    _withdraw_suggestions(ledger, sample.id, {row["place"] for row in rows})
+
+
+def _withdraw_suggestions(ledger: Ledger, sample_id: str, still_awaited: set[object]) -> None:
+    for plate in ledger.all(PLATES, PLATES.table.c.suggested_sample_id == sample_id):
+        if canonical(plain(plate.suggested_place)) not in still_awaited:
+            plate.ClearField("suggested_place")
+            plate.unmatched_reason = f"It fitted a plate of {sample_id} that is no longer awaited."
+            ledger.save(PLATES, plate, "plate.unmatched")
 
 
 def places_for(ledger: Ledger, plate: Plate) -> list[Place]:
-    query = (
-        select(awaited.c.place)
-        .where(awaited.c.key.in_(keys(plate.file_name, plate.barcodes)))
-        .distinct()
-    )
-    return [parse(Place, place) for place in ledger.connection.scalars(query)]
+    query = select(awaited).where(awaited.c.key.in_(keys(plate.file_name, plate.barcodes)))
+    barcodes = keys("", plate.barcodes)
+    found = {
+        row.place
+        for row in ledger.connection.execute(query)
+        if row.key in barcodes or _folders_agree(row.planned_file, plate.file_name)
+    }
+    return [parse(Place, place) for place in sorted(found)]
+
+
+def _folders_agree(planned: str, arrived: str) -> bool:
+    """From the file upwards, as far as both go: each may start from another folder."""
+    folders = (reversed(PureWindowsPath(name).parent.parts) for name in (planned, arrived))
+    return all(_key(one) == _key(other) for one, other in zip(*folders, strict=False))
 
 
 def still_to_come(ledger: Ledger, name: str) -> list[Place]:

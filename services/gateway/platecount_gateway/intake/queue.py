@@ -114,6 +114,7 @@ class Worker:
             if plate.void_reason:
                 # Its test may have been signed since, and a signed record does not change.
                 return
+            known_barcodes = len(plate.barcodes)
             if isinstance(outcome, str):
                 done.state, done.failure = readings.FAILED, outcome
             else:
@@ -126,8 +127,8 @@ class Worker:
             state = done.state
             version = done.model_version
             flags = tuple(done.flags)
-            if not plate.HasField("place"):
-                matching.match(self._lab, ledger, plate)
+            if not plate.HasField("place") and len(plate.barcodes) > known_barcodes:
+                matching.match_by_barcode(self._lab, ledger, plate)
             plates.save(self._lab, ledger, plate, f"plate.{state}")
         JOBS.labels(state).inc()
         if state == readings.COUNTED:

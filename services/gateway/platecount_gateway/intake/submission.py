@@ -38,7 +38,7 @@ def submit(lab: Lab, actor: str, request: SubmitPlateRequest) -> Plate:
         if request.HasField("place"):
             plates.put_in_place(lab, ledger, plate, request.place)
         else:
-            matching.match(lab, ledger, plate)
+            matching.match_arriving(lab, ledger, plate, reading)
         plates.append_reading(lab, ledger, plate, reading)
         return plates.save(lab, ledger, plate, "plate.submitted")
 

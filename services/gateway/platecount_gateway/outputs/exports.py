@@ -2,12 +2,17 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from platecount.core import spreadsheets
 from platecount.core.errors import BadInputError
 from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Sample, Test
 from platecount.v1.samples_pb2 import File
+from platecount_gateway.records import places
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.ledger import LARGEST_PAGE, Ledger
+from platecount_gateway.records.readings import reading_of
 
 MOST_SAMPLES = 50_000
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -38,11 +43,13 @@ HEADER = [
     "approve_time",
     "warnings",
     "fields",
+    "test_verdict",
+    "flags",
 ]
 
 
-def export(samples: Iterable[Sample], form: str) -> File:
-    rows = (row for sample in samples for test in sample.tests for row in _rows(sample, test))
+def export(ledger: Ledger, samples: Iterable[Sample], form: str) -> File:
+    rows = _all_rows(ledger, iter(samples))
     if form.lower() == "xlsx":
         return File(
             name="results.xlsx", media_type=XLSX, content=spreadsheets.workbook(HEADER, rows)
@@ -60,7 +67,27 @@ def export(samples: Iterable[Sample], form: str) -> File:
     )
 
 
-def _rows(sample: Sample, test: Test) -> Iterator[list[object]]:
+def _all_rows(ledger: Ledger, samples: Iterator[Sample]) -> Iterator[list[object]]:
+    while page := list(islice(samples, LARGEST_PAGE)):
+        flags = _flags(ledger, [sample.id for sample in page])
+        for sample in page:
+            for test in sample.tests:
+                yield from _rows(sample, test, flags.get((sample.id, test.code), []))
+
+
+def _flags(ledger: Ledger, sample_ids: list[str]) -> dict[tuple[str, str], list[str]]:
+    """By sample and test: each flagged plate, with what a person said that it is."""
+    columns = PLATES.table.c
+    flags: dict[tuple[str, str], list[str]] = {}
+    for plate in ledger.all(PLATES, columns.sample_id.in_(sample_ids), columns.flagged):
+        finding = f", accepted as {plate.finding}" if plate.finding else ""
+        flags.setdefault((plate.place.sample_id, plate.place.test_code), []).append(
+            f"{', '.join(reading_of(plate).flags)} ({places.described(plate.place)}{finding})"
+        )
+    return flags
+
+
+def _rows(sample: Sample, test: Test, flags: list[str]) -> Iterator[list[object]]:
     signed = {signature.meaning: signature for signature in test.signatures}
     sampled = sample.sample_time.ToJsonString() if sample.HasField("sample_time") else ""
     about: list[object] = [
@@ -80,6 +107,7 @@ def _rows(sample: Sample, test: Test) -> Iterator[list[object]]:
     after += [signed["approved"].time.ToJsonString() if "approved" in signed else ""]
     after += [" ".join([*test.holds, *test.open_points, *test.warnings])]
     after += ["; ".join(f"{name}: {value}" for name, value in sorted(sample.fields.items()))]
+    after += [test.verdict, "; ".join(flags)]
     for result in test.results or [Cfu()]:
         interval = (
             [result.interval.low, result.interval.high]

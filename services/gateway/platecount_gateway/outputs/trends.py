@@ -30,6 +30,8 @@ def trend(ledger: Ledger, point: str) -> Trend:
                 time={"seconds": int(row.time)},
                 state=test.state,
                 result=test.results[0],
+                classes=test.results[1:],
+                verdict=test.verdict,
                 limit=next((pack(limit) for limit in limits if not limit.class_name), None),
             )
     return answer

@@ -10,10 +10,12 @@ from platecount.v1.access_pb2 import Token, User, Webhook
 from platecount.v1.models_pb2 import Model
 from platecount.v1.records_pb2 import Method, Plate, Release, Sample
 from platecount_gateway.database import schema
-from platecount_gateway.records.documents import M, canonical, parse
+from platecount_gateway.records.documents import M, canonical, parse, plain
 
 WEEK, FIRST_MONDAY = 7 * 86_400, 4 * 86_400
 """In Unix seconds."""
+VERDICTS = ("", "pass", "alert", "inconclusive", "fail")
+"""From best to worst."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,31 @@ class Kind(Generic[M]):
         record = parse(self.message, row.document)
         if hasattr(record, "etag"):
             record.etag = str(row.revision)
+        self.complete(record)
         return record
+
+    def complete(self, record: M) -> None:
+        """Fills in what is derived whenever a record is read, and never stored."""
+
+    def stored_fields(self, record: M) -> dict[str, Any]:
+        return plain(record)
+
+
+class _Samples(Kind[Sample]):
+    def complete(self, record: Sample) -> None:
+        for test in record.tests:
+            verdicts = (result.verdict for result in test.results)
+            test.verdict = max(verdicts, key=VERDICTS.index, default="")
+
+    def stored_fields(self, record: Sample) -> dict[str, Any]:
+        fields = plain(record)
+        for test in fields.get("tests", ()):
+            test.pop("verdict", None)
+        return fields
+
+
+def folded(sample_id: str) -> str:
+    return sample_id.casefold()
 
 
 def _sample_columns(sample: Sample) -> dict[str, Any]:
@@ -42,20 +68,34 @@ def _sample_columns(sample: Sample) -> dict[str, Any]:
     }
     time = sample.sample_time if sample.HasField("sample_time") else sample.create_time
     words = "\n".join([sample.id, *described.values()]).casefold()
-    return described | {"state": sample.state, "time": float(time.seconds), "words": words}
+    return described | {
+        "folded_id": folded(sample.id),
+        "state": sample.state,
+        "time": float(time.seconds),
+        "words": words,
+    }
 
 
 def _plate_columns(plate: Plate) -> dict[str, Any]:
     reading = plate.readings[plate.reported_reading - 1]
     bare = not (reading.count or reading.flags or reading.condition)
-    checked = plate.state in ("reviewed", "approved") and reading.HasField("machine_count")
+    checked = (
+        plate.state in ("reviewed", "approved")
+        and plate.reviewed_by
+        and reading.HasField("machine_count")
+        and plate.finding not in ("too_numerous", "spreader")
+    )
+    in_test = plate.HasField("place") and not plate.void_reason
     change = abs(reading.count - reading.machine_count) / max(
         reading.count, reading.machine_count, 1
     )
     return {
         "clean_negative": bare
         and bool(reading.photo_sha256)
-        and plate.state in ("counted", "reviewed"),
+        and plate.state in ("counted", "reviewed", "signed"),
+        "photo_in_test": reading.photo_sha256 if in_test else "",
+        "suggested_sample_id": plate.suggested_place.sample_id or None,
+        "flagged": in_test and bool(reading.flags),
         "model_version": reading.model_version,
         "week": (plate.create_time.seconds - FIRST_MONDAY) // WEEK,
         "correction": change if checked else None,
@@ -71,7 +111,7 @@ def _release_id(release: Release) -> str:
     return canonical([release.sample_id, release.test_code, release.amendment])
 
 
-SAMPLES = Kind(Sample, schema.samples, lambda sample: sample.id, _sample_columns)
+SAMPLES = _Samples(Sample, schema.samples, lambda sample: sample.id, _sample_columns)
 PLATES = Kind(Plate, schema.plates, lambda plate: plate.id, _plate_columns)
 RELEASES = Kind(
     Release, schema.releases, _release_id, lambda release: {"sample_id": release.sample_id}

@@ -25,8 +25,6 @@ class Lab:
     pipeline: Pipeline
     plates_waiting: threading.Event = field(default_factory=threading.Event)
     """Set to spare the queue's workers their wait."""
-    model_adopted: threading.Event = field(default_factory=threading.Event)
-    """Set once the model that the server was started with is registered."""
     most_queued: int = 5000
 
     def judge(

@@ -53,8 +53,10 @@ def _unfit_record(plate: Plate, reading: Reading) -> str:
         return "void"
     if reading.HasField("hand_count"):
         return "the count was typed in"
-    if plate.state not in (plates.REVIEWED, plates.APPROVED):
+    if not plate.reviewed_by:
         return "not reviewed"
+    if reading.condition:
+        return "a person found it uncountable"
     if any(edit.kind == "exclude" for edit in reading.edits):
         return "a region was excluded"
     return ""
@@ -67,5 +69,5 @@ def _unfit_result(result: PlateResult) -> str:
     if np.isin(colonies.reason, FILTERED).any():
         return "the method leaves some colonies out"
     if (colonies.label[colonies.counted] == UNKNOWN).any():
-        return "colonies of unknown species"
+        return "colonies of unknown species or colour"
     return ""

@@ -38,6 +38,11 @@ class Ledger:
             raise ConflictError(f"the {kind.noun} has changed since it was read: read it again")
         return record
 
+    def position(self, kind: Kind[M], record_id: str) -> int:
+        """The audit event that created the record."""
+        query = select(kind.table.c.position).where(kind.table.c.id == record_id)
+        return int(self.connection.execute(query).scalar_one())
+
     def all(self, kind: Kind[M], *conditions: ColumnElement[bool]) -> list[M]:
         """Oldest first."""
         query = select(kind.table).where(*conditions).order_by(kind.table.c.position)
@@ -60,7 +65,8 @@ class Ledger:
         self, kind: Kind[M], record: M, action: str, reason: str = "", **secrets: str
     ) -> int | None:
         """Returns the event's sequence, or None when nothing changed. Updates the record's etag."""
-        table, record_id, fields = kind.table, kind.id_of(record), plain(record)
+        table, record_id, fields = kind.table, kind.id_of(record), kind.stored_fields(record)
+        kind.complete(record)
         document, this = canonical(fields), table.c.id == record_id
         before = self.connection.scalar(select(table.c.document).where(this))
         if before == document and not secrets:

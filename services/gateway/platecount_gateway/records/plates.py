@@ -1,22 +1,38 @@
-"""Saving a plate: its state follows from its fields, and its sample's results follow from it."""
+"""Saving a plate: its state follows from its fields, and its sample's results follow from it.
+
+Every change passes through `revise`, where what people said of an earlier reading lapses.
+"""
 
 import time
 from collections.abc import Iterable
 
 from platecount.core import calls
-from platecount.core.errors import StateError
+from platecount.core.errors import BadInputError, StateError
 from platecount.core.methods import Method
-from platecount.v1.records_pb2 import Place, Plate, Reading
+from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
 from platecount_gateway.database.schema import jobs
-from platecount_gateway.records import checks, methods, pinning, places, results
+from platecount_gateway.records import (
+    checks,
+    findings,
+    methods,
+    pinning,
+    places,
+    results,
+    same_photo,
+    sample_names,
+)
 from platecount_gateway.records.documents import copied, now
 from platecount_gateway.records.kinds import PLATES, SAMPLES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import Ledger
 from platecount_gateway.records.readings import COUNTED, QUEUED, method_of, reading_of, recount
 
-REVIEWED, APPROVED, VOID = "reviewed", "approved", "void"
+REVIEWED, SIGNED, APPROVED, VOID = "reviewed", "signed", "approved", "void"
 MOST_READINGS = 50
+USUAL_REASONS = {
+    "plate.edited": "corrected on review",
+    "plate.flagged": "the plate with the same photo changed",
+}
 
 
 def for_change(ledger: Ledger, plate_id: str, etag: str | None) -> Plate:
@@ -29,30 +45,96 @@ def for_change(ledger: Ledger, plate_id: str, etag: str | None) -> Plate:
     return plate
 
 
-def write(
-    ledger: Ledger, plate: Plate, action: str, reason: str = "", approved: bool = False
-) -> None:
+def is_signed(ledger: Ledger, plate: Plate) -> bool:
+    if not plate.HasField("place"):
+        return False
+    sample = ledger.get(SAMPLES, plate.place.sample_id)
+    return bool(places.find_test(sample, plate.place.test_code).signatures)
+
+
+def write_state(ledger: Ledger, plate: Plate, action: str, reason: str, signed: str = "") -> None:
+    """For signing and reopening, which change nothing else. `signed` is the last meaning signed."""
     reading = reading_of(plate)
     if plate.void_reason:
         plate.state = VOID
     elif not reading.HasField("count"):
         plate.state = reading.state
+    elif signed == APPROVED:
+        plate.state = APPROVED
     else:
-        plate.state = APPROVED if approved else REVIEWED if plate.reviewed_by else COUNTED
-    plate.needs_review = plate.state == COUNTED and bool(reading.flags)
+        plate.state = REVIEWED if plate.reviewed_by else SIGNED if signed else COUNTED
+    plate.needs_review = plate.state == COUNTED and bool(reading.flags or reading.question)
     ledger.save(PLATES, plate, action, reason)
 
 
+def revise(lab: Lab, ledger: Ledger, plate: Plate, action: str, reason: str = "") -> None:
+    """Writes a changed plate, without what was derived from the reading that it had before."""
+    before = ledger.find(PLATES, plate.id) or copied(plate)
+    same_photo.flag(ledger, plate)
+    newly_a_copy = plate.same_photo_as and not before.same_photo_as
+    if newly_a_copy or _accepted(plate) != _accepted(before):
+        plate.reviewed_by = plate.finding = ""
+    for reading in plate.readings:
+        is_reported = reading.number == plate.reported_reading
+        reading.condition = findings.condition(reading, plate.finding if is_reported else "")
+    if _confirmed(plate) != _confirmed(before):
+        del plate.confirmations[:]
+    write_state(ledger, plate, action, reason)
+    if _holds_photo(plate) != _holds_photo(before):
+        _revise_copies(lab, ledger, before)
+
+
+def _accepted(plate: Plate) -> tuple[object, ...]:
+    """What a person had before them when they accepted the plate."""
+    reading = reading_of(plate)
+    flags = set(reading.flags) - {same_photo.FLAG}
+    return _counted(reading), list(reading.edits), reading.hand_count, flags, reading.question
+
+
+def _confirmed(plate: Plate) -> tuple[object, ...]:
+    """The colonies from which some were picked and tested."""
+    reading = reading_of(plate)
+    return _counted(reading), reading.condition
+
+
+def _counted(reading: Reading) -> tuple[object, ...]:
+    classes = {tally.name: tally.count for tally in reading.classes}
+    return reading.number, reading.state, reading.count, classes, reading.share
+
+
+def _holds_photo(plate: Plate) -> tuple[object, ...]:
+    return reading_of(plate).photo_sha256, plate.place, plate.void_reason
+
+
+def _revise_copies(lab: Lab, ledger: Ledger, first: Plate) -> None:
+    """They name a plate that has since been voided, retaken or moved.
+
+    Newest first, so that the oldest is left as the one that the others name.
+    """
+    for other in reversed(same_photo.others_with(ledger, reading_of(first).photo_sha256, first)):
+        if other.same_photo_as == first.id and not is_signed(ledger, other):
+            save(lab, ledger, other, "plate.flagged")
+
+
 def save(lab: Lab, ledger: Ledger, plate: Plate, action: str, reason: str = "") -> Plate:
-    write(ledger, plate, action, reason)
+    """`reason` is only ever what a person typed: it can lift a control's hold."""
+    revise(lab, ledger, plate, action, reason or USUAL_REASONS.get(action, ""))
     if plate.HasField("place"):
-        results.refresh(lab, ledger, ledger.get(SAMPLES, plate.place.sample_id))
+        results.refresh(lab, ledger, ledger.get(SAMPLES, plate.place.sample_id), reason=reason)
     return plate
 
 
 def append_reading(lab: Lab, ledger: Ledger, plate: Plate, new: Reading) -> None:
     """A photo is queued, with the model that will count it. The plate is not saved."""
+    if plate.readings and new.HasField("hand_count"):
+        require_share(plate, new.hand_count)
     _append(lab, ledger, plate, new, method_of(ledger, plate))
+
+
+def require_share(plate: Plate, hand: HandCount) -> None:
+    """A count by hand neither drops nor inherits the scaling of the count that it replaces."""
+    if question := findings.about_hand_count(hand, reading_of(plate).share).text:
+        raise BadInputError(question)
 
 
 def count_again(lab: Lab, ledger: Ledger, plate: Plate, method: Method | None, label: str) -> None:
@@ -70,7 +152,7 @@ def _append(lab: Lab, ledger: Ledger, plate: Plate, new: Reading, method: Method
         number=len(plate.readings) + 1, created_by=ledger.actor, create_time=now()
     )
     reading.MergeFrom(new)
-    plate.reported_reading, plate.reviewed_by = reading.number, ""
+    plate.reported_reading = reading.number
     if reading.photo_sha256:
         reading.state = QUEUED
         reading.model_version = pinning.version_for(lab, ledger, method)
@@ -91,7 +173,7 @@ def _append(lab: Lab, ledger: Ledger, plate: Plate, new: Reading, method: Method
 def put_in_place(lab: Lab, ledger: Ledger, plate: Plate, asked: Place) -> None:
     place = copied(asked)
     place.DiscardUnknownFields()
-    sample = ledger.get(SAMPLES, checks.identifier("sample_id", place.sample_id))
+    sample = sample_names.get(ledger, checks.identifier("sample_id", place.sample_id))
     test = places.find_test(sample, place.test_code)
     places.require_unsigned(sample, test)
     place.sample_id, place.test_code = sample.id, test.code
@@ -104,21 +186,20 @@ def put_in_place(lab: Lab, ledger: Ledger, plate: Plate, asked: Place) -> None:
     )
     plate.place.CopyFrom(place)
     plate.unmatched_reason = ""
+    plate.ClearField("suggested_place")
     _recount_all(lab, ledger, plate, methods.rules_of(ledger, test))
 
 
 def follow_method(lab: Lab, ledger: Ledger, plates: Iterable[Plate], method: Method) -> None:
     for plate in (plate for plate in plates if not plate.void_reason):
         _recount_all(lab, ledger, plate, method)
-        write(ledger, plate, "plate.recounted", f"the method is now {method.name}/{method.version}")
+        reason = f"the method is now {method.name}/{method.version}"
+        revise(lab, ledger, plate, "plate.recounted", reason)
 
 
 def _recount_all(lab: Lab, ledger: Ledger, plate: Plate, method: Method) -> None:
-    before = list(map(copied, plate.readings))
     for reading in plate.readings:
         recount(lab, ledger, reading, method)
-    if list(plate.readings) != before:
-        plate.reviewed_by = ""
     if plate.readings and method.model:
         _follow_model(lab, ledger, plate, method)
 

@@ -16,13 +16,15 @@ from platecount.core.series import PlateCount
 from platecount.v1 import measurements_pb2
 from platecount.v1.records_pb2 import HandCount, Plate, Reading
 from platecount_gateway.database import schema
-from platecount_gateway.records import methods, places
+from platecount_gateway.records import findings, methods, places
 from platecount_gateway.records.documents import refill, sha256
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import Ledger
 
 QUEUED, FAILED, COUNTED = "queued", "failed", "counted"
+HAND_CONDITIONS = ("", *findings.UNCOUNTABLE, "accident")
+LEAST_SHARE = 0.001
 
 
 def reading_of(plate: Plate, number: int = 0) -> Reading:
@@ -84,6 +86,7 @@ def result_of(
 
 def recount(lab: Lab, ledger: Ledger, reading: Reading, method: Method | None) -> None:
     """Brings what the reading reports into line with its measurements, edits and hand count."""
+    question, photo_share = findings.Question(), 1.0
     if reading.measurements_sha256:
         result = result_of(lab, ledger, reading, method, kinds=())
         reading.machine_count = result.count
@@ -93,13 +96,15 @@ def recount(lab: Lab, ledger: Ledger, reading: Reading, method: Method | None) -
             result = result_of(lab, ledger, reading, method)
         reading.count, reading.share = result.count, result.region_share
         refill(reading.classes, pack(_classes(result, method)))
-        spreading = method is not None and result.confluent_share > method.spreader_share
-        reading.condition = "spreader" if spreading else ""
+        question, photo_share = findings.about_photo(result, method), result.region_share
     if reading.HasField("hand_count"):
         hand = reading.hand_count
         _check(hand, method)
-        reading.count, reading.condition, reading.share = hand.count, hand.condition, 1
+        reading.count, reading.share = hand.count, hand.share or 1
         refill(reading.classes, hand.classes)
+        question = findings.about_hand_count(hand, photo_share)
+    reading.question = question.text
+    refill(reading.choices, question.choices)
 
 
 def _classes(result: PlateResult, method: Method | None) -> tuple[Tally, ...]:
@@ -119,10 +124,12 @@ def _classes(result: PlateResult, method: Method | None) -> tuple[Tally, ...]:
 
 
 def _check(hand: HandCount, method: Method | None) -> None:
-    if not (hand.HasField("count") or hand.condition) or hand.condition == "missing":
+    if not (hand.HasField("count") or hand.condition) or hand.condition not in HAND_CONDITIONS:
         raise BadInputError(
             "a count by hand needs a count, or the condition too_numerous, spreader or accident"
         )
+    if hand.HasField("share") and not LEAST_SHARE <= hand.share <= 1:
+        raise BadInputError(f"the share that was counted is from {LEAST_SHARE} to 1")
     names = [tally.name for tally in hand.classes]
     if len(set(names)) < len(names) or (method and not set(names) <= {*method.classes, OTHER}):
         raise BadInputError(

@@ -9,7 +9,7 @@ from platecount.v1 import cfu_pb2
 from platecount.v1.records_pb2 import Plate, Sample, Test
 from platecount_gateway.intake.awaited import await_plates
 from platecount_gateway.outputs import outbox
-from platecount_gateway.records import controls, methods, places
+from platecount_gateway.records import controls, findings, methods, places
 from platecount_gateway.records.documents import refill
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.lab import Lab
@@ -34,7 +34,8 @@ def refresh(
                 [plate for plate in plates if plate.place.test_code == test.code],
             )
     await_plates(ledger, sample, plates)
-    _update_states(ledger, sample)
+    controls.note_failures(ledger, sample, action, reason)
+    update_states(ledger, sample)
     if (sequence := ledger.save(SAMPLES, sample, action, reason)) is None:
         ledger.touch(SAMPLES, sample)
     for linked in controls.controlled_by(ledger, sample):
@@ -43,14 +44,14 @@ def refresh(
 
 
 def _update_holds(ledger: Ledger, sample: Sample, control_id: str) -> None:
-    _update_states(ledger, sample)
+    update_states(ledger, sample)
     action = "test.held" if any(test.holds for test in sample.tests) else "test.unheld"
     sequence = ledger.save(SAMPLES, sample, action, f"control {control_id} changed")
     if sequence and any(test.releases for test in sample.tests):
         outbox.announce(ledger, sequence)
 
 
-def _update_states(ledger: Ledger, sample: Sample) -> None:
+def update_states(ledger: Ledger, sample: Sample) -> None:
     linked = [ledger.get(SAMPLES, control_id) for control_id in sample.control_ids]
     for test in sample.tests:
         refill(
@@ -71,11 +72,11 @@ def _recalculate(
     lab: Lab, ledger: Ledger, sample: Sample, test: Test, plates: Sequence[Plate]
 ) -> None:
     refill(test.open_points, _open_points(test, plates))
-    counts = _counts(test, plates)
+    counts = _counts(test, plates, methods.rules_of(ledger, test).high)
     if all(count.condition == "missing" for count in counts):
         for derived in (test.counts, test.results, test.warnings):
             del derived[:]
-    elif counts != list(test.counts) or not test.results:
+    elif methods.move_on(ledger, test) or counts != list(test.counts) or not test.results:
         calculation = lab.calculate(series_of(ledger, sample, test, counts))
         refill(test.counts, counts)
         refill(test.results, pack(calculation.results))
@@ -97,29 +98,43 @@ def series_of(
     return Series(rules.model_dump_json(), basis, plates, tuple(limits.values()))
 
 
-def _counts(test: Test, plates: Sequence[Plate]) -> list[cfu_pb2.PlateCount]:
+def _counts(test: Test, plates: Sequence[Plate], highest: int) -> list[cfu_pb2.PlateCount]:
     live = [plate for plate in plates if not plate.void_reason]
     counts = {
         places.position(planned): cfu_pb2.PlateCount(condition="missing")
         for planned in test.planned
     }
     for plate in live:
-        reading = reading_of(plate)
-        if reading.HasField("count"):
-            counts[places.position(plate.place)] = cfu_pb2.PlateCount(
-                id=plate.id,
-                count=reading.count,
-                condition=reading.condition,
-                share=reading.share,
-                classes=reading.classes,
-                confirmations=plate.confirmations,
-            )
+        if reading_of(plate).HasField("count"):
+            counts[places.position(plate.place)] = _count(plate, highest)
     for (dilution, volume, replicate), count in counts.items():
         count.id = count.id or f"planned at {dilution}, {volume:g} mL, replicate {replicate}"
         count.dilution, count.volume_ml = dilution, volume
     return [
         counts[place] for place in sorted(counts, key=lambda p: (-read_dilution(p[0]), -p[1], p[2]))
     ]
+
+
+def _count(plate: Plate, highest: int) -> cfu_pb2.PlateCount:
+    """The plate as it enters the calculation. `highest` is the top of the method's range."""
+    reading = reading_of(plate)
+    count = cfu_pb2.PlateCount(
+        id=plate.id,
+        count=reading.count,
+        condition=reading.condition,
+        share=reading.share,
+        classes=reading.classes,
+        confirmations=plate.confirmations,
+    )
+    if reading.condition and not reading.HasField("hand_count"):
+        # The colonies outlined on an uncountable plate are at best a lower bound, and one below
+        # the method's range says nothing.
+        if reading.count <= highest:
+            count.count = 0
+            del count.classes[:]
+        elif reading.condition == findings.UNDECIDED and reading.choices:
+            count.condition = findings.TOO_NUMEROUS
+    return count
 
 
 def _open_points(test: Test, plates: Sequence[Plate]) -> Iterator[str]:
@@ -131,5 +146,9 @@ def _open_points(test: Test, plates: Sequence[Plate]) -> Iterator[str]:
             yield f"{name} is being counted."
         elif plate.state == FAILED:
             yield f"{name} could not be counted: retake it, count it by hand or void it."
+        elif reading_of(plate).condition == findings.UNDECIDED:
+            yield f"{name} waits for a person. {reading_of(plate).question}"
+        elif plate.needs_review and plate.same_photo_as:
+            yield f"{name} has a photo that was already sent for another plate: void or accept it."
         elif plate.needs_review:
             yield f"{name} is flagged, and nobody has reviewed it."

@@ -10,7 +10,7 @@ from platecount.core.rpc.packing import pack, unpack
 from platecount.core.series import Confirmation
 from platecount.v1 import cfu_pb2, plate_pb2
 from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
-from platecount_gateway.records import checks, plates, results
+from platecount_gateway.records import checks, findings, plates, results
 from platecount_gateway.records.documents import refill
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.lab import Lab
@@ -50,7 +50,7 @@ def edit(
             plates.append_reading(lab, ledger, plate, wider)
             return plates.save(lab, ledger, plate, "plate.reading_added", reason)
     refill(reading.edits, pack(edits))
-    return _changed(lab, ledger, plate, "plate.edited", reason or "corrected on review")
+    return _changed(lab, ledger, plate, "plate.edited", reason)
 
 
 def override(lab: Lab, ledger: Ledger, plate: Plate, hand: HandCount | None, reason: str) -> Plate:
@@ -58,6 +58,7 @@ def override(lab: Lab, ledger: Ledger, plate: Plate, hand: HandCount | None, rea
     if reading.state == QUEUED:
         raise StateError("the photo is being counted: wait for it, or add a reading by hand")
     if hand is not None:
+        plates.require_share(plate, hand)
         reading.hand_count.CopyFrom(hand)
     elif reading.measurements_sha256:
         reading.ClearField("hand_count")
@@ -73,7 +74,6 @@ def report(lab: Lab, ledger: Ledger, plate: Plate, number: int, reason: str) -> 
 
 def _changed(lab: Lab, ledger: Ledger, plate: Plate, action: str, reason: str) -> Plate:
     recount(lab, ledger, reading_of(plate), method_of(ledger, plate))
-    plate.reviewed_by = ""
     return plates.save(lab, ledger, plate, action, reason)
 
 
@@ -82,6 +82,8 @@ def confirm(
 ) -> Plate:
     confirmations = tuple(unpack(Confirmation, each) for each in asked)
     reading = reading_of(plate)
+    if reading.condition == findings.UNDECIDED:
+        raise StateError(f"the plate has no count to confirm yet. {reading.question}")
     colonies = {"": reading.count} | {tally.name: tally.count for tally in reading.classes}
     if len({each.class_name for each in confirmations}) < len(confirmations):
         raise BadInputError("give one confirmation for each class")
@@ -96,15 +98,17 @@ def confirm(
     return plates.save(lab, ledger, plate, "plate.confirmed", reason)
 
 
-def accept(lab: Lab, ledger: Ledger, plate: Plate, user: str) -> Plate:
+def accept(lab: Lab, ledger: Ledger, plate: Plate, user: str, finding: str, reason: str) -> Plate:
     if not reading_of(plate).HasField("count"):
         raise StateError(f"the plate is {plate.state}, so there is no count to accept")
-    plate.reviewed_by = user
-    return plates.save(lab, ledger, plate, "plate.reviewed")
+    findings.check(reading_of(plate), finding)
+    plate.reviewed_by, plate.finding = user, finding
+    return plates.save(lab, ledger, plate, "plate.reviewed", reason)
 
 
 def void(lab: Lab, ledger: Ledger, plate: Plate, reason: str) -> Plate:
     plate.void_reason = checks.reason(reason)
+    plate.ClearField("suggested_place")
     return plates.save(lab, ledger, plate, "plate.voided", reason)
 
 

@@ -6,14 +6,22 @@ from platecount.core.errors import BadInputError, ExistsError, StateError
 from platecount.core.rpc.packing import unpack
 from platecount.core.series import Basis
 from platecount.v1.records_pb2 import Sample, Test
-from platecount_gateway.records import checks, controls, methods, places, plates, results
+from platecount_gateway.records import (
+    checks,
+    controls,
+    methods,
+    places,
+    plates,
+    results,
+    sample_names,
+)
 from platecount_gateway.records.documents import copied, now, refill
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import Ledger
 
 MOST_TESTS, MOST_FIELDS, MOST_CONTROLS = 30, 50, 20
-SAMPLE_OUTPUTS = ("etag", "create_time", "state")
+SAMPLE_OUTPUTS = ("etag", "create_time", "state", "failures")
 TEST_OUTPUTS = (
     "limits_version",
     "state",
@@ -24,6 +32,7 @@ TEST_OUTPUTS = (
     "holds",
     "signatures",
     "releases",
+    "verdict",
 )
 YEAR_1900, YEAR_2200 = -2208988800, 7258118400
 
@@ -58,6 +67,10 @@ def create(lab: Lab, ledger: Ledger, asked: Sample) -> Sample:
         if sample != given_sample(existing):
             raise ExistsError(f"another sample already has the id {sample.id!r}")
         return existing
+    if others := sample_names.spelt_like(ledger, sample.id):
+        raise ExistsError(
+            f"there is already a sample {others[0].id!r}: {sample.id!r} differs only in letter case"
+        )
     sample.create_time.CopyFrom(now())
     for test in sample.tests:
         test.limits_version = 1
@@ -73,6 +86,7 @@ def update(lab: Lab, ledger: Ledger, old: Sample, asked: Sample, reason: str) ->
     if sample.kind != old.kind:
         raise BadInputError("a sample's kind cannot change")
     sample.create_time.CopyFrom(old.create_time)
+    refill(sample.failures, old.failures)
     tests, new_method = {test.code: test for test in sample.tests}, []
     for test in sample.tests:
         test.limits_version = 1

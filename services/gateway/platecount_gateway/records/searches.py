@@ -8,7 +8,7 @@ from platecount.v1.samples_pb2 import SampleFilter
 from platecount_gateway.database.schema import plates, samples
 from platecount_gateway.records import results
 
-PLATE_STATES = ("queued", "failed", "counted", "reviewed", "approved", "void")
+PLATE_STATES = ("queued", "failed", "counted", "reviewed", "signed", "approved", "void")
 Conditions = list[ColumnElement[bool]]
 
 

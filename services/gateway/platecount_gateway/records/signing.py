@@ -11,12 +11,23 @@ from platecount.v1.records_pb2 import Plate, Release, Sample, Test
 from platecount_gateway.access.callers import Caller
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.outputs import outbox
-from platecount_gateway.records import audit, checks, methods, places, plates, results, samples
+from platecount_gateway.records import (
+    audit,
+    checks,
+    methods,
+    places,
+    plates,
+    recalculation,
+    rechecks,
+    results,
+    samples,
+)
 from platecount_gateway.records.documents import canonical, now, plain, sha256
 from platecount_gateway.records.kinds import RELEASES, SAMPLES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import Ledger
 from platecount_gateway.records.plates import APPROVED, REVIEWED
+from platecount_gateway.records.readings import reading_of
 
 
 def check_signer(caller: Caller, meaning: str) -> None:
@@ -31,11 +42,17 @@ def check_signer(caller: Caller, meaning: str) -> None:
 
 def sign(lab: Lab, ledger: Ledger, sample: Sample, code: str, meaning: str, caller: Caller) -> None:
     test = places.find_test(sample, code)
+    results.update_states(ledger, sample)
     _check_ready(ledger, sample, test, meaning, caller)
+    recalculation.require_current(lab, ledger, sample, test)
     members = places.plates_of(ledger, sample.id, test.code)
     for plate in (plate for plate in members if not plate.void_reason):
-        plate.reviewed_by = plate.reviewed_by or caller.name
-        plates.write(ledger, plate, f"plate.{meaning}", approved=meaning == APPROVED)
+        rechecks.require_sound(lab, ledger, plate, signed=bool(test.signatures))
+        # The signer has a count by hand before them with the test, but not a photo.
+        if not reading_of(plate).photo_sha256:
+            plate.reviewed_by = plate.reviewed_by or caller.name
+        action = meaning if plate.reviewed_by or meaning == APPROVED else plates.SIGNED
+        plates.write_state(ledger, plate, f"plate.{action}", "", meaning)
     record = _signed_record(ledger, sample, test, members)
     if any(earlier.record_sha256 != sha256(record) for earlier in test.signatures):
         raise StateError(
@@ -91,7 +108,7 @@ def _signed_record(ledger: Ledger, sample: Sample, test: Test, members: list[Pla
     return canonical(
         {
             "sample": plain(samples.description(sample)),
-            "test": without(test, "state", "holds", "signatures"),
+            "test": without(test, "state", "holds", "signatures", "verdict"),
             "method_sha256": sha256(methods.stored(ledger, test).rules_json),
             "plates": [without(plate, "state") for plate in members],
         }
@@ -127,7 +144,8 @@ def reopen(
         caller.require(Role.REVIEWER, "reopening an approved test")
     del test.signatures[:]
     for plate in places.plates_of(ledger, sample.id, test.code):
-        plates.write(ledger, plate, "plate.reopened", reason)
+        plates.write_state(ledger, plate, "plate.reopened", reason)
+        rechecks.mend(lab, ledger, plate)
     sequence = results.refresh(lab, ledger, sample, "test.reopened", f"{test.code}: {reason}")
     if released:
         outbox.announce(ledger, sequence)

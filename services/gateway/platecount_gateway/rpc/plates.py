@@ -76,7 +76,7 @@ class Plates(Handlers, PlateServiceServicer):
 
     def AcceptPlate(self, request: api.AcceptPlateRequest, context: object) -> Plate:
         caller().require_person("review a plate")
-        return self._change(request, review.accept, caller().name)
+        return self._change(request, review.accept, caller().name, request.finding, request.reason)
 
     def VoidPlate(self, request: api.VoidPlateRequest, context: object) -> Plate:
         return self._change(request, review.void, request.reason)

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/access.proto.
  */
 export const file_platecount_v1_access: GenFile = /*@__PURE__*/
-  fileDesc("ChpwbGF0ZWNvdW50L3YxL2FjY2Vzcy5wcm90bxINcGxhdGVjb3VudC52MSJACgxMb2dJblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIQCghpZF90b2tlbhgDIAEoCSJ2Cg1Mb2dJblJlc3BvbnNlEg0KBXRva2VuGAEgASgJEi8KC2V4cGlyZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgZjYWxsZXIYAyABKAsyFS5wbGF0ZWNvdW50LnYxLkNhbGxlciIYChZHZXRMb2dJbk9wdGlvbnNSZXF1ZXN0IjsKDExvZ0luT3B0aW9ucxITCgtvaWRjX2lzc3VlchgBIAEoCRIWCg5vaWRjX2NsaWVudF9pZBgCIAEoCSIPCg1Mb2dPdXRSZXF1ZXN0IhAKDkxvZ091dFJlc3BvbnNlIhIKEEdldENhbGxlclJlcXVlc3QiewoGQ2FsbGVyEgwKBG5hbWUYASABKAkSEQoJZnVsbF9uYW1lGAIgASgJEgwKBHJvbGUYAyABKAkSDgoGcGVyc29uGAQgASgIEjIKDm1heV9zaWduX3VudGlsGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJDChVDaGFuZ2VQYXNzd29yZFJlcXVlc3QSFAoMb2xkX3Bhc3N3b3JkGAEgASgJEhQKDG5ld19wYXNzd29yZBgCIAEoCSJ6CgRVc2VyEgwKBG5hbWUYASABKAkSEQoJZnVsbF9uYW1lGAIgASgJEgwKBHJvbGUYAyABKAkSEAoIZGlzYWJsZWQYBCABKAgSMQoNcGFzc3dvcmRfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiSAoRQ3JlYXRlVXNlclJlcXVlc3QSIQoEdXNlchgBIAEoCzITLnBsYXRlY291bnQudjEuVXNlchIQCghwYXNzd29yZBgCIAEoCSKrAQoRVXBkYXRlVXNlclJlcXVlc3QSDAoEbmFtZRgBIAEoCRIWCglmdWxsX25hbWUYAiABKAlIAIgBARIRCgRyb2xlGAMgASgJSAGIAQESFQoIZGlzYWJsZWQYBCABKAhIAogBARIVCghwYXNzd29yZBgFIAEoCUgDiAEBQgwKCl9mdWxsX25hbWVCBwoFX3JvbGVCCwoJX2Rpc2FibGVkQgsKCV9wYXNzd29yZCISChBMaXN0VXNlcnNSZXF1ZXN0IjcKEUxpc3RVc2Vyc1Jlc3BvbnNlEiIKBXVzZXJzGAEgAygLMhMucGxhdGVjb3VudC52MS5Vc2VyImUKBVRva2VuEgwKBG5hbWUYASABKAkSDAoEcm9sZRgCIAEoCRIPCgdyZXZva2VkGAMgASgIEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCIwChJDcmVhdGVUb2tlblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIMCgRyb2xlGAIgASgJIkoKE0NyZWF0ZVRva2VuUmVzcG9uc2USIwoFdG9rZW4YASABKAsyFC5wbGF0ZWNvdW50LnYxLlRva2VuEg4KBnNlY3JldBgCIAEoCSIiChJSZXZva2VUb2tlblJlcXVlc3QSDAoEbmFtZRgBIAEoCSITChFMaXN0VG9rZW5zUmVxdWVzdCI6ChJMaXN0VG9rZW5zUmVzcG9uc2USJAoGdG9rZW5zGAEgAygLMhQucGxhdGVjb3VudC52MS5Ub2tlbiJYCgdXZWJob29rEgoKAmlkGAEgASgJEgsKA3VybBgCIAEoCRIPCgdkZWxldGVkGAMgASgIEg8KB2JhY2tsb2cYBCABKAUSEgoKbGFzdF9lcnJvchgFIAEoCSIjChRDcmVhdGVXZWJob29rUmVxdWVzdBILCgN1cmwYASABKAkiUAoVQ3JlYXRlV2ViaG9va1Jlc3BvbnNlEicKB3dlYmhvb2sYASABKAsyFi5wbGF0ZWNvdW50LnYxLldlYmhvb2sSDgoGc2VjcmV0GAIgASgJIiIKFERlbGV0ZVdlYmhvb2tSZXF1ZXN0EgoKAmlkGAEgASgJIhUKE0xpc3RXZWJob29rc1JlcXVlc3QiQAoUTGlzdFdlYmhvb2tzUmVzcG9uc2USKAoId2ViaG9va3MYASADKAsyFi5wbGF0ZWNvdW50LnYxLldlYmhvb2sy0QgKDUFjY2Vzc1NlcnZpY2USQgoFTG9nSW4SGy5wbGF0ZWNvdW50LnYxLkxvZ0luUmVxdWVzdBocLnBsYXRlY291bnQudjEuTG9nSW5SZXNwb25zZRJVCg9HZXRMb2dJbk9wdGlvbnMSJS5wbGF0ZWNvdW50LnYxLkdldExvZ0luT3B0aW9uc1JlcXVlc3QaGy5wbGF0ZWNvdW50LnYxLkxvZ0luT3B0aW9ucxJFCgZMb2dPdXQSHC5wbGF0ZWNvdW50LnYxLkxvZ091dFJlcXVlc3QaHS5wbGF0ZWNvdW50LnYxLkxvZ091dFJlc3BvbnNlEkMKCUdldENhbGxlchIfLnBsYXRlY291bnQudjEuR2V0Q2FsbGVyUmVxdWVzdBoVLnBsYXRlY291bnQudjEuQ2FsbGVyEksKDkNoYW5nZVBhc3N3b3JkEiQucGxhdGVjb3VudC52MS5DaGFuZ2VQYXNzd29yZFJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLlVzZXISQwoKQ3JlYXRlVXNlchIgLnBsYXRlY291bnQudjEuQ3JlYXRlVXNlclJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLlVzZXISQwoKVXBkYXRlVXNlchIgLnBsYXRlY291bnQudjEuVXBkYXRlVXNlclJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLlVzZXISTgoJTGlzdFVzZXJzEh8ucGxhdGVjb3VudC52MS5MaXN0VXNlcnNSZXF1ZXN0GiAucGxhdGVjb3VudC52MS5MaXN0VXNlcnNSZXNwb25zZRJUCgtDcmVhdGVUb2tlbhIhLnBsYXRlY291bnQudjEuQ3JlYXRlVG9rZW5SZXF1ZXN0GiIucGxhdGVjb3VudC52MS5DcmVhdGVUb2tlblJlc3BvbnNlEkYKC1Jldm9rZVRva2VuEiEucGxhdGVjb3VudC52MS5SZXZva2VUb2tlblJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlRva2VuElEKCkxpc3RUb2tlbnMSIC5wbGF0ZWNvdW50LnYxLkxpc3RUb2tlbnNSZXF1ZXN0GiEucGxhdGVjb3VudC52MS5MaXN0VG9rZW5zUmVzcG9uc2USWgoNQ3JlYXRlV2ViaG9vaxIjLnBsYXRlY291bnQudjEuQ3JlYXRlV2ViaG9va1JlcXVlc3QaJC5wbGF0ZWNvdW50LnYxLkNyZWF0ZVdlYmhvb2tSZXNwb25zZRJMCg1EZWxldGVXZWJob29rEiMucGxhdGVjb3VudC52MS5EZWxldGVXZWJob29rUmVxdWVzdBoWLnBsYXRlY291bnQudjEuV2ViaG9vaxJXCgxMaXN0V2ViaG9va3MSIi5wbGF0ZWNvdW50LnYxLkxpc3RXZWJob29rc1JlcXVlc3QaIy5wbGF0ZWNvdW50LnYxLkxpc3RXZWJob29rc1Jlc3BvbnNlYgZwcm90bzM", [file_google_protobuf_timestamp]);
+  fileDesc("ChpwbGF0ZWNvdW50L3YxL2FjY2Vzcy5wcm90bxINcGxhdGVjb3VudC52MSJACgxMb2dJblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIQCghpZF90b2tlbhgDIAEoCSJ2Cg1Mb2dJblJlc3BvbnNlEg0KBXRva2VuGAEgASgJEi8KC2V4cGlyZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgZjYWxsZXIYAyABKAsyFS5wbGF0ZWNvdW50LnYxLkNhbGxlciIYChZHZXRMb2dJbk9wdGlvbnNSZXF1ZXN0IjsKDExvZ0luT3B0aW9ucxITCgtvaWRjX2lzc3VlchgBIAEoCRIWCg5vaWRjX2NsaWVudF9pZBgCIAEoCSI7ChVSZWF1dGhlbnRpY2F0ZVJlcXVlc3QSEAoIcGFzc3dvcmQYASABKAkSEAoIaWRfdG9rZW4YAiABKAkiDwoNTG9nT3V0UmVxdWVzdCIQCg5Mb2dPdXRSZXNwb25zZSISChBHZXRDYWxsZXJSZXF1ZXN0InsKBkNhbGxlchIMCgRuYW1lGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIMCgRyb2xlGAMgASgJEg4KBnBlcnNvbhgEIAEoCBIyCg5tYXlfc2lnbl91bnRpbBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiQwoVQ2hhbmdlUGFzc3dvcmRSZXF1ZXN0EhQKDG9sZF9wYXNzd29yZBgBIAEoCRIUCgxuZXdfcGFzc3dvcmQYAiABKAkiegoEVXNlchIMCgRuYW1lGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIMCgRyb2xlGAMgASgJEhAKCGRpc2FibGVkGAQgASgIEjEKDXBhc3N3b3JkX3RpbWUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIkgKEUNyZWF0ZVVzZXJSZXF1ZXN0EiEKBHVzZXIYASABKAsyEy5wbGF0ZWNvdW50LnYxLlVzZXISEAoIcGFzc3dvcmQYAiABKAkiqwEKEVVwZGF0ZVVzZXJSZXF1ZXN0EgwKBG5hbWUYASABKAkSFgoJZnVsbF9uYW1lGAIgASgJSACIAQESEQoEcm9sZRgDIAEoCUgBiAEBEhUKCGRpc2FibGVkGAQgASgISAKIAQESFQoIcGFzc3dvcmQYBSABKAlIA4gBAUIMCgpfZnVsbF9uYW1lQgcKBV9yb2xlQgsKCV9kaXNhYmxlZEILCglfcGFzc3dvcmQiEgoQTGlzdFVzZXJzUmVxdWVzdCI3ChFMaXN0VXNlcnNSZXNwb25zZRIiCgV1c2VycxgBIAMoCzITLnBsYXRlY291bnQudjEuVXNlciJlCgVUb2tlbhIMCgRuYW1lGAEgASgJEgwKBHJvbGUYAiABKAkSDwoHcmV2b2tlZBgDIAEoCBIvCgtjcmVhdGVfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiMAoSQ3JlYXRlVG9rZW5SZXF1ZXN0EgwKBG5hbWUYASABKAkSDAoEcm9sZRgCIAEoCSJKChNDcmVhdGVUb2tlblJlc3BvbnNlEiMKBXRva2VuGAEgASgLMhQucGxhdGVjb3VudC52MS5Ub2tlbhIOCgZzZWNyZXQYAiABKAkiIgoSUmV2b2tlVG9rZW5SZXF1ZXN0EgwKBG5hbWUYASABKAkiEwoRTGlzdFRva2Vuc1JlcXVlc3QiOgoSTGlzdFRva2Vuc1Jlc3BvbnNlEiQKBnRva2VucxgBIAMoCzIULnBsYXRlY291bnQudjEuVG9rZW4iWAoHV2ViaG9vaxIKCgJpZBgBIAEoCRILCgN1cmwYAiABKAkSDwoHZGVsZXRlZBgDIAEoCBIPCgdiYWNrbG9nGAQgASgFEhIKCmxhc3RfZXJyb3IYBSABKAkiIwoUQ3JlYXRlV2ViaG9va1JlcXVlc3QSCwoDdXJsGAEgASgJIlAKFUNyZWF0ZVdlYmhvb2tSZXNwb25zZRInCgd3ZWJob29rGAEgASgLMhYucGxhdGVjb3VudC52MS5XZWJob29rEg4KBnNlY3JldBgCIAEoCSIiChREZWxldGVXZWJob29rUmVxdWVzdBIKCgJpZBgBIAEoCSIVChNMaXN0V2ViaG9va3NSZXF1ZXN0IkAKFExpc3RXZWJob29rc1Jlc3BvbnNlEigKCHdlYmhvb2tzGAEgAygLMhYucGxhdGVjb3VudC52MS5XZWJob29rMqAJCg1BY2Nlc3NTZXJ2aWNlEkIKBUxvZ0luEhsucGxhdGVjb3VudC52MS5Mb2dJblJlcXVlc3QaHC5wbGF0ZWNvdW50LnYxLkxvZ0luUmVzcG9uc2USVQoPR2V0TG9nSW5PcHRpb25zEiUucGxhdGVjb3VudC52MS5HZXRMb2dJbk9wdGlvbnNSZXF1ZXN0GhsucGxhdGVjb3VudC52MS5Mb2dJbk9wdGlvbnMSTQoOUmVhdXRoZW50aWNhdGUSJC5wbGF0ZWNvdW50LnYxLlJlYXV0aGVudGljYXRlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuQ2FsbGVyEkUKBkxvZ091dBIcLnBsYXRlY291bnQudjEuTG9nT3V0UmVxdWVzdBodLnBsYXRlY291bnQudjEuTG9nT3V0UmVzcG9uc2USQwoJR2V0Q2FsbGVyEh8ucGxhdGVjb3VudC52MS5HZXRDYWxsZXJSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5DYWxsZXISSwoOQ2hhbmdlUGFzc3dvcmQSJC5wbGF0ZWNvdW50LnYxLkNoYW5nZVBhc3N3b3JkUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpDcmVhdGVVc2VyEiAucGxhdGVjb3VudC52MS5DcmVhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpVcGRhdGVVc2VyEiAucGxhdGVjb3VudC52MS5VcGRhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJOCglMaXN0VXNlcnMSHy5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1Jlc3BvbnNlElQKC0NyZWF0ZVRva2VuEiEucGxhdGVjb3VudC52MS5DcmVhdGVUb2tlblJlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkNyZWF0ZVRva2VuUmVzcG9uc2USRgoLUmV2b2tlVG9rZW4SIS5wbGF0ZWNvdW50LnYxLlJldm9rZVRva2VuUmVxdWVzdBoULnBsYXRlY291bnQudjEuVG9rZW4SUQoKTGlzdFRva2VucxIgLnBsYXRlY291bnQudjEuTGlzdFRva2Vuc1JlcXVlc3QaIS5wbGF0ZWNvdW50LnYxLkxpc3RUb2tlbnNSZXNwb25zZRJaCg1DcmVhdGVXZWJob29rEiMucGxhdGVjb3VudC52MS5DcmVhdGVXZWJob29rUmVxdWVzdBokLnBsYXRlY291bnQudjEuQ3JlYXRlV2ViaG9va1Jlc3BvbnNlEkwKDURlbGV0ZVdlYmhvb2sSIy5wbGF0ZWNvdW50LnYxLkRlbGV0ZVdlYmhvb2tSZXF1ZXN0GhYucGxhdGVjb3VudC52MS5XZWJob29rElcKDExpc3RXZWJob29rcxIiLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVxdWVzdBojLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * @generated from message platecount.v1.LogInRequest
@@ -110,6 +110,30 @@ export const LogInOptionsSchema: GenMessage<LogInOptions> = /*@__PURE__*/
   messageDesc(file_platecount_v1_access, 3);
 
 /**
+ * @generated from message platecount.v1.ReauthenticateRequest
+ */
+export type ReauthenticateRequest = Message<"platecount.v1.ReauthenticateRequest"> & {
+  /**
+   * @generated from field: string password = 1;
+   */
+  password: string;
+
+  /**
+   * The same person's OpenID Connect ID token, in place of a password.
+   *
+   * @generated from field: string id_token = 2;
+   */
+  idToken: string;
+};
+
+/**
+ * Describes the message platecount.v1.ReauthenticateRequest.
+ * Use `create(ReauthenticateRequestSchema)` to create a new message.
+ */
+export const ReauthenticateRequestSchema: GenMessage<ReauthenticateRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_access, 4);
+
+/**
  * @generated from message platecount.v1.LogOutRequest
  */
 export type LogOutRequest = Message<"platecount.v1.LogOutRequest"> & {
@@ -120,7 +144,7 @@ export type LogOutRequest = Message<"platecount.v1.LogOutRequest"> & {
  * Use `create(LogOutRequestSchema)` to create a new message.
  */
 export const LogOutRequestSchema: GenMessage<LogOutRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 4);
+  messageDesc(file_platecount_v1_access, 5);
 
 /**
  * @generated from message platecount.v1.LogOutResponse
@@ -133,7 +157,7 @@ export type LogOutResponse = Message<"platecount.v1.LogOutResponse"> & {
  * Use `create(LogOutResponseSchema)` to create a new message.
  */
 export const LogOutResponseSchema: GenMessage<LogOutResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 5);
+  messageDesc(file_platecount_v1_access, 6);
 
 /**
  * @generated from message platecount.v1.GetCallerRequest
@@ -146,7 +170,7 @@ export type GetCallerRequest = Message<"platecount.v1.GetCallerRequest"> & {
  * Use `create(GetCallerRequestSchema)` to create a new message.
  */
 export const GetCallerRequestSchema: GenMessage<GetCallerRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 6);
+  messageDesc(file_platecount_v1_access, 7);
 
 /**
  * @generated from message platecount.v1.Caller
@@ -175,7 +199,7 @@ export type Caller = Message<"platecount.v1.Caller"> & {
   person: boolean;
 
   /**
-   * After this, signing takes another log-in.
+   * After this, signing takes Reauthenticate.
    *
    * @generated from field: google.protobuf.Timestamp may_sign_until = 5;
    */
@@ -187,7 +211,7 @@ export type Caller = Message<"platecount.v1.Caller"> & {
  * Use `create(CallerSchema)` to create a new message.
  */
 export const CallerSchema: GenMessage<Caller> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 7);
+  messageDesc(file_platecount_v1_access, 8);
 
 /**
  * @generated from message platecount.v1.ChangePasswordRequest
@@ -209,7 +233,7 @@ export type ChangePasswordRequest = Message<"platecount.v1.ChangePasswordRequest
  * Use `create(ChangePasswordRequestSchema)` to create a new message.
  */
 export const ChangePasswordRequestSchema: GenMessage<ChangePasswordRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 8);
+  messageDesc(file_platecount_v1_access, 9);
 
 /**
  * @generated from message platecount.v1.User
@@ -252,7 +276,7 @@ export type User = Message<"platecount.v1.User"> & {
  * Use `create(UserSchema)` to create a new message.
  */
 export const UserSchema: GenMessage<User> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 9);
+  messageDesc(file_platecount_v1_access, 10);
 
 /**
  * @generated from message platecount.v1.CreateUserRequest
@@ -276,7 +300,7 @@ export type CreateUserRequest = Message<"platecount.v1.CreateUserRequest"> & {
  * Use `create(CreateUserRequestSchema)` to create a new message.
  */
 export const CreateUserRequestSchema: GenMessage<CreateUserRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 10);
+  messageDesc(file_platecount_v1_access, 11);
 
 /**
  * Only the fields that are set change.
@@ -315,7 +339,7 @@ export type UpdateUserRequest = Message<"platecount.v1.UpdateUserRequest"> & {
  * Use `create(UpdateUserRequestSchema)` to create a new message.
  */
 export const UpdateUserRequestSchema: GenMessage<UpdateUserRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 11);
+  messageDesc(file_platecount_v1_access, 12);
 
 /**
  * @generated from message platecount.v1.ListUsersRequest
@@ -328,7 +352,7 @@ export type ListUsersRequest = Message<"platecount.v1.ListUsersRequest"> & {
  * Use `create(ListUsersRequestSchema)` to create a new message.
  */
 export const ListUsersRequestSchema: GenMessage<ListUsersRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 12);
+  messageDesc(file_platecount_v1_access, 13);
 
 /**
  * @generated from message platecount.v1.ListUsersResponse
@@ -345,7 +369,7 @@ export type ListUsersResponse = Message<"platecount.v1.ListUsersResponse"> & {
  * Use `create(ListUsersResponseSchema)` to create a new message.
  */
 export const ListUsersResponseSchema: GenMessage<ListUsersResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 13);
+  messageDesc(file_platecount_v1_access, 14);
 
 /**
  * @generated from message platecount.v1.Token
@@ -377,7 +401,7 @@ export type Token = Message<"platecount.v1.Token"> & {
  * Use `create(TokenSchema)` to create a new message.
  */
 export const TokenSchema: GenMessage<Token> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 14);
+  messageDesc(file_platecount_v1_access, 15);
 
 /**
  * @generated from message platecount.v1.CreateTokenRequest
@@ -399,7 +423,7 @@ export type CreateTokenRequest = Message<"platecount.v1.CreateTokenRequest"> & {
  * Use `create(CreateTokenRequestSchema)` to create a new message.
  */
 export const CreateTokenRequestSchema: GenMessage<CreateTokenRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 15);
+  messageDesc(file_platecount_v1_access, 16);
 
 /**
  * @generated from message platecount.v1.CreateTokenResponse
@@ -423,7 +447,7 @@ export type CreateTokenResponse = Message<"platecount.v1.CreateTokenResponse"> &
  * Use `create(CreateTokenResponseSchema)` to create a new message.
  */
 export const CreateTokenResponseSchema: GenMessage<CreateTokenResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 16);
+  messageDesc(file_platecount_v1_access, 17);
 
 /**
  * @generated from message platecount.v1.RevokeTokenRequest
@@ -440,7 +464,7 @@ export type RevokeTokenRequest = Message<"platecount.v1.RevokeTokenRequest"> & {
  * Use `create(RevokeTokenRequestSchema)` to create a new message.
  */
 export const RevokeTokenRequestSchema: GenMessage<RevokeTokenRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 17);
+  messageDesc(file_platecount_v1_access, 18);
 
 /**
  * @generated from message platecount.v1.ListTokensRequest
@@ -453,7 +477,7 @@ export type ListTokensRequest = Message<"platecount.v1.ListTokensRequest"> & {
  * Use `create(ListTokensRequestSchema)` to create a new message.
  */
 export const ListTokensRequestSchema: GenMessage<ListTokensRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 18);
+  messageDesc(file_platecount_v1_access, 19);
 
 /**
  * @generated from message platecount.v1.ListTokensResponse
@@ -470,7 +494,7 @@ export type ListTokensResponse = Message<"platecount.v1.ListTokensResponse"> & {
  * Use `create(ListTokensResponseSchema)` to create a new message.
  */
 export const ListTokensResponseSchema: GenMessage<ListTokensResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 19);
+  messageDesc(file_platecount_v1_access, 20);
 
 /**
  * Receives a Change, signed as standardwebhooks.com describes, until it answers with 2xx.
@@ -511,7 +535,7 @@ export type Webhook = Message<"platecount.v1.Webhook"> & {
  * Use `create(WebhookSchema)` to create a new message.
  */
 export const WebhookSchema: GenMessage<Webhook> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 20);
+  messageDesc(file_platecount_v1_access, 21);
 
 /**
  * @generated from message platecount.v1.CreateWebhookRequest
@@ -528,7 +552,7 @@ export type CreateWebhookRequest = Message<"platecount.v1.CreateWebhookRequest">
  * Use `create(CreateWebhookRequestSchema)` to create a new message.
  */
 export const CreateWebhookRequestSchema: GenMessage<CreateWebhookRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 21);
+  messageDesc(file_platecount_v1_access, 22);
 
 /**
  * @generated from message platecount.v1.CreateWebhookResponse
@@ -552,7 +576,7 @@ export type CreateWebhookResponse = Message<"platecount.v1.CreateWebhookResponse
  * Use `create(CreateWebhookResponseSchema)` to create a new message.
  */
 export const CreateWebhookResponseSchema: GenMessage<CreateWebhookResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 22);
+  messageDesc(file_platecount_v1_access, 23);
 
 /**
  * @generated from message platecount.v1.DeleteWebhookRequest
@@ -569,7 +593,7 @@ export type DeleteWebhookRequest = Message<"platecount.v1.DeleteWebhookRequest">
  * Use `create(DeleteWebhookRequestSchema)` to create a new message.
  */
 export const DeleteWebhookRequestSchema: GenMessage<DeleteWebhookRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 23);
+  messageDesc(file_platecount_v1_access, 24);
 
 /**
  * @generated from message platecount.v1.ListWebhooksRequest
@@ -582,7 +606,7 @@ export type ListWebhooksRequest = Message<"platecount.v1.ListWebhooksRequest"> &
  * Use `create(ListWebhooksRequestSchema)` to create a new message.
  */
 export const ListWebhooksRequestSchema: GenMessage<ListWebhooksRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 24);
+  messageDesc(file_platecount_v1_access, 25);
 
 /**
  * @generated from message platecount.v1.ListWebhooksResponse
@@ -599,11 +623,11 @@ export type ListWebhooksResponse = Message<"platecount.v1.ListWebhooksResponse">
  * Use `create(ListWebhooksResponseSchema)` to create a new message.
  */
 export const ListWebhooksResponseSchema: GenMessage<ListWebhooksResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_access, 25);
+  messageDesc(file_platecount_v1_access, 26);
 
 /**
  * Who may use the gateway, and where it sends results. Everything but logging in, logging out,
- * GetCaller and ChangePassword needs the role admin.
+ * Reauthenticate, GetCaller and ChangePassword needs the role admin.
  *
  * The roles, each with the rights of those before it: viewer, technician, reviewer, admin.
  *
@@ -631,6 +655,18 @@ export const AccessService: GenService<{
     output: typeof LogInOptionsSchema;
   },
   /**
+   * Proves again who the caller is, so that they may sign. It makes no new session.
+   *
+   * @generated from rpc platecount.v1.AccessService.Reauthenticate
+   */
+  reauthenticate: {
+    methodKind: "unary";
+    input: typeof ReauthenticateRequestSchema;
+    output: typeof CallerSchema;
+  },
+  /**
+   * Ends all of the person's sessions, wherever they were begun.
+   *
    * @generated from rpc platecount.v1.AccessService.LogOut
    */
   logOut: {
@@ -665,7 +701,8 @@ export const AccessService: GenService<{
     output: typeof UserSchema;
   },
   /**
-   * Any change ends the user's sessions. Users are disabled, never deleted.
+   * Any change ends the user's sessions. Users are disabled, never deleted. The last admin can be
+   * neither disabled nor given another role.
    *
    * @generated from rpc platecount.v1.AccessService.UpdateUser
    */

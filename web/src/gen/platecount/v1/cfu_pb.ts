@@ -169,7 +169,8 @@ export type PlateCount = Message<"platecount.v1.PlateCount"> & {
   count: number;
 
   /**
-   * Empty, "too_numerous", "spreader", "accident" or "missing".
+   * Empty, "too_numerous", "spreader", "accident", "missing", or "undecided" for a flagged plate
+   * that waits for a person.
    *
    * @generated from field: string condition = 5;
    */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/models.proto.
  */
 export const file_platecount_v1_models: GenFile = /*@__PURE__*/
-  fileDesc("ChpwbGF0ZWNvdW50L3YxL21vZGVscy5wcm90bxINcGxhdGVjb3VudC52MSLSAQoFTW9kZWwSDwoHdmVyc2lvbhgBIAEoCRINCgVsYWJlbBgCIAEoCRIPCgdjbGFzc2VzGAMgAygJEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1yZWdpc3RlcmVkX2J5GAUgASgJEhAKCHByb21vdGVkGAYgASgIEhMKC3Byb21vdGVkX2J5GAcgASgJEhgKEHJlcGxhY2VkX3ZlcnNpb24YCCABKAkSDwoHcmV0aXJlZBgJIAEoCCKSAQoUUmVnaXN0ZXJNb2RlbFJlcXVlc3QSPQoFZmlsZXMYASADKAsyLi5wbGF0ZWNvdW50LnYxLlJlZ2lzdGVyTW9kZWxSZXF1ZXN0LkZpbGVzRW50cnkSDQoFbGFiZWwYAiABKAkaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAw6AjgBIhMKEUxpc3RNb2RlbHNSZXF1ZXN0IjoKEkxpc3RNb2RlbHNSZXNwb25zZRIkCgZtb2RlbHMYASADKAsyFC5wbGF0ZWNvdW50LnYxLk1vZGVsIjYKE1Byb21vdGVNb2RlbFJlcXVlc3QSDwoHdmVyc2lvbhgBIAEoCRIOCgZyZWFzb24YAiABKAkiPAoUUm9sbEJhY2tNb2RlbFJlcXVlc3QSFAoMZnJvbV92ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI1ChJSZXRpcmVNb2RlbFJlcXVlc3QSDwoHdmVyc2lvbhgBIAEoCRIOCgZyZWFzb24YAiABKAkyiwMKDE1vZGVsU2VydmljZRJKCg1SZWdpc3Rlck1vZGVsEiMucGxhdGVjb3VudC52MS5SZWdpc3Rlck1vZGVsUmVxdWVzdBoULnBsYXRlY291bnQudjEuTW9kZWwSUQoKTGlzdE1vZGVscxIgLnBsYXRlY291bnQudjEuTGlzdE1vZGVsc1JlcXVlc3QaIS5wbGF0ZWNvdW50LnYxLkxpc3RNb2RlbHNSZXNwb25zZRJICgxQcm9tb3RlTW9kZWwSIi5wbGF0ZWNvdW50LnYxLlByb21vdGVNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsEkoKDVJvbGxCYWNrTW9kZWwSIy5wbGF0ZWNvdW50LnYxLlJvbGxCYWNrTW9kZWxSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5Nb2RlbBJGCgtSZXRpcmVNb2RlbBIhLnBsYXRlY291bnQudjEuUmV0aXJlTW9kZWxSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5Nb2RlbGIGcHJvdG8z", [file_google_protobuf_timestamp]);
+  fileDesc("ChpwbGF0ZWNvdW50L3YxL21vZGVscy5wcm90bxINcGxhdGVjb3VudC52MSLjAQoFTW9kZWwSDwoHdmVyc2lvbhgBIAEoCRINCgVsYWJlbBgCIAEoCRIPCgdjbGFzc2VzGAMgAygJEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1yZWdpc3RlcmVkX2J5GAUgASgJEhAKCHByb21vdGVkGAYgASgIEhMKC3Byb21vdGVkX2J5GAcgASgJEhgKEHJlcGxhY2VkX3ZlcnNpb24YCCABKAkSDwoHcmV0aXJlZBgJIAEoCBIPCgd3YWl0aW5nGAogASgIIpIBChRSZWdpc3Rlck1vZGVsUmVxdWVzdBI9CgVmaWxlcxgBIAMoCzIuLnBsYXRlY291bnQudjEuUmVnaXN0ZXJNb2RlbFJlcXVlc3QuRmlsZXNFbnRyeRINCgVsYWJlbBgCIAEoCRosCgpGaWxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDDoCOAEiEwoRTGlzdE1vZGVsc1JlcXVlc3QiOgoSTGlzdE1vZGVsc1Jlc3BvbnNlEiQKBm1vZGVscxgBIAMoCzIULnBsYXRlY291bnQudjEuTW9kZWwiNgoTUHJvbW90ZU1vZGVsUmVxdWVzdBIPCgd2ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI8ChRSb2xsQmFja01vZGVsUmVxdWVzdBIUCgxmcm9tX3ZlcnNpb24YASABKAkSDgoGcmVhc29uGAIgASgJIjUKElJldGlyZU1vZGVsUmVxdWVzdBIPCgd2ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCTKLAwoMTW9kZWxTZXJ2aWNlEkoKDVJlZ2lzdGVyTW9kZWwSIy5wbGF0ZWNvdW50LnYxLlJlZ2lzdGVyTW9kZWxSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5Nb2RlbBJRCgpMaXN0TW9kZWxzEiAucGxhdGVjb3VudC52MS5MaXN0TW9kZWxzUmVxdWVzdBohLnBsYXRlY291bnQudjEuTGlzdE1vZGVsc1Jlc3BvbnNlEkgKDFByb21vdGVNb2RlbBIiLnBsYXRlY291bnQudjEuUHJvbW90ZU1vZGVsUmVxdWVzdBoULnBsYXRlY291bnQudjEuTW9kZWwSSgoNUm9sbEJhY2tNb2RlbBIjLnBsYXRlY291bnQudjEuUm9sbEJhY2tNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsEkYKC1JldGlyZU1vZGVsEiEucGxhdGVjb3VudC52MS5SZXRpcmVNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsYgZwcm90bzM", [file_google_protobuf_timestamp]);
 
 /**
  * @generated from message platecount.v1.Model
@@ -58,7 +58,7 @@ export type Model = Message<"platecount.v1.Model"> & {
 
   /**
    * Empty unless it is promoted. "system" means that no admin has chosen a model yet, and that this
-   * is the one that the server was started with.
+   * is the one with which the server began its records.
    *
    * @generated from field: string promoted_by = 7;
    */
@@ -75,6 +75,14 @@ export type Model = Message<"platecount.v1.Model"> & {
    * @generated from field: bool retired = 9;
    */
   retired: boolean;
+
+  /**
+   * The server was started with it, as after an upgrade, but keeps the model that it had. Promoting
+   * any model, even the one in use, settles that.
+   *
+   * @generated from field: bool waiting = 10;
+   */
+  waiting: boolean;
 };
 
 /**
@@ -89,8 +97,8 @@ export const ModelSchema: GenMessage<Model> = /*@__PURE__*/
  */
 export type RegisterModelRequest = Message<"platecount.v1.RegisterModelRequest"> & {
   /**
-   * By their paths in the model's folder: "bundle.json", and "NETWORK/NUMBER/model.onnx" for the
-   * surveyor, the detector and the classifier. At most 200 MiB in all.
+   * By their paths in the model's folder: "bundle.json", and "NETWORK/NUMBER/model.onnx" for each
+   * of its networks. At most 200 MiB in all.
    *
    * @generated from field: map<string, bytes> files = 1;
    */

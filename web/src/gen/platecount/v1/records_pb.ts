@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/records.proto.
  */
 export const file_platecount_v1_records: GenFile = /*@__PURE__*/
-  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEimQMKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRotCgtGaWVsZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIowECgRUZXN0EgwKBGNvZGUYASABKAkSDgoGbWV0aG9kGAIgASgJEhYKDm1ldGhvZF92ZXJzaW9uGAMgASgFEhIKCm1lZGl1bV9sb3QYBCABKAkSHwoSaW5jdWJhdGlvbl9jZWxzaXVzGAUgASgBSACIAQESHQoQaW5jdWJhdGlvbl9ob3VycxgGIAEoAUgBiAEBEiQKBmxpbWl0cxgHIAMoCzIULnBsYXRlY291bnQudjEuTGltaXQSDQoFZ3JhZGUYCCABKAkSLAoHcGxhbm5lZBgJIAMoCzIbLnBsYXRlY291bnQudjEuUGxhbm5lZFBsYXRlEhYKDmxpbWl0c192ZXJzaW9uGAogASgFEg0KBXN0YXRlGAsgASgJEiMKB3Jlc3VsdHMYDCADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdRIpCgZjb3VudHMYDSADKAsyGS5wbGF0ZWNvdW50LnYxLlBsYXRlQ291bnQSEAoId2FybmluZ3MYDiADKAkSEwoLb3Blbl9wb2ludHMYDyADKAkSDQoFaG9sZHMYECADKAkSLAoKc2lnbmF0dXJlcxgRIAMoCzIYLnBsYXRlY291bnQudjEuU2lnbmF0dXJlEhAKCHJlbGVhc2VzGBIgASgFQhUKE19pbmN1YmF0aW9uX2NlbHNpdXNCEwoRX2luY3ViYXRpb25faG91cnMifQoMUGxhbm5lZFBsYXRlEhAKCGRpbHV0aW9uGAEgASgJEhYKCXZvbHVtZV9tbBgCIAEoAUgAiAEBEhEKCXJlcGxpY2F0ZRgDIAEoBRIRCglmaWxlX25hbWUYBCABKAkSDwoHYmFyY29kZRgFIAEoCUIMCgpfdm9sdW1lX21sIn4KCVNpZ25hdHVyZRIMCgR1c2VyGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIPCgdtZWFuaW5nGAQgASgJEhUKDXJlY29yZF9zaGEyNTYYBSABKAki/QIKBVBsYXRlEgoKAmlkGAEgASgJEiMKBXBsYWNlGAIgASgLMhQucGxhdGVjb3VudC52MS5QbGFjZRINCgVzdGF0ZRgDIAEoCRIUCgxuZWVkc19yZXZpZXcYBCABKAgSKAoIcmVhZGluZ3MYBSADKAsyFi5wbGF0ZWNvdW50LnYxLlJlYWRpbmcSGAoQcmVwb3J0ZWRfcmVhZGluZxgGIAEoBRIRCglmaWxlX25hbWUYByABKAkSEAoIYmFyY29kZXMYCCADKAkSGAoQdW5tYXRjaGVkX3JlYXNvbhgJIAEoCRIyCg1jb25maXJtYXRpb25zGAogAygLMhsucGxhdGVjb3VudC52MS5Db25maXJtYXRpb24SEwoLcmV2aWV3ZWRfYnkYCyABKAkSEwoLdm9pZF9yZWFzb24YDCABKAkSDAoEZXRhZxgNIAEoCRIvCgtjcmVhdGVfdGltZRgOIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAieAoFUGxhY2USEQoJc2FtcGxlX2lkGAEgASgJEhEKCXRlc3RfY29kZRgCIAEoCRIQCghkaWx1dGlvbhgDIAEoCRIWCgl2b2x1bWVfbWwYBCABKAFIAIgBARIRCglyZXBsaWNhdGUYBSABKAVCDAoKX3ZvbHVtZV9tbCKRBAoHUmVhZGluZxIOCgZudW1iZXIYASABKAUSDQoFbGFiZWwYAiABKAkSFAoMcGhvdG9fc2hhMjU2GAMgASgJEhIKCmNyZWF0ZWRfYnkYBCABKAkSLwoLY3JlYXRlX3RpbWUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0YXRlGAYgASgJEg8KB2ZhaWx1cmUYByABKAkSFQoNbW9kZWxfdmVyc2lvbhgIIAEoCRIbChNtZWFzdXJlbWVudHNfc2hhMjU2GAkgASgJEioKDXNlYXJjaGVkX2Rpc2gYCiABKAsyEy5wbGF0ZWNvdW50LnYxLkRpc2gSGgoNbWFjaGluZV9jb3VudBgLIAEoBUgAiAEBEg0KBWZsYWdzGAwgAygJEhYKDnJldmlld19yZWFzb25zGA0gAygJEiIKBWVkaXRzGA4gAygLMhMucGxhdGVjb3VudC52MS5FZGl0EiwKCmhhbmRfY291bnQYDyABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudBISCgVjb3VudBgQIAEoBUgBiAEBEiUKB2NsYXNzZXMYESADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhEKCWNvbmRpdGlvbhgSIAEoCRINCgVzaGFyZRgTIAEoAUIQCg5fbWFjaGluZV9jb3VudEIICgZfY291bnQiYwoJSGFuZENvdW50EhIKBWNvdW50GAEgASgFSACIAQESEQoJY29uZGl0aW9uGAIgASgJEiUKB2NsYXNzZXMYAyADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5QggKBl9jb3VudCLWAQoHUmVsZWFzZRIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEhEKCWFtZW5kbWVudBgDIAEoBRIYChBhbWVuZG1lbnRfcmVhc29uGAQgASgJEiMKB3Jlc3VsdHMYBSADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdRIQCgh3YXJuaW5ncxgGIAMoCRIsCgpzaWduYXR1cmVzGAcgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEwoLcmVjb3JkX2pzb24YCCABKAkiiQIKCkF1ZGl0RXZlbnQSEAoIc2VxdWVuY2UYASABKAUSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGYWN0aW9uGAQgASgJEhAKCHJlc291cmNlGAUgASgJEhEKCXNhbXBsZV9pZBgGIAEoCRIOCgZyZWFzb24YByABKAkSKwoHY2hhbmdlcxgIIAMoCzIaLnBsYXRlY291bnQudjEuRmllbGRDaGFuZ2USFQoNcmVjb3JkX3NoYTI1NhgJIAEoCRIXCg9wcmV2aW91c19zaGEyNTYYCiABKAkSDgoGc2hhMjU2GAsgASgJIkAKC0ZpZWxkQ2hhbmdlEg0KBWZpZWxkGAEgASgJEhAKCG9sZF9qc29uGAIgASgJEhAKCG5ld19qc29uGAMgASgJImoKBk1ldGhvZBIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKAUSDQoFdGl0bGUYAyABKAkSDAoEdG9tbBgEIAEoCRISCgpydWxlc19qc29uGAUgASgJEhAKCGJ1aWx0X2luGAYgASgIYgZwcm90bzM", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
+  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEiygMKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRIvCghmYWlsdXJlcxgOIAMoCzIdLnBsYXRlY291bnQudjEuQ29udHJvbEZhaWx1cmUaLQoLRmllbGRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLKAQoOQ29udHJvbEZhaWx1cmUSEQoJdGVzdF9jb2RlGAEgASgJEg8KB3Byb2JsZW0YAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLb3RoZXJfdGVzdHMYBCADKAkSEQoJbGlmdGVkX2J5GAUgASgJEi0KCWxpZnRfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLbGlmdF9yZWFzb24YByABKAkinQQKBFRlc3QSDAoEY29kZRgBIAEoCRIOCgZtZXRob2QYAiABKAkSFgoObWV0aG9kX3ZlcnNpb24YAyABKAUSEgoKbWVkaXVtX2xvdBgEIAEoCRIfChJpbmN1YmF0aW9uX2NlbHNpdXMYBSABKAFIAIgBARIdChBpbmN1YmF0aW9uX2hvdXJzGAYgASgBSAGIAQESJAoGbGltaXRzGAcgAygLMhQucGxhdGVjb3VudC52MS5MaW1pdBINCgVncmFkZRgIIAEoCRIsCgdwbGFubmVkGAkgAygLMhsucGxhdGVjb3VudC52MS5QbGFubmVkUGxhdGUSFgoObGltaXRzX3ZlcnNpb24YCiABKAUSDQoFc3RhdGUYCyABKAkSIwoHcmVzdWx0cxgMIAMoCzISLnBsYXRlY291bnQudjEuQ2Z1EikKBmNvdW50cxgNIAMoCzIZLnBsYXRlY291bnQudjEuUGxhdGVDb3VudBIQCgh3YXJuaW5ncxgOIAMoCRITCgtvcGVuX3BvaW50cxgPIAMoCRINCgVob2xkcxgQIAMoCRIsCgpzaWduYXR1cmVzGBEgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEAoIcmVsZWFzZXMYEiABKAUSDwoHdmVyZGljdBgTIAEoCUIVChNfaW5jdWJhdGlvbl9jZWxzaXVzQhMKEV9pbmN1YmF0aW9uX2hvdXJzIn0KDFBsYW5uZWRQbGF0ZRIQCghkaWx1dGlvbhgBIAEoCRIWCgl2b2x1bWVfbWwYAiABKAFIAIgBARIRCglyZXBsaWNhdGUYAyABKAUSEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAlCDAoKX3ZvbHVtZV9tbCJ+CglTaWduYXR1cmUSDAoEdXNlchgBIAEoCRIRCglmdWxsX25hbWUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHbWVhbmluZxgEIAEoCRIVCg1yZWNvcmRfc2hhMjU2GAUgASgJItQDCgVQbGF0ZRIKCgJpZBgBIAEoCRIjCgVwbGFjZRgCIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDQoFc3RhdGUYAyABKAkSFAoMbmVlZHNfcmV2aWV3GAQgASgIEigKCHJlYWRpbmdzGAUgAygLMhYucGxhdGVjb3VudC52MS5SZWFkaW5nEhgKEHJlcG9ydGVkX3JlYWRpbmcYBiABKAUSEQoJZmlsZV9uYW1lGAcgASgJEhAKCGJhcmNvZGVzGAggAygJEhgKEHVubWF0Y2hlZF9yZWFzb24YCSABKAkSMgoNY29uZmlybWF0aW9ucxgKIAMoCzIbLnBsYXRlY291bnQudjEuQ29uZmlybWF0aW9uEhMKC3Jldmlld2VkX2J5GAsgASgJEhMKC3ZvaWRfcmVhc29uGAwgASgJEgwKBGV0YWcYDSABKAkSLwoLY3JlYXRlX3RpbWUYDiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2ZpbmRpbmcYDyABKAkSFQoNc2FtZV9waG90b19hcxgQIAEoCRItCg9zdWdnZXN0ZWRfcGxhY2UYESABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlIngKBVBsYWNlEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSEAoIZGlsdXRpb24YAyABKAkSFgoJdm9sdW1lX21sGAQgASgBSACIAQESEQoJcmVwbGljYXRlGAUgASgFQgwKCl92b2x1bWVfbWwitAQKB1JlYWRpbmcSDgoGbnVtYmVyGAEgASgFEg0KBWxhYmVsGAIgASgJEhQKDHBob3RvX3NoYTI1NhgDIAEoCRISCgpjcmVhdGVkX2J5GAQgASgJEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhUKDW1vZGVsX3ZlcnNpb24YCCABKAkSGwoTbWVhc3VyZW1lbnRzX3NoYTI1NhgJIAEoCRIqCg1zZWFyY2hlZF9kaXNoGAogASgLMhMucGxhdGVjb3VudC52MS5EaXNoEhoKDW1hY2hpbmVfY291bnQYCyABKAVIAIgBARINCgVmbGFncxgMIAMoCRIWCg5yZXZpZXdfcmVhc29ucxgNIAMoCRIiCgVlZGl0cxgOIAMoCzITLnBsYXRlY291bnQudjEuRWRpdBIsCgpoYW5kX2NvdW50GA8gASgLMhgucGxhdGVjb3VudC52MS5IYW5kQ291bnQSEgoFY291bnQYECABKAVIAYgBARIlCgdjbGFzc2VzGBEgAygLMhQucGxhdGVjb3VudC52MS5UYWxseRIRCgljb25kaXRpb24YEiABKAkSDQoFc2hhcmUYEyABKAESEAoIcXVlc3Rpb24YFCABKAkSDwoHY2hvaWNlcxgVIAMoCUIQCg5fbWFjaGluZV9jb3VudEIICgZfY291bnQigQEKCUhhbmRDb3VudBISCgVjb3VudBgBIAEoBUgAiAEBEhEKCWNvbmRpdGlvbhgCIAEoCRIlCgdjbGFzc2VzGAMgAygLMhQucGxhdGVjb3VudC52MS5UYWxseRISCgVzaGFyZRgEIAEoAUgBiAEBQggKBl9jb3VudEIICgZfc2hhcmUi1gEKB1JlbGVhc2USEQoJc2FtcGxlX2lkGAEgASgJEhEKCXRlc3RfY29kZRgCIAEoCRIRCglhbWVuZG1lbnQYAyABKAUSGAoQYW1lbmRtZW50X3JlYXNvbhgEIAEoCRIjCgdyZXN1bHRzGAUgAygLMhIucGxhdGVjb3VudC52MS5DZnUSEAoId2FybmluZ3MYBiADKAkSLAoKc2lnbmF0dXJlcxgHIAMoCzIYLnBsYXRlY291bnQudjEuU2lnbmF0dXJlEhMKC3JlY29yZF9qc29uGAggASgJIokCCgpBdWRpdEV2ZW50EhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBWFjdG9yGAMgASgJEg4KBmFjdGlvbhgEIAEoCRIQCghyZXNvdXJjZRgFIAEoCRIRCglzYW1wbGVfaWQYBiABKAkSDgoGcmVhc29uGAcgASgJEisKB2NoYW5nZXMYCCADKAsyGi5wbGF0ZWNvdW50LnYxLkZpZWxkQ2hhbmdlEhUKDXJlY29yZF9zaGEyNTYYCSABKAkSFwoPcHJldmlvdXNfc2hhMjU2GAogASgJEg4KBnNoYTI1NhgLIAEoCSJACgtGaWVsZENoYW5nZRINCgVmaWVsZBgBIAEoCRIQCghvbGRfanNvbhgCIAEoCRIQCghuZXdfanNvbhgDIAEoCSJqCgZNZXRob2QSDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgFEg0KBXRpdGxlGAMgASgJEgwKBHRvbWwYBCABKAkSEgoKcnVsZXNfanNvbhgFIAEoCRIQCghidWlsdF9pbhgGIAEoCGIGcHJvdG8z", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
 
 /**
  * What the laboratory was given to test.
@@ -25,7 +25,8 @@ export const file_platecount_v1_records: GenFile = /*@__PURE__*/
  */
 export type Sample = Message<"platecount.v1.Sample"> & {
   /**
-   * The laboratory's own identifier, of at most 100 characters.
+   * The laboratory's own identifier, of at most 100 characters. Two samples cannot differ in
+   * letter case alone.
    *
    * @generated from field: string id = 1;
    */
@@ -102,6 +103,13 @@ export type Sample = Message<"platecount.v1.Sample"> & {
    * @generated from field: string state = 13;
    */
   state: string;
+
+  /**
+   * Output only. Every time that this control has failed. Each holds its samples until it is lifted.
+   *
+   * @generated from field: repeated platecount.v1.ControlFailure failures = 14;
+   */
+  failures: ControlFailure[];
 };
 
 /**
@@ -110,6 +118,62 @@ export type Sample = Message<"platecount.v1.Sample"> & {
  */
 export const SampleSchema: GenMessage<Sample> = /*@__PURE__*/
   messageDesc(file_platecount_v1_records, 0);
+
+/**
+ * A failure of a blank or a positive control. No later change undoes it, unless a reviewer makes
+ * that change with a reason, or calls LiftHolds after it.
+ *
+ * @generated from message platecount.v1.ControlFailure
+ */
+export type ControlFailure = Message<"platecount.v1.ControlFailure"> & {
+  /**
+   * @generated from field: string test_code = 1;
+   */
+  testCode: string;
+
+  /**
+   * Such as "failed: 2 CFU/mL".
+   *
+   * @generated from field: string problem = 2;
+   */
+  problem: string;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp time = 3;
+   */
+  time?: Timestamp | undefined;
+
+  /**
+   * The control's other tests at that time. They speak for the samples' tests of the same code.
+   *
+   * @generated from field: repeated string other_tests = 4;
+   */
+  otherTests: string[];
+
+  /**
+   * As an audit event's actor. Empty while it holds.
+   *
+   * @generated from field: string lifted_by = 5;
+   */
+  liftedBy: string;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp lift_time = 6;
+   */
+  liftTime?: Timestamp | undefined;
+
+  /**
+   * @generated from field: string lift_reason = 7;
+   */
+  liftReason: string;
+};
+
+/**
+ * Describes the message platecount.v1.ControlFailure.
+ * Use `create(ControlFailureSchema)` to create a new message.
+ */
+export const ControlFailureSchema: GenMessage<ControlFailure> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_records, 1);
 
 /**
  * One analysis of a sample. It is what people sign.
@@ -130,7 +194,8 @@ export type Test = Message<"platecount.v1.Test"> & {
   method: string;
 
   /**
-   * The method's newest version, unless given. It then stays until it is changed here.
+   * The method's newest version, unless given. It then stays until it is changed here, or until a
+   * calculation is mended: an unsigned test then moves to the version with the same rules.
    *
    * @generated from field: int32 method_version = 3;
    */
@@ -229,6 +294,14 @@ export type Test = Message<"platecount.v1.Test"> & {
    * @generated from field: int32 releases = 18;
    */
   releases: number;
+
+  /**
+   * The worst verdict of the total, the classes and the sums: "fail", "inconclusive", "alert" or
+   * "pass". Empty where there is no limit, or no result yet.
+   *
+   * @generated from field: string verdict = 19;
+   */
+  verdict: string;
 };
 
 /**
@@ -236,7 +309,7 @@ export type Test = Message<"platecount.v1.Test"> & {
  * Use `create(TestSchema)` to create a new message.
  */
 export const TestSchema: GenMessage<Test> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 1);
+  messageDesc(file_platecount_v1_records, 2);
 
 /**
  * @generated from message platecount.v1.PlannedPlate
@@ -264,7 +337,7 @@ export type PlannedPlate = Message<"platecount.v1.PlannedPlate"> & {
   replicate: number;
 
   /**
-   * Compared without its folder, its extension or its letter case.
+   * Compared without its extension or its letter case. Folders count as far as both names have them.
    *
    * @generated from field: string file_name = 4;
    */
@@ -281,7 +354,7 @@ export type PlannedPlate = Message<"platecount.v1.PlannedPlate"> & {
  * Use `create(PlannedPlateSchema)` to create a new message.
  */
 export const PlannedPlateSchema: GenMessage<PlannedPlate> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 2);
+  messageDesc(file_platecount_v1_records, 3);
 
 /**
  * @generated from message platecount.v1.Signature
@@ -322,7 +395,7 @@ export type Signature = Message<"platecount.v1.Signature"> & {
  * Use `create(SignatureSchema)` to create a new message.
  */
 export const SignatureSchema: GenMessage<Signature> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 3);
+  messageDesc(file_platecount_v1_records, 4);
 
 /**
  * One dish.
@@ -343,7 +416,8 @@ export type Plate = Message<"platecount.v1.Plate"> & {
   place?: Place | undefined;
 
   /**
-   * "queued", "failed", "counted", "reviewed", "approved" or "void".
+   * "queued", "failed", "counted", "reviewed", "signed" (its test is signed as reviewed, though
+   * nobody accepted its photo), "approved" or "void".
    *
    * @generated from field: string state = 3;
    */
@@ -388,11 +462,15 @@ export type Plate = Message<"platecount.v1.Plate"> & {
   unmatchedReason: string;
 
   /**
+   * They lapse when another reading is reported, or when the count changes.
+   *
    * @generated from field: repeated platecount.v1.Confirmation confirmations = 10;
    */
   confirmations: Confirmation[];
 
   /**
+   * Who accepted the reported reading. It lapses with any change to that.
+   *
    * @generated from field: string reviewed_by = 11;
    */
   reviewedBy: string;
@@ -411,6 +489,27 @@ export type Plate = Message<"platecount.v1.Plate"> & {
    * @generated from field: google.protobuf.Timestamp create_time = 14;
    */
   createTime?: Timestamp | undefined;
+
+  /**
+   * What that person said the plate is, as in AcceptPlateRequest. It lapses with `reviewed_by`.
+   *
+   * @generated from field: string finding = 15;
+   */
+  finding: string;
+
+  /**
+   * The id of another plate that already reports this photo. This one is then flagged "same_photo".
+   *
+   * @generated from field: string same_photo_as = 16;
+   */
+  samePhotoAs: string;
+
+  /**
+   * A planned plate that this one fits, but that was planned after it came. Agree with PlacePlate.
+   *
+   * @generated from field: platecount.v1.Place suggested_place = 17;
+   */
+  suggestedPlace?: Place | undefined;
 };
 
 /**
@@ -418,7 +517,7 @@ export type Plate = Message<"platecount.v1.Plate"> & {
  * Use `create(PlateSchema)` to create a new message.
  */
 export const PlateSchema: GenMessage<Plate> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 4);
+  messageDesc(file_platecount_v1_records, 5);
 
 /**
  * Where a plate belongs. The dilution, volume and replicate are as in PlannedPlate.
@@ -459,7 +558,7 @@ export type Place = Message<"platecount.v1.Place"> & {
  * Use `create(PlaceSchema)` to create a new message.
  */
 export const PlaceSchema: GenMessage<Place> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 5);
+  messageDesc(file_platecount_v1_records, 6);
 
 /**
  * One look at a plate: a photo, or a count by hand.
@@ -537,7 +636,7 @@ export type Reading = Message<"platecount.v1.Reading"> & {
   machineCount?: number | undefined;
 
   /**
-   * Of the machine's own result.
+   * Those of the machine's own result, and "same_photo".
    *
    * @generated from field: repeated string flags = 12;
    */
@@ -571,7 +670,8 @@ export type Reading = Message<"platecount.v1.Reading"> & {
   classes: Tally[];
 
   /**
-   * As in PlateCount. A plate mostly under confluent growth is a "spreader" by itself.
+   * As in PlateCount, and only ever what a person said. It is "undecided" while `question` has no
+   * answer. With any condition, `count` is not the plate's count.
    *
    * @generated from field: string condition = 18;
    */
@@ -583,6 +683,20 @@ export type Reading = Message<"platecount.v1.Reading"> & {
    * @generated from field: double share = 19;
    */
   share: number;
+
+  /**
+   * Why the count cannot stand by itself, in a sentence for a technician. Empty when it can.
+   *
+   * @generated from field: string question = 20;
+   */
+  question: string;
+
+  /**
+   * The findings that answer it. With none, the plate cannot be accepted as it is.
+   *
+   * @generated from field: repeated string choices = 21;
+   */
+  choices: string[];
 };
 
 /**
@@ -590,7 +704,7 @@ export type Reading = Message<"platecount.v1.Reading"> & {
  * Use `create(ReadingSchema)` to create a new message.
  */
 export const ReadingSchema: GenMessage<Reading> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 6);
+  messageDesc(file_platecount_v1_records, 7);
 
 /**
  * @generated from message platecount.v1.HandCount
@@ -616,6 +730,14 @@ export type HandCount = Message<"platecount.v1.HandCount"> & {
    * @generated from field: repeated platecount.v1.Tally classes = 3;
    */
   classes: Tally[];
+
+  /**
+   * The share of the agar that was counted: 1 for the whole plate. It is needed when the count
+   * replaces one of part of the agar, and is otherwise 1 by default.
+   *
+   * @generated from field: optional double share = 4;
+   */
+  share?: number | undefined;
 };
 
 /**
@@ -623,7 +745,7 @@ export type HandCount = Message<"platecount.v1.HandCount"> & {
  * Use `create(HandCountSchema)` to create a new message.
  */
 export const HandCountSchema: GenMessage<HandCount> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 7);
+  messageDesc(file_platecount_v1_records, 8);
 
 /**
  * An approved result, as it went out. It never changes.
@@ -683,7 +805,7 @@ export type Release = Message<"platecount.v1.Release"> & {
  * Use `create(ReleaseSchema)` to create a new message.
  */
 export const ReleaseSchema: GenMessage<Release> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 8);
+  messageDesc(file_platecount_v1_records, 9);
 
 /**
  * One link of the audit chain.
@@ -766,7 +888,7 @@ export type AuditEvent = Message<"platecount.v1.AuditEvent"> & {
  * Use `create(AuditEventSchema)` to create a new message.
  */
 export const AuditEventSchema: GenMessage<AuditEvent> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 9);
+  messageDesc(file_platecount_v1_records, 10);
 
 /**
  * @generated from message platecount.v1.FieldChange
@@ -797,7 +919,7 @@ export type FieldChange = Message<"platecount.v1.FieldChange"> & {
  * Use `create(FieldChangeSchema)` to create a new message.
  */
 export const FieldChangeSchema: GenMessage<FieldChange> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 10);
+  messageDesc(file_platecount_v1_records, 11);
 
 /**
  * A version of a method. It never changes.
@@ -835,7 +957,7 @@ export type Method = Message<"platecount.v1.Method"> & {
   rulesJson: string;
 
   /**
-   * A built-in method has no later versions: start your own from it.
+   * A built-in method cannot be changed: start your own from it.
    *
    * @generated from field: bool built_in = 6;
    */
@@ -847,5 +969,5 @@ export type Method = Message<"platecount.v1.Method"> & {
  * Use `create(MethodSchema)` to create a new message.
  */
 export const MethodSchema: GenMessage<Method> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 11);
+  messageDesc(file_platecount_v1_records, 12);
 

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/samples.proto.
  */
 export const file_platecount_v1_samples: GenFile = /*@__PURE__*/
-  fileDesc("ChtwbGF0ZWNvdW50L3YxL3NhbXBsZXMucHJvdG8SDXBsYXRlY291bnQudjEiPAoTQ3JlYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZSIlChBHZXRTYW1wbGVSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCSLFAQoMU2FtcGxlRmlsdGVyEg0KBXN0YXRlGAEgASgJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEg8KB3Byb2R1Y3QYAyABKAkSDQoFYmF0Y2gYBCABKAkSLQoJZnJvbV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgtiZWZvcmVfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGc2VhcmNoGAcgASgJImgKEkxpc3RTYW1wbGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIrCgZmaWx0ZXIYAyABKAsyGy5wbGF0ZWNvdW50LnYxLlNhbXBsZUZpbHRlciJWChNMaXN0U2FtcGxlc1Jlc3BvbnNlEiYKB3NhbXBsZXMYASADKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiTAoTVXBkYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIOCgZyZWFzb24YAiABKAkiXwoVSW1wb3J0V29ya2xpc3RSZXF1ZXN0Eg8KB2NvbnRlbnQYASABKAwSDgoGbWV0aG9kGAIgASgJEhEKCXRpbWVfem9uZRgDIAEoCRISCgpkYXRlX29yZGVyGAQgASgJIlwKFkltcG9ydFdvcmtsaXN0UmVzcG9uc2USEgoKc2FtcGxlX2lkcxgBIAMoCRIWCg5wbGFubmVkX3BsYXRlcxgCIAEoBRIWCg5tYXRjaGVkX3BsYXRlcxgDIAEoBSJNChBTaWduVGVzdHNSZXF1ZXN0EigKBXRlc3RzGAEgAygLMhkucGxhdGVjb3VudC52MS5UZXN0VG9TaWduEg8KB21lYW5pbmcYAiABKAkiQAoKVGVzdFRvU2lnbhIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEgwKBGV0YWcYAyABKAkiOwoRU2lnblRlc3RzUmVzcG9uc2USJgoHc2FtcGxlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlIlcKEVJlb3BlblRlc3RSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSDAoEZXRhZxgDIAEoCRIOCgZyZWFzb24YBCABKAkiKAoTTGlzdFJlbGVhc2VzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkiQAoUTGlzdFJlbGVhc2VzUmVzcG9uc2USKAoIcmVsZWFzZXMYASADKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZgoURXhwb3J0UmVzdWx0c1JlcXVlc3QSDgoGZm9ybWF0GAEgASgJEisKBmZpbHRlchgCIAEoCzIbLnBsYXRlY291bnQudjEuU2FtcGxlRmlsdGVyEhEKCXNhbXBsZV9pZBgDIAEoCSI5CgRGaWxlEgwKBG5hbWUYASABKAkSEgoKbWVkaWFfdHlwZRgCIAEoCRIPCgdjb250ZW50GAMgASgMIiUKEEdldFJlcG9ydFJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJIjcKEkxpc3RDaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkSEQoJcGFnZV9zaXplGAIgASgFIk0KE0xpc3RDaGFuZ2VzUmVzcG9uc2USJgoHY2hhbmdlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuQ2hhbmdlEg4KBmN1cnNvchgCIAEoCSKyAQoGQ2hhbmdlEhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjdGlvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglzYW1wbGVfaWQYBSABKAkSDgoGcmVhc29uGAYgASgJEicKB3JlbGVhc2UYByABKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZAoWTGlzdEF1ZGl0RXZlbnRzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIRCglzYW1wbGVfaWQYAyABKAkSEAoIcGxhdGVfaWQYBCABKAkiXQoXTGlzdEF1ZGl0RXZlbnRzUmVzcG9uc2USKQoGZXZlbnRzGAEgAygLMhkucGxhdGVjb3VudC52MS5BdWRpdEV2ZW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIpCg9HZXRUcmVuZFJlcXVlc3QSFgoOc2FtcGxpbmdfcG9pbnQYASABKAkiYwoFVHJlbmQSFwoPc2FtcGxpbmdfcG9pbnRzGAEgAygJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEikKBnBvaW50cxgDIAMoCzIZLnBsYXRlY291bnQudjEuVHJlbmRQb2ludCK0AQoKVHJlbmRQb2ludBIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEigKBHRpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0YXRlGAQgASgJEiIKBnJlc3VsdBgFIAEoCzISLnBsYXRlY291bnQudjEuQ2Z1EiMKBWxpbWl0GAYgASgLMhQucGxhdGVjb3VudC52MS5MaW1pdCIXChVHZXRDb3JyZWN0aW9uc1JlcXVlc3QiOwoLQ29ycmVjdGlvbnMSLAoFd2Vla3MYASADKAsyHS5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25XZWVrIooBCg5Db3JyZWN0aW9uV2VlaxIpCgVzdGFydBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbW9kZWxfdmVyc2lvbhgCIAEoCRIOCgZwbGF0ZXMYAyABKAUSEQoJY29ycmVjdGVkGAQgASgFEhMKC21lYW5fY2hhbmdlGAUgASgBIhQKEkxpc3RNZXRob2RzUmVxdWVzdCI9ChNMaXN0TWV0aG9kc1Jlc3BvbnNlEiYKB21ldGhvZHMYASADKAsyFS5wbGF0ZWNvdW50LnYxLk1ldGhvZCIxChBHZXRNZXRob2RSZXF1ZXN0EgwKBG5hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoBSIwChBQdXRNZXRob2RSZXF1ZXN0EgwKBHRvbWwYASABKAkSDgoGcmVhc29uGAIgASgJMssKCg1TYW1wbGVTZXJ2aWNlEkkKDENyZWF0ZVNhbXBsZRIiLnBsYXRlY291bnQudjEuQ3JlYXRlU2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlEkMKCUdldFNhbXBsZRIfLnBsYXRlY291bnQudjEuR2V0U2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlElQKC0xpc3RTYW1wbGVzEiEucGxhdGVjb3VudC52MS5MaXN0U2FtcGxlc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RTYW1wbGVzUmVzcG9uc2USSQoMVXBkYXRlU2FtcGxlEiIucGxhdGVjb3VudC52MS5VcGRhdGVTYW1wbGVSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSXQoOSW1wb3J0V29ya2xpc3QSJC5wbGF0ZWNvdW50LnYxLkltcG9ydFdvcmtsaXN0UmVxdWVzdBolLnBsYXRlY291bnQudjEuSW1wb3J0V29ya2xpc3RSZXNwb25zZRJOCglTaWduVGVzdHMSHy5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1Jlc3BvbnNlEkUKClJlb3BlblRlc3QSIC5wbGF0ZWNvdW50LnYxLlJlb3BlblRlc3RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSVwoMTGlzdFJlbGVhc2VzEiIucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXF1ZXN0GiMucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXNwb25zZRJJCg1FeHBvcnRSZXN1bHRzEiMucGxhdGVjb3VudC52MS5FeHBvcnRSZXN1bHRzUmVxdWVzdBoTLnBsYXRlY291bnQudjEuRmlsZRJBCglHZXRSZXBvcnQSHy5wbGF0ZWNvdW50LnYxLkdldFJlcG9ydFJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLkZpbGUSVAoLTGlzdENoYW5nZXMSIS5wbGF0ZWNvdW50LnYxLkxpc3RDaGFuZ2VzUmVxdWVzdBoiLnBsYXRlY291bnQudjEuTGlzdENoYW5nZXNSZXNwb25zZRJgCg9MaXN0QXVkaXRFdmVudHMSJS5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1JlcXVlc3QaJi5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1Jlc3BvbnNlEkAKCEdldFRyZW5kEh4ucGxhdGVjb3VudC52MS5HZXRUcmVuZFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlRyZW5kElIKDkdldENvcnJlY3Rpb25zEiQucGxhdGVjb3VudC52MS5HZXRDb3JyZWN0aW9uc1JlcXVlc3QaGi5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25zElQKC0xpc3RNZXRob2RzEiEucGxhdGVjb3VudC52MS5MaXN0TWV0aG9kc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RNZXRob2RzUmVzcG9uc2USQwoJR2V0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5HZXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2QSQwoJUHV0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5QdXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2RiBnByb3RvMw", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_records]);
+  fileDesc("ChtwbGF0ZWNvdW50L3YxL3NhbXBsZXMucHJvdG8SDXBsYXRlY291bnQudjEiPAoTQ3JlYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZSIlChBHZXRTYW1wbGVSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCSLFAQoMU2FtcGxlRmlsdGVyEg0KBXN0YXRlGAEgASgJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEg8KB3Byb2R1Y3QYAyABKAkSDQoFYmF0Y2gYBCABKAkSLQoJZnJvbV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgtiZWZvcmVfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGc2VhcmNoGAcgASgJImgKEkxpc3RTYW1wbGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIrCgZmaWx0ZXIYAyABKAsyGy5wbGF0ZWNvdW50LnYxLlNhbXBsZUZpbHRlciJWChNMaXN0U2FtcGxlc1Jlc3BvbnNlEiYKB3NhbXBsZXMYASADKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiTAoTVXBkYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIOCgZyZWFzb24YAiABKAki6gEKFUltcG9ydFdvcmtsaXN0UmVxdWVzdBIPCgdjb250ZW50GAEgASgMEg4KBm1ldGhvZBgCIAEoCRIRCgl0aW1lX3pvbmUYAyABKAkSEgoKZGF0ZV9vcmRlchgEIAEoCRJCCgdjb2x1bW5zGAUgAygLMjEucGxhdGVjb3VudC52MS5JbXBvcnRXb3JrbGlzdFJlcXVlc3QuQ29sdW1uc0VudHJ5EhUKDXZhbGlkYXRlX29ubHkYBiABKAgaLgoMQ29sdW1uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEigAIKFkltcG9ydFdvcmtsaXN0UmVzcG9uc2USEgoKc2FtcGxlX2lkcxgBIAMoCRIWCg5wbGFubmVkX3BsYXRlcxgCIAEoBRIWCg5tYXRjaGVkX3BsYXRlcxgDIAEoBRIYChBzdWdnZXN0ZWRfcGxhdGVzGAQgASgFEi4KB2NvbHVtbnMYBSADKAsyHS5wbGF0ZWNvdW50LnYxLldvcmtsaXN0Q29sdW1uEg0KBW5vdGVzGAYgAygJEg8KB3Byb2JsZW0YByABKAkSJgoHc2FtcGxlcxgIIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlEhAKCG1lYW5pbmdzGAkgAygJIkQKDldvcmtsaXN0Q29sdW1uEg8KB2hlYWRpbmcYASABKAkSDwoHbWVhbmluZxgCIAEoCRIQCghleGFtcGxlcxgDIAMoCSJNChBTaWduVGVzdHNSZXF1ZXN0EigKBXRlc3RzGAEgAygLMhkucGxhdGVjb3VudC52MS5UZXN0VG9TaWduEg8KB21lYW5pbmcYAiABKAkiQAoKVGVzdFRvU2lnbhIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEgwKBGV0YWcYAyABKAkiOwoRU2lnblRlc3RzUmVzcG9uc2USJgoHc2FtcGxlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlIlcKEVJlb3BlblRlc3RSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSDAoEZXRhZxgDIAEoCRIOCgZyZWFzb24YBCABKAkiQwoQTGlmdEhvbGRzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIOCgZyZWFzb24YAyABKAkiKAoTTGlzdFJlbGVhc2VzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkiQAoUTGlzdFJlbGVhc2VzUmVzcG9uc2USKAoIcmVsZWFzZXMYASADKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZgoURXhwb3J0UmVzdWx0c1JlcXVlc3QSDgoGZm9ybWF0GAEgASgJEisKBmZpbHRlchgCIAEoCzIbLnBsYXRlY291bnQudjEuU2FtcGxlRmlsdGVyEhEKCXNhbXBsZV9pZBgDIAEoCSI5CgRGaWxlEgwKBG5hbWUYASABKAkSEgoKbWVkaWFfdHlwZRgCIAEoCRIPCgdjb250ZW50GAMgASgMIiUKEEdldFJlcG9ydFJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJIjcKEkxpc3RDaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkSEQoJcGFnZV9zaXplGAIgASgFIk0KE0xpc3RDaGFuZ2VzUmVzcG9uc2USJgoHY2hhbmdlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuQ2hhbmdlEg4KBmN1cnNvchgCIAEoCSKyAQoGQ2hhbmdlEhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjdGlvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglzYW1wbGVfaWQYBSABKAkSDgoGcmVhc29uGAYgASgJEicKB3JlbGVhc2UYByABKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZAoWTGlzdEF1ZGl0RXZlbnRzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIRCglzYW1wbGVfaWQYAyABKAkSEAoIcGxhdGVfaWQYBCABKAkiXQoXTGlzdEF1ZGl0RXZlbnRzUmVzcG9uc2USKQoGZXZlbnRzGAEgAygLMhkucGxhdGVjb3VudC52MS5BdWRpdEV2ZW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIpCg9HZXRUcmVuZFJlcXVlc3QSFgoOc2FtcGxpbmdfcG9pbnQYASABKAkiYwoFVHJlbmQSFwoPc2FtcGxpbmdfcG9pbnRzGAEgAygJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEikKBnBvaW50cxgDIAMoCzIZLnBsYXRlY291bnQudjEuVHJlbmRQb2ludCLqAQoKVHJlbmRQb2ludBIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEigKBHRpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0YXRlGAQgASgJEiIKBnJlc3VsdBgFIAEoCzISLnBsYXRlY291bnQudjEuQ2Z1EiMKBWxpbWl0GAYgASgLMhQucGxhdGVjb3VudC52MS5MaW1pdBIPCgd2ZXJkaWN0GAcgASgJEiMKB2NsYXNzZXMYCCADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdSIXChVHZXRDb3JyZWN0aW9uc1JlcXVlc3QiOwoLQ29ycmVjdGlvbnMSLAoFd2Vla3MYASADKAsyHS5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25XZWVrIooBCg5Db3JyZWN0aW9uV2VlaxIpCgVzdGFydBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbW9kZWxfdmVyc2lvbhgCIAEoCRIOCgZwbGF0ZXMYAyABKAUSEQoJY29ycmVjdGVkGAQgASgFEhMKC21lYW5fY2hhbmdlGAUgASgBIhQKEkxpc3RNZXRob2RzUmVxdWVzdCI9ChNMaXN0TWV0aG9kc1Jlc3BvbnNlEiYKB21ldGhvZHMYASADKAsyFS5wbGF0ZWNvdW50LnYxLk1ldGhvZCIxChBHZXRNZXRob2RSZXF1ZXN0EgwKBG5hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoBSIwChBQdXRNZXRob2RSZXF1ZXN0EgwKBHRvbWwYASABKAkSDgoGcmVhc29uGAIgASgJMpALCg1TYW1wbGVTZXJ2aWNlEkkKDENyZWF0ZVNhbXBsZRIiLnBsYXRlY291bnQudjEuQ3JlYXRlU2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlEkMKCUdldFNhbXBsZRIfLnBsYXRlY291bnQudjEuR2V0U2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlElQKC0xpc3RTYW1wbGVzEiEucGxhdGVjb3VudC52MS5MaXN0U2FtcGxlc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RTYW1wbGVzUmVzcG9uc2USSQoMVXBkYXRlU2FtcGxlEiIucGxhdGVjb3VudC52MS5VcGRhdGVTYW1wbGVSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSXQoOSW1wb3J0V29ya2xpc3QSJC5wbGF0ZWNvdW50LnYxLkltcG9ydFdvcmtsaXN0UmVxdWVzdBolLnBsYXRlY291bnQudjEuSW1wb3J0V29ya2xpc3RSZXNwb25zZRJOCglTaWduVGVzdHMSHy5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1Jlc3BvbnNlEkUKClJlb3BlblRlc3QSIC5wbGF0ZWNvdW50LnYxLlJlb3BlblRlc3RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSQwoJTGlmdEhvbGRzEh8ucGxhdGVjb3VudC52MS5MaWZ0SG9sZHNSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSVwoMTGlzdFJlbGVhc2VzEiIucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXF1ZXN0GiMucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXNwb25zZRJJCg1FeHBvcnRSZXN1bHRzEiMucGxhdGVjb3VudC52MS5FeHBvcnRSZXN1bHRzUmVxdWVzdBoTLnBsYXRlY291bnQudjEuRmlsZRJBCglHZXRSZXBvcnQSHy5wbGF0ZWNvdW50LnYxLkdldFJlcG9ydFJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLkZpbGUSVAoLTGlzdENoYW5nZXMSIS5wbGF0ZWNvdW50LnYxLkxpc3RDaGFuZ2VzUmVxdWVzdBoiLnBsYXRlY291bnQudjEuTGlzdENoYW5nZXNSZXNwb25zZRJgCg9MaXN0QXVkaXRFdmVudHMSJS5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1JlcXVlc3QaJi5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1Jlc3BvbnNlEkAKCEdldFRyZW5kEh4ucGxhdGVjb3VudC52MS5HZXRUcmVuZFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlRyZW5kElIKDkdldENvcnJlY3Rpb25zEiQucGxhdGVjb3VudC52MS5HZXRDb3JyZWN0aW9uc1JlcXVlc3QaGi5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25zElQKC0xpc3RNZXRob2RzEiEucGxhdGVjb3VudC52MS5MaXN0TWV0aG9kc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RNZXRob2RzUmVzcG9uc2USQwoJR2V0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5HZXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2QSQwoJUHV0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5QdXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2RiBnByb3RvMw", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_records]);
 
 /**
  * @generated from message platecount.v1.CreateSampleRequest
@@ -189,7 +189,7 @@ export const UpdateSampleRequestSchema: GenMessage<UpdateSampleRequest> = /*@__P
  */
 export type ImportWorklistRequest = Message<"platecount.v1.ImportWorklistRequest"> & {
   /**
-   * A CSV or XLSX file.
+   * A CSV, XLSX, XLS or ODS file.
    *
    * @generated from field: bytes content = 1;
    */
@@ -215,6 +215,21 @@ export type ImportWorklistRequest = Message<"platecount.v1.ImportWorklistRequest
    * @generated from field: string date_order = 4;
    */
   dateOrder: string;
+
+  /**
+   * What columns are, by heading: {"Menge": "volume_ul", "Rack": "note"}. A worklist is refused if
+   * a column that could change a result is neither understood nor named here.
+   *
+   * @generated from field: map<string, string> columns = 5;
+   */
+  columns: { [key: string]: string };
+
+  /**
+   * Stores nothing, and answers how the table is read. What would refuse it is then in `problem`.
+   *
+   * @generated from field: bool validate_only = 6;
+   */
+  validateOnly: boolean;
 };
 
 /**
@@ -244,6 +259,48 @@ export type ImportWorklistResponse = Message<"platecount.v1.ImportWorklistRespon
    * @generated from field: int32 matched_plates = 3;
    */
   matchedPlates: number;
+
+  /**
+   * Photos that came earlier and fit a planned plate. See Plate.suggested_place.
+   *
+   * @generated from field: int32 suggested_plates = 4;
+   */
+  suggestedPlates: number;
+
+  /**
+   * From left to right.
+   *
+   * @generated from field: repeated platecount.v1.WorklistColumn columns = 5;
+   */
+  columns: WorklistColumn[];
+
+  /**
+   * Lines and sheets that were passed over, and what holds where the table has no column for it.
+   *
+   * @generated from field: repeated string notes = 6;
+   */
+  notes: string[];
+
+  /**
+   * Why the import would be refused. Empty if it would succeed.
+   *
+   * @generated from field: string problem = 7;
+   */
+  problem: string;
+
+  /**
+   * The first 10 samples, as the table gives them.
+   *
+   * @generated from field: repeated platecount.v1.Sample samples = 8;
+   */
+  samples: Sample[];
+
+  /**
+   * What a column can be said to be.
+   *
+   * @generated from field: repeated string meanings = 9;
+   */
+  meanings: string[];
 };
 
 /**
@@ -252,6 +309,42 @@ export type ImportWorklistResponse = Message<"platecount.v1.ImportWorklistRespon
  */
 export const ImportWorklistResponseSchema: GenMessage<ImportWorklistResponse> = /*@__PURE__*/
   messageDesc(file_platecount_v1_samples, 7);
+
+/**
+ * How one column of a worklist is read.
+ *
+ * @generated from message platecount.v1.WorklistColumn
+ */
+export type WorklistColumn = Message<"platecount.v1.WorklistColumn"> & {
+  /**
+   * "column E" where it has none.
+   *
+   * @generated from field: string heading = 1;
+   */
+  heading: string;
+
+  /**
+   * Such as "volume_ul". A "note" or a "group" is kept as one of the sample's own fields. Empty
+   * where it is not understood and could change a result.
+   *
+   * @generated from field: string meaning = 2;
+   */
+  meaning: string;
+
+  /**
+   * Its first few different cells.
+   *
+   * @generated from field: repeated string examples = 3;
+   */
+  examples: string[];
+};
+
+/**
+ * Describes the message platecount.v1.WorklistColumn.
+ * Use `create(WorklistColumnSchema)` to create a new message.
+ */
+export const WorklistColumnSchema: GenMessage<WorklistColumn> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 8);
 
 /**
  * @generated from message platecount.v1.SignTestsRequest
@@ -275,7 +368,7 @@ export type SignTestsRequest = Message<"platecount.v1.SignTestsRequest"> & {
  * Use `create(SignTestsRequestSchema)` to create a new message.
  */
 export const SignTestsRequestSchema: GenMessage<SignTestsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 8);
+  messageDesc(file_platecount_v1_samples, 9);
 
 /**
  * @generated from message platecount.v1.TestToSign
@@ -306,7 +399,7 @@ export type TestToSign = Message<"platecount.v1.TestToSign"> & {
  * Use `create(TestToSignSchema)` to create a new message.
  */
 export const TestToSignSchema: GenMessage<TestToSign> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 9);
+  messageDesc(file_platecount_v1_samples, 10);
 
 /**
  * @generated from message platecount.v1.SignTestsResponse
@@ -323,7 +416,7 @@ export type SignTestsResponse = Message<"platecount.v1.SignTestsResponse"> & {
  * Use `create(SignTestsResponseSchema)` to create a new message.
  */
 export const SignTestsResponseSchema: GenMessage<SignTestsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 10);
+  messageDesc(file_platecount_v1_samples, 11);
 
 /**
  * @generated from message platecount.v1.ReopenTestRequest
@@ -355,7 +448,38 @@ export type ReopenTestRequest = Message<"platecount.v1.ReopenTestRequest"> & {
  * Use `create(ReopenTestRequestSchema)` to create a new message.
  */
 export const ReopenTestRequestSchema: GenMessage<ReopenTestRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 11);
+  messageDesc(file_platecount_v1_samples, 12);
+
+/**
+ * @generated from message platecount.v1.LiftHoldsRequest
+ */
+export type LiftHoldsRequest = Message<"platecount.v1.LiftHoldsRequest"> & {
+  /**
+   * The control.
+   *
+   * @generated from field: string sample_id = 1;
+   */
+  sampleId: string;
+
+  /**
+   * @generated from field: string etag = 2;
+   */
+  etag: string;
+
+  /**
+   * Needed. The report of each linked sample shows it.
+   *
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message platecount.v1.LiftHoldsRequest.
+ * Use `create(LiftHoldsRequestSchema)` to create a new message.
+ */
+export const LiftHoldsRequestSchema: GenMessage<LiftHoldsRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 13);
 
 /**
  * @generated from message platecount.v1.ListReleasesRequest
@@ -372,7 +496,7 @@ export type ListReleasesRequest = Message<"platecount.v1.ListReleasesRequest"> &
  * Use `create(ListReleasesRequestSchema)` to create a new message.
  */
 export const ListReleasesRequestSchema: GenMessage<ListReleasesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 12);
+  messageDesc(file_platecount_v1_samples, 14);
 
 /**
  * @generated from message platecount.v1.ListReleasesResponse
@@ -391,7 +515,7 @@ export type ListReleasesResponse = Message<"platecount.v1.ListReleasesResponse">
  * Use `create(ListReleasesResponseSchema)` to create a new message.
  */
 export const ListReleasesResponseSchema: GenMessage<ListReleasesResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 13);
+  messageDesc(file_platecount_v1_samples, 15);
 
 /**
  * @generated from message platecount.v1.ExportResultsRequest
@@ -424,7 +548,7 @@ export type ExportResultsRequest = Message<"platecount.v1.ExportResultsRequest">
  * Use `create(ExportResultsRequestSchema)` to create a new message.
  */
 export const ExportResultsRequestSchema: GenMessage<ExportResultsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 14);
+  messageDesc(file_platecount_v1_samples, 16);
 
 /**
  * @generated from message platecount.v1.File
@@ -451,7 +575,7 @@ export type File = Message<"platecount.v1.File"> & {
  * Use `create(FileSchema)` to create a new message.
  */
 export const FileSchema: GenMessage<File> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 15);
+  messageDesc(file_platecount_v1_samples, 17);
 
 /**
  * @generated from message platecount.v1.GetReportRequest
@@ -468,7 +592,7 @@ export type GetReportRequest = Message<"platecount.v1.GetReportRequest"> & {
  * Use `create(GetReportRequestSchema)` to create a new message.
  */
 export const GetReportRequestSchema: GenMessage<GetReportRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 16);
+  messageDesc(file_platecount_v1_samples, 18);
 
 /**
  * @generated from message platecount.v1.ListChangesRequest
@@ -492,7 +616,7 @@ export type ListChangesRequest = Message<"platecount.v1.ListChangesRequest"> & {
  * Use `create(ListChangesRequestSchema)` to create a new message.
  */
 export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 17);
+  messageDesc(file_platecount_v1_samples, 19);
 
 /**
  * @generated from message platecount.v1.ListChangesResponse
@@ -516,7 +640,7 @@ export type ListChangesResponse = Message<"platecount.v1.ListChangesResponse"> &
  * Use `create(ListChangesResponseSchema)` to create a new message.
  */
 export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 18);
+  messageDesc(file_platecount_v1_samples, 20);
 
 /**
  * An entry of the change feed, and the body of a webhook.
@@ -569,7 +693,7 @@ export type Change = Message<"platecount.v1.Change"> & {
  * Use `create(ChangeSchema)` to create a new message.
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 19);
+  messageDesc(file_platecount_v1_samples, 21);
 
 /**
  * Oldest first.
@@ -605,7 +729,7 @@ export type ListAuditEventsRequest = Message<"platecount.v1.ListAuditEventsReque
  * Use `create(ListAuditEventsRequestSchema)` to create a new message.
  */
 export const ListAuditEventsRequestSchema: GenMessage<ListAuditEventsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 20);
+  messageDesc(file_platecount_v1_samples, 22);
 
 /**
  * @generated from message platecount.v1.ListAuditEventsResponse
@@ -627,7 +751,7 @@ export type ListAuditEventsResponse = Message<"platecount.v1.ListAuditEventsResp
  * Use `create(ListAuditEventsResponseSchema)` to create a new message.
  */
 export const ListAuditEventsResponseSchema: GenMessage<ListAuditEventsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 21);
+  messageDesc(file_platecount_v1_samples, 23);
 
 /**
  * @generated from message platecount.v1.GetTrendRequest
@@ -646,7 +770,7 @@ export type GetTrendRequest = Message<"platecount.v1.GetTrendRequest"> & {
  * Use `create(GetTrendRequestSchema)` to create a new message.
  */
 export const GetTrendRequestSchema: GenMessage<GetTrendRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 22);
+  messageDesc(file_platecount_v1_samples, 24);
 
 /**
  * @generated from message platecount.v1.Trend
@@ -677,7 +801,7 @@ export type Trend = Message<"platecount.v1.Trend"> & {
  * Use `create(TrendSchema)` to create a new message.
  */
 export const TrendSchema: GenMessage<Trend> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 23);
+  messageDesc(file_platecount_v1_samples, 25);
 
 /**
  * @generated from message platecount.v1.TrendPoint
@@ -712,6 +836,20 @@ export type TrendPoint = Message<"platecount.v1.TrendPoint"> & {
    * @generated from field: platecount.v1.Limit limit = 6;
    */
   limit?: Limit | undefined;
+
+  /**
+   * As in Test: the worst of the total's and the classes'.
+   *
+   * @generated from field: string verdict = 7;
+   */
+  verdict: string;
+
+  /**
+   * The result of each class and each sum of classes.
+   *
+   * @generated from field: repeated platecount.v1.Cfu classes = 8;
+   */
+  classes: Cfu[];
 };
 
 /**
@@ -719,7 +857,7 @@ export type TrendPoint = Message<"platecount.v1.TrendPoint"> & {
  * Use `create(TrendPointSchema)` to create a new message.
  */
 export const TrendPointSchema: GenMessage<TrendPoint> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 24);
+  messageDesc(file_platecount_v1_samples, 26);
 
 /**
  * @generated from message platecount.v1.GetCorrectionsRequest
@@ -732,7 +870,7 @@ export type GetCorrectionsRequest = Message<"platecount.v1.GetCorrectionsRequest
  * Use `create(GetCorrectionsRequestSchema)` to create a new message.
  */
 export const GetCorrectionsRequestSchema: GenMessage<GetCorrectionsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 25);
+  messageDesc(file_platecount_v1_samples, 27);
 
 /**
  * @generated from message platecount.v1.Corrections
@@ -751,7 +889,7 @@ export type Corrections = Message<"platecount.v1.Corrections"> & {
  * Use `create(CorrectionsSchema)` to create a new message.
  */
 export const CorrectionsSchema: GenMessage<Corrections> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 26);
+  messageDesc(file_platecount_v1_samples, 28);
 
 /**
  * @generated from message platecount.v1.CorrectionWeek
@@ -796,7 +934,7 @@ export type CorrectionWeek = Message<"platecount.v1.CorrectionWeek"> & {
  * Use `create(CorrectionWeekSchema)` to create a new message.
  */
 export const CorrectionWeekSchema: GenMessage<CorrectionWeek> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 27);
+  messageDesc(file_platecount_v1_samples, 29);
 
 /**
  * @generated from message platecount.v1.ListMethodsRequest
@@ -809,7 +947,7 @@ export type ListMethodsRequest = Message<"platecount.v1.ListMethodsRequest"> & {
  * Use `create(ListMethodsRequestSchema)` to create a new message.
  */
 export const ListMethodsRequestSchema: GenMessage<ListMethodsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 28);
+  messageDesc(file_platecount_v1_samples, 30);
 
 /**
  * @generated from message platecount.v1.ListMethodsResponse
@@ -826,7 +964,7 @@ export type ListMethodsResponse = Message<"platecount.v1.ListMethodsResponse"> &
  * Use `create(ListMethodsResponseSchema)` to create a new message.
  */
 export const ListMethodsResponseSchema: GenMessage<ListMethodsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 29);
+  messageDesc(file_platecount_v1_samples, 31);
 
 /**
  * @generated from message platecount.v1.GetMethodRequest
@@ -848,7 +986,7 @@ export type GetMethodRequest = Message<"platecount.v1.GetMethodRequest"> & {
  * Use `create(GetMethodRequestSchema)` to create a new message.
  */
 export const GetMethodRequestSchema: GenMessage<GetMethodRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 30);
+  messageDesc(file_platecount_v1_samples, 32);
 
 /**
  * @generated from message platecount.v1.PutMethodRequest
@@ -870,7 +1008,7 @@ export type PutMethodRequest = Message<"platecount.v1.PutMethodRequest"> & {
  * Use `create(PutMethodRequestSchema)` to create a new message.
  */
 export const PutMethodRequestSchema: GenMessage<PutMethodRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 31);
+  messageDesc(file_platecount_v1_samples, 33);
 
 /**
  * Samples, their signatures, and results going out. Reading needs the role viewer, and changing
@@ -920,7 +1058,7 @@ export const SampleService: GenService<{
   },
   /**
    * Creates the samples, tests and planned plates of a table: all of them or none. Importing it
-   * again changes nothing. Plates that were waiting are matched to it.
+   * again changes nothing. A photo that came before it is matched only when a person agrees.
    *
    * @generated from rpc platecount.v1.SampleService.ImportWorklist
    */
@@ -948,6 +1086,16 @@ export const SampleService: GenService<{
   reopenTest: {
     methodKind: "unary";
     input: typeof ReopenTestRequestSchema;
+    output: typeof SampleSchema;
+  },
+  /**
+   * Lifts the holds of a control that failed and no longer does. It needs the role reviewer.
+   *
+   * @generated from rpc platecount.v1.SampleService.LiftHolds
+   */
+  liftHolds: {
+    methodKind: "unary";
+    input: typeof LiftHoldsRequestSchema;
     output: typeof SampleSchema;
   },
   /**

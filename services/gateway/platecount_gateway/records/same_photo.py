@@ -1,0 +1,48 @@
+"""One photo sent for two plates. The later plate is flagged, and names the first."""
+
+from platecount.v1.records_pb2 import Plate
+from platecount_gateway.records import places
+from platecount_gateway.records.documents import refill
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.ledger import Ledger
+from platecount_gateway.records.readings import reading_of
+
+FLAG = "same_photo"
+
+
+def others_with(ledger: Ledger, photo_sha256: str, plate: Plate) -> list[Plate]:
+    """The other plates that report this photo in a test, oldest first."""
+    columns = PLATES.table.c
+    if not photo_sha256:
+        return []
+    return ledger.all(PLATES, columns.photo_in_test == photo_sha256, columns.id != plate.id)
+
+
+def first_with(ledger: Ledger, photo_sha256: str, plate: Plate) -> Plate | None:
+    others = others_with(ledger, photo_sha256, plate)
+    holders = {plate.id, *(other.id for other in others)}
+    return next((other for other in others if other.same_photo_as not in holders), None)
+
+
+def reason(first: Plate) -> str:
+    place = first.place
+    return (
+        f"The same photo was already sent for sample {place.sample_id},"
+        f" test {place.test_code}, at {places.described(place)}."
+    )
+
+
+def flag(ledger: Ledger, plate: Plate) -> None:
+    """Sets or clears the flag, as the other plates stand now."""
+    if plate.void_reason or not plate.HasField("place"):
+        return
+    reported = reading_of(plate)
+    first = first_with(ledger, reported.photo_sha256, plate)
+    plate.same_photo_as = first.id if first else ""
+    for reading in plate.readings:
+        flags = dict(zip(reading.flags, reading.review_reasons, strict=True))
+        flags.pop(FLAG, None)
+        if first and reading.number == reported.number:
+            flags[FLAG] = reason(first)
+        refill(reading.flags, flags)
+        refill(reading.review_reasons, flags.values())

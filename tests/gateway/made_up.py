@@ -1,0 +1,91 @@
+"""The record services in this process, on photos whose measurements are made up."""
+
+import json
+import math
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from google.protobuf import json_format, message_factory
+
+from platecount.core.errors import PlatecountError
+from platecount.core.roles import Role
+from platecount_gateway.access.callers import CALLER, Caller
+from platecount_gateway.intake.queue import Worker
+from platecount_gateway.records import rechecks
+from platecount_gateway.records.documents import public_json, sha256
+from platecount_gateway.rpc.plates import Plates
+from platecount_gateway.rpc.samples import Samples
+from tests.client import Client, RefusedError
+from tests.postproc.plates import BLANK, grid, measured
+from tests.support import encoded
+
+HALF = np.where(np.arange(64) < 32, 255, BLANK).astype(np.uint8)
+SPREADING = {"confluent": HALF, "growth": HALF}
+LEFT_HALF = {"kind": "exclude", "polygon": [0, 0, 500, 0, 500, 1000, 0, 1000]}
+_serial = count()
+
+
+class MadeUpPipeline:
+    """The real postproc, behind measurements that are looked up by the photo's hash."""
+
+    def __init__(self, pipeline):
+        self.postproc, self.bundle, self.known = pipeline.postproc, pipeline.bundle, {}
+
+    def measure(self, photo, search):
+        return self.known[photo.key.rpartition("/")[2]]
+
+    def check(self):
+        pass
+
+
+class Laboratory(Client):
+    """A person who may do everything. Photos are counted when they are waited for."""
+
+    def __init__(self, lab):
+        self.lab = replace(lab, pipeline=MadeUpPipeline(lab.pipeline))
+        self.transport, self.worker = "http", Worker(self.lab, 60)
+
+    def _http(self, method, path, body):
+        handlers = {"PlateService": Plates, "SampleService": Samples}
+        handler = getattr(handlers[method.containing_service.name](self.lab), method.name)
+        request = json_format.Parse(body, message_factory.GetMessageClass(method.input_type)())
+        before = CALLER.set(Caller("tester", Role.ADMIN, "Test Account", "session", math.inf))
+        try:
+            return json.loads(public_json(handler(request, None)))
+        except PlatecountError as error:
+            raise RefusedError(f"{error.status.lower()}: {error}") from None
+        finally:
+            CALLER.reset(before)
+
+    def photo(self, colonies, barcodes=(), **survey):
+        """A new file that measures as this many colonies, or as these spots."""
+        spots = grid(colonies, radius=6) if isinstance(colonies, int) else colonies
+        plate = measured(spots, **survey)
+        content = encoded(np.zeros((16, 16, 3), np.uint8), "JPEG", comment=str(next(_serial)))
+        detection = replace(plate.detection, barcodes=barcodes)
+        self.lab.pipeline.known[sha256(content)] = replace(plate, detection=detection)
+        return content
+
+    def by_photo(self, sample_id, content, dilution="1"):
+        place = {"sample_id": sample_id, "dilution": dilution}
+        return self.counted(self.SubmitPlate(place=place, reading={"content": content}))
+
+    def send(self, file_name, content):
+        return self.counted(self.SubmitPlate(file_name=file_name, reading={"content": content}))
+
+    def work(self):
+        while self.worker.step() or rechecks.step(self.lab):
+            pass
+
+    def counted(self, plate):
+        self.work()
+        return self.GetPlate(plate_id=plate["id"])
+
+    def result(self, sample_id, index=0):
+        result = self.test_of(sample_id)["results"][index]
+        return result.get("comparator"), result.get("value"), result["verdict"]
+
+    def approve(self, sample_id):
+        self.sign(sample_id, "reviewed")
+        return self.sign(sample_id, "approved")
