@@ -8,28 +8,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from platecount.api.cfu import cfu
     from platecount.api.counting import count, count_many
     from platecount.core.colonies import Colonies
     from platecount.core.errors import PlatecountError
     from platecount.core.options import CountOptions
     from platecount.core.results import Counted, PlateResult
+    from platecount.core.series import Basis
 
 __all__ = [
+    "Basis",
     "Colonies",
     "CountOptions",
     "Counted",
     "PlateResult",
     "PlatecountError",
+    "cfu",
     "count",
     "count_many",
 ]
 
 _HOMES = {
+    "Basis": "core.series",
     "Colonies": "core.colonies",
     "CountOptions": "core.options",
     "Counted": "core.results",
     "PlateResult": "core.results",
     "PlatecountError": "core.errors",
+    "cfu": "api.cfu",
     "count": "api.counting",
     "count_many": "api.counting",
 }

@@ -1,5 +1,6 @@
 """`platecount audit`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir
 
-app = typer.Typer(no_args_is_help=True, help="Check the audit trail.")
+app = typer.Typer(no_args_is_help=True, help="Check the audit trail and the stored results.")
 
 
 @app.command()
@@ -38,3 +39,18 @@ def verify(
         print(f"The trail, the records and the photos agree. The head is {audit.head_text(ledger)}")
     if not (head or backup):
         print("Give --head or --backup to rule out a trail that was cut or wholly rewritten.")
+
+
+@app.command()
+def results(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """List, as CSV, the stored results to look at again after an upgrade. Changes none of them."""
+    from platecount.api.deployment import Deployment
+    from platecount.core.spreadsheets import CsvWriter
+    from platecount_gateway.records import doubtful_results
+    from platecount_gateway.records.ledger import reading
+    from platecount_postproc.cfu.calculate import calculate
+
+    with reading(Deployment.from_environment().database(data_dir, create=False)) as ledger:
+        writer = CsvWriter(sys.stdout, doubtful_results.HEADER)
+        for row in doubtful_results.doubts(calculate, ledger):
+            writer.write(row)

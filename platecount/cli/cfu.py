@@ -1,6 +1,7 @@
 """`platecount cfu`."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,11 +19,19 @@ BASIS, LIMITS = "Basis", "Limits"
 
 def cfu(
     table: Annotated[
-        Path, typer.Argument(help="CSV or XLSX with sample, dilution, volume_ml and count.")
+        Path, typer.Argument(help="CSV or a workbook, with sample, dilution, volume_ml and count.")
     ],
     method: Annotated[
-        str, Option(help="A built-in method's name, or a .toml file.")
-    ] = "iso-7218-2007",
+        str,
+        Option(
+            help="A built-in method's name, or a .toml file.",
+            show_default="the table's, or else iso-7218-2007",
+        ),
+    ] = "",
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="HEADING=MEANING", help="Say what a column is: 'Menge=volume_ul'."),
+    ] = None,
     as_json: AsJson = False,
     basis: Annotated[
         str,
@@ -46,43 +55,40 @@ def cfu(
     ] = "",
 ) -> None:
     """Calculate CFU results from a table of counts."""
-    from platecount.api.cfu import cfu_table, load_method
-    from platecount.core import tables
-    from platecount.core.errors import BadInputError
-    from platecount.core.series import Basis, Limit
+    from platecount.api import cfu as api
+    from platecount.core.series import Basis
 
-    rules = load_method(method)
-    per = Basis(basis, area_cm2, suspension_ml, air_litres, sampler_holes, exposure_minutes)
     if grade and limit is not None:
         raise typer.BadParameter("give --grade or --limit, not both")
-    limits = (
-        Limit(alert=alert, maximum=rules.grade_limit(grade, per).maximum if grade else limit),
-    )
-    try:
-        with table.open("rb") as file:
-            samples = cfu_table(file.read(tables.MAX_BYTES + 1), rules, per, limits)
-    except BadInputError as error:
-        raise error.about(str(table)) from error
-    for sample, calculation in samples:
+    per = Basis(basis, area_cm2, suspension_ml, air_litres, sampler_holes, exposure_minutes)
+    columns = _meanings(column or [])
+    read = api.cfu(table, method, basis=per, limit=limit, alert=alert, grade=grade, columns=columns)
+    for note in read.notes:
+        print(note, file=sys.stderr)
+    for sample in read.samples:
+        calculation = sample.calculation
         total, *classes = calculation.results
         if as_json:
+            names = {"sample": sample.sample, "test": sample.test, "group": sample.group}
             rest = {"classes": [_plain(each) for each in classes], "warnings": calculation.warnings}
-            print(
-                json.dumps(
-                    {
-                        "sample": sample,
-                        **_plain(total),
-                        "method": f"{rules.name}/{rules.version}",
-                        **rest,
-                    }
-                )
-            )
+            print(json.dumps({**names, **_plain(total), "method": sample.method, **rest}))
             continue
-        print(f"{sample}: {_line(total)}")
+        print(f"{sample.title}: {_line(total)}")
         for each in classes:
             print(f"  {each.class_name}: {_line(each)}")
         for warning in calculation.warnings:
             print(f"  {warning}")
+
+
+def _meanings(options: list[str]) -> dict[str, str]:
+    meanings: dict[str, str] = {}
+    for option in options:
+        heading, _, meaning = option.rpartition("=")
+        if not heading:
+            raise typer.BadParameter(f"{option!r} is not of the form HEADING=MEANING")
+        if meanings.setdefault(heading.casefold(), meaning) != meaning:
+            raise typer.BadParameter(f"{heading!r} is given two meanings")
+    return meanings
 
 
 def _plain(result: "Cfu") -> dict[str, Any]:

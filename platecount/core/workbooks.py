@@ -1,81 +1,65 @@
-"""Reads the sheets of an XLSX workbook as lines of text."""
+"""Reads the sheets of an XLSX, XLS or ODS workbook as numbered lines of text."""
 
-import io
-import re
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date, datetime, time, timedelta
-from typing import Any
+import json
+import subprocess
+import sys
+from bisect import bisect_left, bisect_right
+from pathlib import Path
 
 from platecount.core.errors import BadInputError
 
-MAX_UNPACKED_BYTES = 256 * 2**20
-SPARE_ELEMENTS, ELEMENTS_A_ROW = 1_250_000, 50
-# What openpyxl lets through from the archive, the XML and the values of a damaged workbook.
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    SyntaxError,
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-)
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+LONGEST_SECONDS = 120
+Line = tuple[int, list[str]]
 
 
-def sheets(content: bytes, most_rows: int, most_columns: int) -> Iterator[Iterator[list[str]]]:
-    """Rows are read as they are asked for, so that a table that is too long is refused early."""
-    import openpyxl
-
-    def lines(sheet: Any) -> Iterator[list[str]]:
-        # Some programs state a sheet's extent wrongly, and rows would be lost.
-        sheet.reset_dimensions()
-        with _undamaged():
-            for row in sheet.iter_rows(values_only=True):
-                wide = row[most_columns:].count(None) < len(row) - most_columns
-                yield [_text(value) for value in (row if wide else row[:most_columns])]
-
-    with _undamaged():
-        _check_unpacked(content, SPARE_ELEMENTS + ELEMENTS_A_ROW * most_rows)
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    return map(lines, book.worksheets)
+class Merged(str):
+    """The text of a merged range, in a cell other than its first."""
 
 
-def _check_unpacked(content: bytes, most_elements: int) -> None:
-    """Each XML element becomes an object in memory, however well it was compressed."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise BadInputError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
-        elements = 0
-        for item in archive.infolist():
-            with archive.open(item) as part:
-                while elements <= most_elements and (chunk := part.read(2**20)):
-                    elements += chunk.count(b"<") - chunk.count(b"</")
-    if elements > most_elements:
-        raise BadInputError(
-            f"the workbook is over the limit of {most_elements:,} XML elements: "
-            "save the table alone, or as CSV"
-        )
+class Flattened(str):
+    """Text such as 103, of which a part may have been a superscript."""
 
 
-@contextmanager
-def _undamaged() -> Iterator[None]:
+def sheets(
+    content: bytes, most_rows: int, most_lines: int, most_columns: int
+) -> dict[str, list[Line]]:
+    """By name. Empty lines are left out."""
+    program = Path(__file__).with_name("workbook_cells.py")
+    command = [sys.executable, "-P", program, str(most_rows), str(most_lines), str(most_columns)]
     try:
-        yield
-    except DAMAGE as error:
-        raise BadInputError(f"the file is not a readable XLSX workbook: {error}") from error
+        done = subprocess.run(
+            command, input=content, capture_output=True, timeout=LONGEST_SECONDS, check=True
+        )
+    except subprocess.SubprocessError as error:
+        raise BadInputError(
+            "the workbook is damaged, or takes too much memory or time: "
+            "save the table alone, or as CSV"
+        ) from error
+    answer = json.loads(done.stdout)
+    if "problem" in answer:
+        raise BadInputError(answer["problem"])
+    return {
+        name: _lines(dict(rows), merges, flattened)
+        for name, rows, merges, flattened in answer["sheets"]
+    }
 
 
-def _text(value: object) -> str:
-    if isinstance(value, datetime | date | time | timedelta):
-        return str(value)
-    if isinstance(value, float):
-        # A trailing zero keeps 1.125, a number beyond doubt here, from looking like a thousand.
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.14g}")
-    return "" if value is None else str(value)
+def _lines(
+    rows: dict[int, list[str]], merges: list[list[list[int]]], flattened: list[list[int]]
+) -> list[Line]:
+    for row, column in flattened:
+        rows[row][column] = Flattened(rows[row][column])
+    filled = list(rows)
+    spare = sum(map(len, rows.values()))
+    for (top, left), (bottom, right) in merges:
+        if top not in rows or left >= len(rows[top]):
+            continue
+        text = Merged(rows[top][left])
+        for row in filled[bisect_left(filled, top) : bisect_right(filled, bottom)]:
+            covered = range(left + (row == top), min(right + 1, len(rows[row])))
+            if (spare := spare - max(len(covered), 1)) < 0:
+                raise BadInputError("the workbook is damaged: its merged cells overlap")
+            for column in covered:
+                rows[row][column] = rows[row][column] or text
+    return [(row + 1, cells) for row, cells in rows.items()]

@@ -81,3 +81,15 @@ def test_a_table_as_people_save_it_gives_the_clean_result(content):
 def test_a_table_that_cannot_be_trusted_names_the_cause(content, words):
     with pytest.raises(BadInputError, match=words):
         results(content)
+
+
+def test_columns_are_stated_and_nothing_is_dropped_in_silence(tmp_path):
+    rows = "Milk,TVC,-2,1000,150,Ann\nMilk,Coliforms,-2,1000,NG,Ann"
+    (tmp_path / "t.csv").write_text(f"sample,test,dilution,Menge,count,Analyst\n{rows}")
+    assert "'Menge'" in run("cfu", "t.csv", cwd=tmp_path).stderr
+    done = run("cfu", "t.csv", "--column", "Menge=volume_ul", "--json", cwd=tmp_path)
+    assert [
+        (each["sample"], each["test"], each["comparator"], each["value"])
+        for each in map(json.loads, done.stdout.splitlines())
+    ] == [("Milk", "TVC", "=", 15_000), ("Milk", "Coliforms", "<", 100)]
+    assert done.stderr == "No result rests on these columns: 'Analyst'.\n"

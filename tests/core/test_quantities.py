@@ -28,6 +28,7 @@ from platecount.core.quantities import dilution_text, read_count, read_dilution,
         "100",
         "1x10^-2",
         "-2.0",
+        "100x",
     ],
 )
 def test_spellings_of_a_hundredfold_dilution(text):
@@ -40,7 +41,8 @@ def test_spellings_of_undiluted(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "2", "10e-2", "1,000", "1:0", "10:1", "-40", "1e-999999999", "2027-01-10"]
+    "text",
+    ["", "2", "10e-2", "1,000", "1:0", "10:1", "-40", "1e-999999999", "10E2", "10 0", "2027-01-10"],
 )
 def test_a_doubtful_dilution_is_refused(text):
     with pytest.raises(BadInputError):
@@ -57,13 +59,18 @@ def test_a_doubtful_dilution_is_refused(text):
         ("tntc", (0, "too_numerous")),
         ("> 300", (300, "too_numerous")),
         ("", (0, "missing")),
+        *((text, (0, "")) for text in ("NG", "ND", "n.d.", "No growth", "<1")),
+        ("45 CFU", (45, "")),
+        ("TNTC (>250)", (250, "too_numerous")),
     ],
 )
 def test_counts(text, read):
     assert read_count(text) == read
 
 
-@pytest.mark.parametrize("text", ["12.5", "-3", "<10", "many", "120.000", "=5"])
+@pytest.mark.parametrize(
+    "text", ["12.5", "-3", "<10", "many", "120.000", "=5", "45 52", "4_5", "45²", "1, 193", "n/a"]
+)
 def test_a_doubtful_count_is_refused(text):
     with pytest.raises(BadInputError):
         read_count(text)

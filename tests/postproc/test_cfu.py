@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,6 +69,11 @@ def total(*arguments, **more):
         (EPA, "10mL: 18", "=", 180, True),
         (EPA, "25mL: 0; 10mL: 0; 2mL: 0", "<", 4, False),
         (EPA, "10mL: 75; 1mL: 30", "=", 1900, False),
+        (EPA, "100mL: 15; 10mL: 6; 1mL: 1", "=", 15, True),
+        (EPA, "100mL: 98; 10mL: 18; 1mL: 0", "=", 180, True),
+        (EPA, "100mL: 85; 10mL: 6", "=", 85, True),
+        (EPA, "1mL: TNTC; 0.3mL: 150; 0.01mL: 110", "=", 1_100_000, True),
+        (EPA, "10mL: 150; 1mL: TNTC", ">", 8000, False),
         ("iso-8199", "10mL: 75; 1mL: 30", "=", 950, False),
         ("iso-8199", "100mL: 0", "<", 1, False),
         ("usp-61", "-1: 260 255; -2: 30 34; -3: 2 4", "=", 3200, False),
@@ -310,3 +316,97 @@ def test_any_series_has_an_answer_that_ignores_row_order(method, levels):
     assert (result.value is None) == result.text.startswith("no result")
     if result.comparator == "=":
         assert result.interval.low <= result.unrounded <= result.interval.high
+
+
+@pytest.mark.parametrize("method", sorted(set(methods.built_in_names()) - {ANNEX}))
+@pytest.mark.parametrize(
+    "series",
+    [
+        "-1: 12; -2: 15; -3: 280",
+        "-1: 30; -2: 3; -3: TNTC",
+        "-1: 30 TNTC; -2: 3 TNTC",
+        "-1: 0; -3: 40",
+    ],
+)
+def test_a_series_that_contradicts_itself_never_passes(method, series):
+    result = total(method, series, Basis("g"), Limit(maximum=1000))
+    assert result.verdict in ("inconclusive", "fail")
+
+
+@pytest.mark.parametrize(
+    ("method", "series", "plate"),
+    [
+        (ISO, "-1: 12; -2: 15; -3: 280", "1:1000"),
+        (ISO, "-1: 120; -2: 12; -3: 12", "1:1000"),
+        (ISO, "-1: 0; -2: 0; -3: 5", "1:1000"),
+        (ISO, "-1: 12; -2: 280", "1:100"),
+        (ISO, "-1: 20 TNTC", "1:10"),
+        (BAM, "-1: 18; -2: 20", "1:100"),
+        (BAM, "-1: TNTC; -2: 2", "1:10"),
+        (BAM, "-1: 260; -2: 900", "1:100"),
+        ("usp-61", "-1: 40; -2: 35", "1:100"),
+        (EPA, "100mL: 30; 1mL: TNTC", "1:1"),
+        ("iso-8199", "100mL: TNTC; 10mL: 2", "1:1"),
+        ("pooled", "-1: 12; -2: 15; -3: 280", "1:1000"),
+    ],
+)
+def test_a_plate_that_contradicts_the_others_leaves_no_result(method, series, plate):
+    result = total(method, series, limit=Limit(maximum=5000))
+    assert (result.value, result.verdict) == (None, "inconclusive")
+    assert result.text.startswith(f"no result: a plate at {plate} (")
+
+
+def test_only_a_persons_word_on_the_plate_lifts_a_contradiction():
+    assert total(ISO, "-1: 12; -2: 15; -3: accident").value == 250
+
+
+@pytest.mark.parametrize(
+    ("series", "limit", "verdict"),
+    [
+        ("-2: TNTC; -3: 9", 10_000, "inconclusive"),
+        ("-2: TNTC; -3: 9", 100_000, "pass"),
+        ("-2: 380; -3: 29", 30_000, "pass"),
+    ],
+)
+def test_no_pass_while_a_plate_left_out_is_over_the_limit(series, limit, verdict):
+    assert total(ISO, series, limit=Limit(maximum=limit)).verdict == verdict
+
+
+@pytest.mark.parametrize("method", methods.built_in_names())
+def test_chance_alone_hardly_ever_contradicts(method):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.outer(10 ** rng.uniform(0, 4, 150), [1, 1, 0.1, 0.1, 0.01, 0.01]))
+    results = [total(method, "-1: {} {}; -2: {} {}; -3: {} {}".format(*row)) for row in counts]
+    assert sum("contradicts" in result.text for result in results) <= 1
+
+
+@pytest.mark.parametrize(
+    ("count", "basis", "limit", "value", "verdict"),
+    [
+        (35, Basis("cm2", area_cm2=25), 1, 1.4, "fail"),
+        (3, Basis("cm2", area_cm2=25), 0.5, 0.12, "pass"),
+        (7, Basis("exposure", exposure_minutes=310), 5, 5.4, "fail"),
+        (1, Basis("air", air_litres=3000), 0.5, 0.33, "pass"),
+        (123, Basis("plate"), 100, 123, "fail"),
+    ],
+)
+def test_a_small_result_is_not_rounded_to_a_whole_number(count, basis, limit, value, verdict):
+    result = total(ANNEX, f"1: {count}", basis, Limit(maximum=limit))
+    assert (result.value, result.verdict) == (value, verdict)
+
+
+def test_a_monitoring_plate_over_the_limit_is_not_averaged_away():
+    result = total(ANNEX, "1: 0 8", limit=Limit(maximum=5))
+    assert (result.text, result.verdict) == ("4 CFU/plate, but 8 on one plate", "fail")
+
+
+def test_a_swabs_liquid_is_not_assumed():
+    assert "suspension_ml is not stated" in total(ISO, "1: 40", Basis("swab")).text
+    assert total(ISO, "-1: 40", Basis("swab")).value == 400
+    assert total(ANNEX, "1: 40", Basis("swab")).value == 40
+
+
+def test_a_plate_that_waits_for_a_person_leaves_no_result():
+    plates = (PlateCount("a", "1", 1, 30), PlateCount("b", "1", 1, 0, "undecided"))
+    result = calculate(Series(methods.built_in(ISO).model_dump_json(), Basis(), plates)).results[0]
+    assert result.text == "no result: a flagged plate waits for a person"

@@ -1,18 +1,17 @@
 <script setup lang="ts">
 import { mdiBarcodeScan } from "@mdi/js";
-import { computed, reactive, ref } from "vue";
+import { computed, reactive, ref, shallowRef } from "vue";
 
-import { plates, samples } from "@/api/clients";
+import { plates } from "@/api/clients";
 import { methodNames } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
 import type { Place } from "@/gen/platecount/v1/records_pb";
-import { droppedFiles } from "@/intake/dropped";
+import { droppedFiles, isLitter } from "@/intake/dropped";
 import { addFile, sendChosen, uploads } from "@/intake/uploads";
 import UploadTable from "@/intake/UploadTable.vue";
 import WebcamView from "@/intake/WebcamView.vue";
+import WorklistDialog from "@/intake/WorklistDialog.vue";
 import { useLoaded } from "@/loading";
-import { tell } from "@/notices";
-import { ask } from "@/questions";
 import { editSample } from "@/sample/sampleForm";
 import { placeText, plural, typedWhole } from "@/words";
 
@@ -37,6 +36,7 @@ const pickers = {
 };
 const scanned = ref("");
 const webcam = ref(false);
+const worklist = shallowRef<{ name: string; content: Uint8Array; close: () => void }>();
 /** Where the next photo goes, when one is working through the worklist. */
 const next = ref<Place>();
 const ready = computed(() => uploads.filter((upload) => upload.chosen && upload.stage === "ready"));
@@ -58,11 +58,11 @@ function advance() {
 }
 
 async function take(files: File[]) {
-  const shown = files.filter((file) => !/^\.|^thumbs\.db$|^desktop\.ini$/i.test(file.name));
+  const shown = files.filter((file) => !isLitter(file.webkitRelativePath || file.name));
   for (const file of shown.sort((a, b) =>
     a.name.localeCompare(b.name, undefined, { numeric: true }),
   )) {
-    if (/\.(csv|tsv|xlsx)$/i.test(file.name)) await importWorklist(file);
+    if (/\.(csv|tsv|xlsx|xls|ods)$/i.test(file.name)) await importWorklist(file);
     else {
       addFile(file, next.value);
       if (next.value) advance();
@@ -78,35 +78,9 @@ function picked(event: Event) {
 }
 
 async function importWorklist(file: File) {
-  await ask({
-    title: `Import the worklist ${file.name}`,
-    button: "Import",
-    fields: [
-      {
-        name: "method",
-        label: "Method, where it names none",
-        choices: methods.value ?? [],
-        value: batch.method,
-      },
-      {
-        name: "dateOrder",
-        label: "Dates such as 01/02",
-        choices: ["", "day-first", "month-first"],
-      },
-    ],
-    async act({ method, dateOrder }) {
-      const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-      const done = await samples.importWorklist({
-        content: new Uint8Array(await file.arrayBuffer()),
-        method,
-        dateOrder,
-        timeZone,
-      });
-      tell(
-        `${plural(done.sampleIds.length, "sample")}, with ${plural(done.plannedPlates, "new plate")} to come.`,
-      );
-    },
-  });
+  const content = new Uint8Array(await file.arrayBuffer());
+  await new Promise<void>((close) => (worklist.value = { name: file.name, content, close }));
+  worklist.value = undefined;
   await reload();
 }
 
@@ -249,6 +223,14 @@ async function newSample() {
       </div>
     </v-card>
     <v-card v-if="uploads.length"><UploadTable /></v-card>
+    <WorklistDialog
+      v-if="worklist"
+      :name="worklist.name"
+      :content="worklist.content"
+      :methods="methods ?? []"
+      :method="batch.method"
+      @close="worklist.close"
+    />
   </div>
 </template>
 

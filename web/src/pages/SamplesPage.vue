@@ -11,7 +11,7 @@ import StateChip from "@/components/StateChip.vue";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
 import { editSample } from "@/sample/sampleForm";
-import { samplePath, when } from "@/words";
+import { resultText, samplePath, when } from "@/words";
 
 const STATES = ["", "pending", "provisional", "held", "ready", "reviewed", "approved"];
 
@@ -63,8 +63,8 @@ async function create() {
             <td>{{ when(sample.sampleTime ?? sample.createTime) }}</td>
             <td>
               <p v-for="test in sample.tests" :key="test.code">
-                {{ test.code }}: {{ test.results[0]?.text ?? "–" }}
-                <StateChip :state="test.results[0]?.verdict ?? ''" />
+                {{ test.code }}: {{ resultText(test.results) }}
+                <StateChip :state="test.verdict" />
               </p>
             </td>
             <td><StateChip :state="sample.state" /></td>

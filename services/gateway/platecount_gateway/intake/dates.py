@@ -9,8 +9,9 @@ from dateutil import parser
 from platecount.core.errors import BadInputError
 from platecount.core.quantities import LONGEST
 
-ORDERS = ("day-first", "month-first")
-_NUMERIC = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
+ORDERS = DAY_FIRST, MONTH_FIRST = ("day-first", "month-first")
+_YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")
+_WORDS = parser.parserinfo()
 
 
 class DateReader:
@@ -22,35 +23,56 @@ class DateReader:
             self._zone = ZoneInfo(zone) if zone else None
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
             raise BadInputError(f"{zone[:60]!r} is not a time zone such as Europe/Paris") from error
-        dates = [found for text in column if (found := _NUMERIC.match(text))]
-        shown = {ORDERS[0] for date in dates if int(date[1]) > 12 or date[2] == "."}
-        shown |= {ORDERS[1] for date in dates if int(date[3]) > 12}
-        self._order = order or (shown.pop() if len(shown) == 1 else "")
+        shown = {order} if order else {_order_shown(text) for text in set(column)} - {""}
+        self._order = shown.pop() if len(shown) == 1 else ""
 
     def read(self, text: str) -> datetime:
-        if len(text) > LONGEST:
-            raise BadInputError(f"{text[:40]!r} is too long for a date")
-        numeric = _NUMERIC.match(text)
-        if (
-            numeric
-            and not self._order
-            and int(numeric[1]) != int(numeric[3])
-            and max(int(numeric[1]), int(numeric[3])) <= 12
-        ):
+        readings = _readings(text)
+        if len(set(readings.values())) > 1 and not self._order:
             raise BadInputError(
                 f"{text!r} could be day first or month first: write YYYY-MM-DD, or set the order"
             )
+        time = readings[self._order or DAY_FIRST]
+        weekdays = {_WORDS.weekday(word) for word in re.findall("[A-Za-z]+", text)} - {None}
+        if weekdays - {time.weekday()}:
+            raise BadInputError(f"{text!r} is read as {time:%d %B %Y}, which is a {time:%A}")
         try:
-            day_first = bool(numeric) and self._order == ORDERS[0]
-            # The parser fills gaps from a default, so two defaults show whether the date was whole.
-            time, again = (
-                parser.parse(text, default=datetime(2000 + n, n, n), dayfirst=day_first)
-                for n in (1, 3)
-            )
-            if time != again:
-                raise ValueError
             return time if time.tzinfo else time.replace(tzinfo=self._zone).astimezone()
         except (ValueError, OverflowError) as error:
-            raise BadInputError(
-                f"{text[:40]!r} is not a whole date: write YYYY-MM-DD HH:MM"
-            ) from error
+            raise BadInputError(f"{text!r} is not a plausible date") from error
+
+
+def _readings(text: str) -> dict[str, datetime]:
+    """By order. The parser fills gaps from a default, so two defaults show if the date is whole."""
+    if len(text) > LONGEST:
+        raise BadInputError(f"{text[:40]!r} is too long for a date")
+
+    def zone(name: str | None, offset: int | None) -> int | None:
+        if name and offset is None:
+            raise BadInputError(f"{name} is not one time zone: write its offset, such as +01:00")
+        return offset
+
+    readings = {}
+    try:
+        for order in ORDERS:
+            day_first = order == DAY_FIRST and not _YEAR_FIRST.search(text)
+            readings[order], again = (
+                parser.parse(
+                    text, default=datetime(2000 + n, n, n), dayfirst=day_first, tzinfos=zone
+                )
+                for n in (1, 3)
+            )
+            if readings[order] != again or re.fullmatch(r"\d{1,7}([.,]\d+)?", text):
+                raise ValueError
+    except (ValueError, ArithmeticError) as error:
+        raise BadInputError(f"{text[:40]!r} is not a whole date: write YYYY-MM-DD HH:MM") from error
+    return readings
+
+
+def _order_shown(text: str) -> str:
+    numbers = re.search(r"(?<![\d:])(\d\d?)([./-]) ?(\d\d?)\2 ?\d{2,4}\b", text[:LONGEST])
+    if not numbers or _YEAR_FIRST.search(text):
+        return ""
+    if int(numbers[3]) > 12:
+        return MONTH_FIRST
+    return DAY_FIRST if int(numbers[1]) > 12 or numbers[2] == "." else ""

@@ -34,8 +34,12 @@ def plan(lab: Lab, ledger: Ledger, listed: Sequence[Sample]) -> ImportWorklistRe
         except (BadInputError, NotFoundError, ExistsError, StateError) as error:
             raise type(error)(f"sample {asked.id[:100]!r}: {error}") from error
     matched = matching.match_waiting(lab, ledger)
+    ids = [sample.id for sample in listed]
     return ImportWorklistResponse(
-        sample_ids=[sample.id for sample in listed], planned_plates=planned, matched_plates=matched
+        sample_ids=ids,
+        planned_plates=planned,
+        matched_plates=matched,
+        suggested_plates=matching.suggested(ledger, set(ids)),
     )
 
 

@@ -2,156 +2,147 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping
 
-from google.protobuf.message import Message
-
+from platecount.core import headings, methods
 from platecount.core.errors import BadInputError
-from platecount.core.quantities import read_number, read_whole
-from platecount.core.series_columns import PLATE_COLUMNS, read_place, without_total
-from platecount.core.tables import Row, read_table
-from platecount.v1.cfu_pb2 import Limit
+from platecount.core.rpc.packing import pack
+from platecount.core.series import Limit
+from platecount.core.series_cells import read_replicate
+from platecount.core.series_columns import Kind
+from platecount.core.series_table import SHARED, Listed, SeriesTable, agreed
+from platecount.core.tables import Row
 from platecount.v1.records_pb2 import Sample, Test
 from platecount_gateway.intake.dates import DateReader
 from platecount_gateway.records import checks
 from platecount_gateway.records.samples import MOST_CONTROLS, MOST_TESTS
 
-MOST_ROWS = 5000
 DEFAULT_TEST = "count"
-COLUMNS = PLATE_COLUMNS | {
-    "test": ("test code", "analysis"),
-    "method": (),
-    "replicate": ("rep",),
-    "file_name": ("file", "photo", "image"),
-    "barcode": ("qr", "qr code", "plate barcode"),
-    "kind": ("sample kind",),
-    "controls": ("control",),
-    "sampling_point": ("location",),
-    "sample_time": ("sampled", "sampled at", "sampling time", "sampling date", "date"),
-    "product": (),
-    "batch": ("batch no", "batch number"),
-    "basis": (),
-    "area_cm2": ("area",),
-    "suspension_ml": (),
-    "air_litres": ("air liters",),
-    "sampler_holes": (),
-    "exposure_minutes": (),
-    "medium_lot": ("media lot",),
-    "incubation_celsius": ("incubation c", "temperature"),
-    "incubation_hours": ("incubation h",),
-    "maximum": ("limit", "action limit"),
-    "alert": ("alert limit",),
-    "minimum": (),
-    "grade": (),
+DESCRIPTIONS = ("sampling_point", "product", "batch")
+INCUBATION = ("incubation_celsius", "incubation_hours")
+COLUMNS = (*SHARED, *DESCRIPTIONS, *INCUBATION, "kind", "controls", "sample_time", "medium_lot")
+WORKLIST = Kind(("sample",), COLUMNS, 5000, {})
+MEANINGS = [
+    each
+    for each in headings.MEANINGS
+    if headings.meaning_of(each)[0] in (*COLUMNS, headings.NOTE, headings.GROUP)
+]
+WITHOUT_A_COLUMN = {
+    "dilution": "There is no column for the dilution, so every plate is undiluted.",
+    "volume_ml": "There is no column for the volume, so every plate holds 1 mL.",
 }
-Readers = dict[str, Callable[[str], Any]]
-
-
-def _number(text: str) -> float:
-    return float(read_number(text))
-
-
-SAMPLE: Readers = {"kind": str.lower, "sampling_point": str, "product": str, "batch": str}
-BASIS: Readers = dict.fromkeys(
-    ("area_cm2", "suspension_ml", "air_litres", "exposure_minutes"), _number
-) | {"sampler_holes": read_whole}
-TEST: Readers = {
-    "method": str.lower,
-    "medium_lot": str,
-    "grade": str,
-    "incubation_celsius": _number,
-    "incubation_hours": _number,
-}
-LIMIT: Readers = dict.fromkeys(("maximum", "alert", "minimum"), _number)
 
 
 def read_worklist(
     content: bytes, method: str = "", date_order: str = "", time_zone: str = ""
 ) -> list[Sample]:
+    return listed_samples(open_worklist(content, {}), method, date_order, time_zone)
+
+
+def open_worklist(content: bytes, columns: Mapping[str, str]) -> SeriesTable:
+    table = SeriesTable(content, WORKLIST, columns)
+    if all(column.meaning for column in table.columns):
+        table.notes += [note for name, note in WITHOUT_A_COLUMN.items() if not table.named(name)]
+    return table
+
+
+def listed_samples(
+    table: SeriesTable, method: str, date_order: str, time_zone: str
+) -> list[Sample]:
     """What a sample or a test says once, on any of its rows, holds for all of them."""
-    rows = without_total(read_table(content, COLUMNS, ["sample"], MOST_ROWS))
-    dates = DateReader([row["sample_time"] for row in rows], date_order, time_zone)
-    samples: dict[str, Sample] = {}
-    said: dict[tuple[str, ...], Any] = {}
+    samples: dict[str, list[Listed]] = defaultdict(list)
+    for listed in table.series:
+        samples[listed.sample].append(listed)
+    written = [row["sample_time"] for listed in table.series for row in listed.rows]
+    dates = DateReader(written, date_order, time_zone)
+    return [_sample(table, series, method, dates) for series in samples.values()]
+
+
+def _sample(table: SeriesTable, series: list[Listed], method: str, dates: DateReader) -> Sample:
+    rows = sorted((row for listed in series for row in listed.rows), key=lambda row: row.line)
+    sample = Sample(id=series[0].sample, kind=agreed(rows, "kind", str.lower))
+    checks.at_most(f"tests of {sample.id[:100]!r}", len(series), MOST_TESTS)
+    _require_a_name_each(series)
+    for name in DESCRIPTIONS:
+        setattr(sample, name, agreed(rows, name, str) or "")
+    if time := agreed(rows, "sample_time", dates.read):
+        sample.sample_time.FromDatetime(time)
+    controls = {each.strip() for row in rows for each in re.split("[;,]", row["controls"])} - {""}
+    checks.at_most(f"controls of {sample.id[:100]!r}", len(controls), MOST_CONTROLS)
+    sample.control_ids.extend(sorted(controls))
+    _read_own_fields(rows, sample)
+    for name, amount in table.amounts(rows).items():
+        setattr(sample.basis, name, amount)
+    units = [_add_test(table, listed, sample, method) for listed in series]
+    _read_basis(sample, series, units)
+    return sample
+
+
+def _require_a_name_each(series: list[Listed]) -> None:
+    first: dict[str, Listed] = {}
+    for listed in series:
+        if (earlier := first.setdefault(listed.test, listed)) is not listed:
+            heading = next(h for h, value in listed.group.items() if earlier.group.get(h) != value)
+            raise listed.rows[0].refusal(
+                heading,
+                f"an earlier row of {listed.sample!r} says otherwise, so the two are not one "
+                "result: give each its own test or sample, or say that this column is the test",
+            )
+
+
+def _read_own_fields(rows: list[Row], sample: Sample) -> None:
+    """A column of the laboratory's own may differ from plate to plate. None of it is dropped."""
     for row in rows:
-        name, dilution, volume = read_place(row)
-        sample = samples.setdefault(name.casefold(), Sample(id=name))
-        code = unicodedata.normalize("NFKC", row["test"]) or DEFAULT_TEST
-        test = next(
-            (each for each in sample.tests if each.code.casefold() == code.casefold()), None
-        ) or sample.tests.add(code=code)
-        checks.at_most(f"tests of {sample.id[:100]!r}", len(sample.tests), MOST_TESTS)
-        _read_sample(row, sample, dates, said)
-        _read_test(row, sample, test, said)
-        replicate = row.read("replicate", _replicate) if row["replicate"] else 0
+        for heading, value in row.others.items():
+            known = sample.fields.get(heading)
+            if not known or value not in known.split("; "):
+                joined = f"{known}; {value}" if known else value
+                sample.fields[heading] = checks.line(f"line {row.line}, {heading[:100]}", joined)
+
+
+def _add_test(table: SeriesTable, listed: Listed, sample: Sample, method: str) -> str:
+    """Returns the basis that its rows state."""
+    rows = listed.rows
+    test = sample.tests.add(
+        code=unicodedata.normalize("NFKC", listed.test) or DEFAULT_TEST,
+        method=agreed(rows, "method", str.lower) or method,
+        medium_lot=agreed(rows, "medium_lot", str),
+        grade=agreed(rows, "grade", str),
+        **{name: table.amount(rows, name) for name in INCUBATION},
+    )
+    limit, basis = table.limit(rows)
+    if limit != Limit():
+        test.limits.add(**pack(limit))
+    for row in rows:
+        dilution, volume = table.place(row, (basis or _usual_basis(test)) == "100ml")
         test.planned.add(
             dilution=dilution,
             volume_ml=volume,
-            replicate=replicate,
+            replicate=row.read("replicate", read_replicate) if row["replicate"] else 0,
             file_name=row["file_name"],
             barcode=row["barcode"],
         )
-    for sample in samples.values():
-        for test in sample.tests:
-            test.method = test.method or method
-    return list(samples.values())
+    return basis
 
 
-def _replicate(text: str) -> int:
-    return ord(text.lower()) - ord("a") + 1 if re.fullmatch("[a-zA-Z]", text) else read_whole(text)
+def _usual_basis(test: Test) -> str:
+    """Empty for a laboratory's own method, which is not known here."""
+    name = test.method.strip().lower()
+    return methods.built_in(name).basis if name in methods.built_in_names() else ""
 
 
-def _agreed(
-    row: Row, owner: tuple[str, ...], column: str, value: Any, said: dict[tuple[str, ...], Any]
-) -> Any:
-    if said.setdefault((*owner, column), value) != value:
-        raise BadInputError(
-            f"line {row.line}, {column}: an earlier row of {owner[0]!r} says otherwise"
-        )
-    return value
-
-
-def _fill(
-    row: Row,
-    target: Message,
-    readers: Readers,
-    owner: tuple[str, ...],
-    said: dict[tuple[str, ...], Any],
-) -> None:
-    for column, reader in readers.items():
-        if row[column]:
-            setattr(target, column, _agreed(row, owner, column, row.read(column, reader), said))
-
-
-def _read_sample(
-    row: Row, sample: Sample, dates: DateReader, said: dict[tuple[str, ...], Any]
-) -> None:
-    owner = (sample.id,)
-    _fill(row, sample, SAMPLE, owner, said)
-    _fill(row, sample.basis, BASIS, owner, said)
-    if row["basis"]:
-        sample.basis.kind = _agreed(row, owner, "basis", row["basis"].lower(), said)
-    if row["sample_time"]:
-        sample.sample_time.FromDatetime(
-            _agreed(row, owner, "sample_time", row.read("sample_time", dates.read), said)
-        )
-    sample.control_ids.extend(
-        {each.strip() for each in re.split("[;,]", row["controls"])} - {"", *sample.control_ids}
+def _read_basis(sample: Sample, series: list[Listed], units: list[str]) -> None:
+    """A sample has one basis, or leaves it to each test's method."""
+    is_stated = any(row["basis"] for listed in series for row in listed.rows)
+    are_usual = all(
+        unit in ("", _usual_basis(test)) for unit, test in zip(units, sample.tests, strict=True)
     )
-    checks.at_most(f"controls of {sample.id[:100]!r}", len(sample.control_ids), MOST_CONTROLS)
-    for heading, value in row.others.items():
-        known = sample.fields.get(heading)
-        # A column of the laboratory's own may differ from plate to plate. None of it is dropped.
-        if not known or value not in known.split("; "):
-            joined = f"{known}; {value}" if known else value
-            sample.fields[heading] = checks.line(f"line {row.line}, {heading[:100]}", joined)
-
-
-def _read_test(row: Row, sample: Sample, test: Test, said: dict[tuple[str, ...], Any]) -> None:
-    owner = (sample.id, test.code)
-    _fill(row, test, TEST, owner, said)
-    if any(row[column] for column in LIMIT):
-        if not test.limits:
-            test.limits.append(Limit())
-        _fill(row, test.limits[0], LIMIT, owner, said)
+    kinds = sorted(set(units) - {""})
+    if len(kinds) > 1 and not are_usual:
+        raise BadInputError(
+            f"line {series[-1].rows[0].line}: {sample.id!r} has tests per {kinds[0]} and per "
+            f"{kinds[1]}, but a sample has one basis"
+        )
+    if len(kinds) == 1 and (is_stated or not are_usual):
+        sample.basis.kind = kinds[0]

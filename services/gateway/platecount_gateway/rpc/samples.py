@@ -9,8 +9,7 @@ from platecount.v1.records_pb2 import Method, Sample
 from platecount.v1.samples_pb2_grpc import SampleServiceServicer
 from platecount_gateway.access.callers import caller
 from platecount_gateway.database.schema import audit_events
-from platecount_gateway.intake import matching, planning
-from platecount_gateway.intake.worklist import read_worklist
+from platecount_gateway.intake import importing, matching
 from platecount_gateway.outputs import changes, exports, trends
 from platecount_gateway.records import (
     audit,
@@ -66,11 +65,7 @@ class Samples(Handlers, SampleServiceServicer):
     def ImportWorklist(
         self, request: api.ImportWorklistRequest, context: object
     ) -> api.ImportWorklistResponse:
-        listed = read_worklist(
-            request.content, request.method, request.date_order, request.time_zone
-        )
-        with self.writing() as ledger:
-            return planning.plan(self.lab, ledger, listed)
+        return importing.import_worklist(self.lab, caller().actor, request)
 
     def SignTests(self, request: api.SignTestsRequest, context: object) -> api.SignTestsResponse:
         signing.check_signer(caller(), request.meaning)

@@ -1,0 +1,45 @@
+"""ImportWorklist: imports a worklist, or only shows how it would be read."""
+
+from contextlib import suppress
+
+from platecount.core.errors import BadInputError, ExistsError, NotFoundError, StateError
+from platecount.core.series_table import SeriesTable
+from platecount.v1.samples_pb2 import ImportWorklistRequest, ImportWorklistResponse
+from platecount_gateway.intake import planning, worklist
+from platecount_gateway.records.lab import Lab
+from platecount_gateway.records.ledger import writing
+
+SAMPLES_SHOWN = 10
+
+
+class _RollBackError(Exception):
+    pass
+
+
+def import_worklist(lab: Lab, actor: str, request: ImportWorklistRequest) -> ImportWorklistResponse:
+    response = ImportWorklistResponse(meanings=worklist.MEANINGS if request.validate_only else ())
+    table: SeriesTable | None = None
+    try:
+        table = worklist.open_worklist(request.content, request.columns)
+        listed = worklist.listed_samples(
+            table, request.method, request.date_order, request.time_zone
+        )
+        if request.validate_only:
+            response.samples.extend(listed[:SAMPLES_SHOWN])
+        with suppress(_RollBackError), writing(lab.database, actor) as ledger:
+            response.MergeFrom(planning.plan(lab, ledger, listed))
+            if request.validate_only:
+                raise _RollBackError
+    except (BadInputError, ExistsError, NotFoundError, StateError) as error:
+        if not request.validate_only:
+            raise
+        response.problem = str(error)
+    if table:
+        response.notes.extend(table.notes)
+        for column in table.columns:
+            if column.examples or not column.heading.startswith("column "):
+                examples = [example[:100] for example in column.examples]
+                response.columns.add(
+                    heading=column.heading, meaning=column.read_as, examples=examples
+                )
+    return response
