@@ -109,7 +109,7 @@ def test_a_second_test_that_reads_zero_lifts_nothing(technician, failed):
     blank, _, sample = failed
     add_clean_test(technician, blank, "TVC")
     assert technician.test_of(sample)["holds"] == [
-        f"The blank {blank} (sterility) failed: 5 CFU/mL."
+        f"The blank {blank} (sterility) failed: 5 CFU/mL, estimated."
     ]
 
 
