@@ -10,6 +10,7 @@ from platecount.core.dish import Dish
 from tests.client import RefusedError, file_of, reported
 from tests.gateway.made_up import LEFT_HALF, SPREADING, Laboratory
 from tests.postproc.plates import Spot, grid
+from tests.reports import report_text
 
 NO_RESULT = (None, None, "inconclusive")
 NO_DISH = {"dish": Dish.whole_photo(1000, 1000)}
@@ -145,6 +146,7 @@ def test_a_photo_that_was_not_understood_needs_a_retake_or_a_count_by_hand(perso
     assert exported(person)[0]["flags"].startswith("no_dish, too_dark (1:1, 1 mL")
     sheet = openpyxl.load_workbook(io.BytesIO(file_of(person.ExportResults(format="xlsx")))).active
     assert "too_dark" in dict(zip(*sheet.values, strict=True))["flags"]
+    assert "too dark" in report_text(person, sample)
 
 
 @pytest.mark.parametrize(
@@ -218,6 +220,8 @@ def test_the_second_plate_with_one_photo_waits_and_names_the_first(person, same_
         person.sign(other, "reviewed")
     assert not person.accept(first)["same_photo_as"]
     person.accept(second)
+    report = report_text(person, other)
+    assert ("same photo" in report, sample in report) == (True, same_sample)
     assert (person.test_of(other)["state"], exported(person)[-1]["flags"][:10]) == (
         "ready",
         "same_photo",

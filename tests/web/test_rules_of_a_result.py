@@ -30,6 +30,11 @@ def test_enter_does_not_accept_a_plate_that_may_be_overgrown(open_app, admin):
     assert admin.counted(counted)["needs_review"]
     app.press("Spreader")
     eventually(lambda: admin.test_of(sample)["results"][0]["text"] == "no result: spreader")
+    expect(app.page.locator(f"[data-plate='{counted['id']}']")).to_have_count(0)
+    app.visit(f"/plates/{counted['id']}")
+    app.counts("spreader")
+    app.keys("c")
+    eventually(lambda: admin.counted(counted)["finding"] == "countable")
 
 
 def test_a_black_photo_is_counted_by_hand_before_it_can_be_accepted(open_app, admin):

@@ -24,7 +24,7 @@ CLOSE_MATCH = 12.0
 """Where an example has no agar, only a match within this distance shows that it applies."""
 USABLE_LEVELS = (16, 250)
 """A channel of the agar outside these is noise or is clipped, and does not measure the light."""
-LARGEST_GAIN, LARGEST_CAST = 2.5, 1.8
+LARGEST_GAIN, LARGEST_CAST = 2.5, 2.2
 """Past this gain in a channel, or this ratio of two gains, it is another medium or backdrop."""
 
 

@@ -21,8 +21,7 @@ def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: Triage
     if survey.dish.shape == NONE:
         yield (
             "no_dish",
-            "No dish was found, so the whole photo was searched, and nothing has a size or is left"
-            " out by it.",
+            "No dish was found, so the whole photo was searched, with no sizes and no size filter.",
         )
     elif survey.dish_fit < limits.dish_fit:
         yield "dish_unclear", "The edge of the dish is unclear. Check its outline."

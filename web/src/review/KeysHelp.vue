@@ -1,6 +1,7 @@
 <script setup lang="ts">
 const KEYS = {
   Enter: "Accept the plate and go to the next",
+  "C, T, P": "Where the plate asks: its count stands, it is too numerous, or it is a spreader",
   "J, K": "Next and previous plate, without accepting",
   N: "The next unsure object or unknown colony, enlarged",
   "Y, X": "Keep or remove what is selected",

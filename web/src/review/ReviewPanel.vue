@@ -5,15 +5,7 @@ import { computed, ref } from "vue";
 import { plates } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
 import StateChip from "@/components/StateChip.vue";
-import {
-  countText,
-  placeText,
-  plateName,
-  plural,
-  resultText,
-  samplePath,
-  wasCorrected,
-} from "@/words";
+import { countText, placeText, plateName, resultText, samplePath, wasCorrected } from "@/words";
 
 import { classColour } from "./painting";
 import * as forms from "./plateForms";
@@ -97,9 +89,8 @@ async function addPhoto() {
     <p v-if="reading.share && reading.share < 1" class="quiet">
       On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
     </p>
-    <p v-if="byPhoto && reading.condition" class="text-warning">
-      {{ plural(counted.length, "outline") }}, which
-      {{ plate.finding ? "the result does not use" : "no result uses yet" }}.
+    <p v-if="byPhoto && reading.condition && counted.length" class="text-warning">
+      {{ counted.length }} outlined, but not reported{{ plate.finding ? "" : " yet" }}.
     </p>
     <p v-if="byPhoto && labels.length > 1" class="row" data-test="classes">
       <span v-for="[label, number] in tallies" :key="label">

@@ -99,11 +99,17 @@ async function accept(finding = "") {
   accepting = false;
 }
 
+function answer(...findings: string[]) {
+  const finding = findings.find((each) => reading.value.choices.includes(each));
+  return finding && accept(finding);
+}
+
 const stepUnsure = () => show(tools.nextUnsure());
 const go = (step: number) => emit("go", step);
 const help = () => (tab.value = tab.value === "keys" ? "" : "keys");
 const { bare, crosshair } = useKeyboard(review, tools, labels, viewer, {
   accept,
+  answer,
   go,
   stepUnsure,
   decide,

@@ -10,6 +10,8 @@ import type { useViewport } from "./viewport";
 
 export interface Commands {
   accept(): unknown;
+  /** Accepts with the first of these findings that the reading offers. */
+  answer(...findings: string[]): unknown;
   go(step: number): unknown;
   stepUnsure(): unknown;
   decide(kind: Parameters<Tools["onSelection"]>[0]): unknown;
@@ -70,6 +72,9 @@ export function useKeyboard(
           ? tools.actAt(viewer.value.centre, viewer.value.view.k)
           : (crosshair.value = true),
       escape: () => (tools.clear(), (crosshair.value = false)),
+      c: () => commands.answer("countable", "no_growth"),
+      t: () => commands.answer("too_numerous"),
+      p: () => commands.answer("spreader"),
       j: () => commands.go(1),
       k: () => commands.go(-1),
       n: commands.stepUnsure,

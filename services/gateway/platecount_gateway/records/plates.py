@@ -111,7 +111,8 @@ def _revise_copies(lab: Lab, ledger: Ledger, first: Plate) -> None:
 
     Newest first, so that the oldest is left as the one that the others name.
     """
-    for other in reversed(same_photo.others_with(ledger, reading_of(first).photo_sha256, first)):
+    for other_id in reversed(same_photo.others_with(ledger, reading_of(first).photo_sha256, first)):
+        other = ledger.get(PLATES, other_id)
         if other.same_photo_as == first.id and not is_signed(ledger, other):
             save(lab, ledger, other, "plate.flagged")
 

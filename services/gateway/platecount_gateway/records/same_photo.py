@@ -1,5 +1,7 @@
 """One photo sent for two plates. The later plate is flagged, and names the first."""
 
+from sqlalchemy import select
+
 from platecount.v1.records_pb2 import Plate
 from platecount_gateway.records import places
 from platecount_gateway.records.documents import refill
@@ -10,17 +12,19 @@ from platecount_gateway.records.readings import reading_of
 FLAG = "same_photo"
 
 
-def others_with(ledger: Ledger, photo_sha256: str, plate: Plate) -> list[Plate]:
-    """The other plates that report this photo in a test, oldest first."""
+def others_with(ledger: Ledger, photo_sha256: str, plate: Plate) -> list[str]:
+    """The ids of the other plates that report this photo in a test, oldest first."""
     columns = PLATES.table.c
     if not photo_sha256:
         return []
-    return ledger.all(PLATES, columns.photo_in_test == photo_sha256, columns.id != plate.id)
+    query = select(columns.id).where(columns.photo_in_test == photo_sha256, columns.id != plate.id)
+    return list(ledger.connection.scalars(query.order_by(columns.position)))
 
 
 def first_with(ledger: Ledger, photo_sha256: str, plate: Plate) -> Plate | None:
-    others = others_with(ledger, photo_sha256, plate)
-    holders = {plate.id, *(other.id for other in others)}
+    """The oldest of them that is not itself the copy of one."""
+    ids = others_with(ledger, photo_sha256, plate)
+    holders, others = {plate.id, *ids}, (ledger.get(PLATES, each) for each in ids)
     return next((other for other in others if other.same_photo_as not in holders), None)
 
 
