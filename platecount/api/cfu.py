@@ -20,6 +20,7 @@ from platecount.core.workbooks import Merged
 from platecount_postproc.cfu.calculate import calculate
 
 DEFAULT_METHOD = "iso-7218-2007"
+MOST_REPLICATES = 20
 REQUIRED = ("sample", "dilution", "volume_ml", "count")
 # What `platecount count --csv` writes beside its count.
 COUNTED = {key(name): name for name in ("flags", "whole_plate_count")} | dict.fromkeys(
@@ -114,7 +115,7 @@ def cfu_table(
     unused = [
         repr(column.heading)
         for column in table.columns
-        if column.read_as in (NOTE, "file_name", "barcode") and column.examples
+        if column.read_as in (NOTE, "replicate", "file_name", "barcode") and column.examples
     ]
     notes = [f"No result rests on these columns: {', '.join(unused)}."] * bool(unused)
     read_as = {column.heading: column.read_as for column in table.columns}
@@ -169,6 +170,8 @@ def _plate(
     row: Row, column: str, place: tuple[str, float], method: Method, is_replicate: bool
 ) -> PlateCount:
     count, condition = row.read(column, read_count)
+    if row["replicate"].isdecimal() and row.read("replicate", read_whole) > MOST_REPLICATES:
+        raise row.refusal("replicate", "this looks like a count: head its column Count 2")
     if isinstance(row[column], Merged) and not condition:
         raise row.refusal(column, "one count is merged over several plates: give each its own")
     if UNCOUNTABLE.intersection(row["flags"].split()) and not condition:

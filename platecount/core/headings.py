@@ -32,7 +32,7 @@ _ALIASES = {
     "n colonies, colony number",
     "tested": "colonies tested, no tested, picked, colonies picked",
     "confirmed": "colonies confirmed, no confirmed",
-    "replicate": "rep, replicate no, replicate number, rep no, duplicate",
+    "replicate": "rep, replicate no, replicate number, rep no",
     "file_name": "file, photo, image, photo name, image name, photo file, image file",
     "barcode": "qr, qr code, plate barcode",
     "kind": "sample kind",
@@ -116,14 +116,14 @@ _NUMBERED = re.compile(rf"(?P<before>.*?)(?:{_PLATE})?(?P<number>[1-9a-f])")
 _PLATE_FIRST = re.compile(rf"(?:{_PLATE})(?P<number>[1-9a-f])(?P<after>.*)")
 
 _REMARKS = """note notes comment comments remark remarks observation observations appearance
-    morphology by analyst operator technician tech initials signature user reader source"""
-_QUANTITIES = """volume vol ml ul dilution dilutions dil diluted predilution factor df limit limits
-    max maximum minimum spec specification threshold criterion criteria cfu count counts colonies
-    weight mass g amount inoculum aliquot plated filtered plates replicates reps drops unit units
-    level grade class method exposure settle tested confirmed exclude excluded omit void
-    valid"""
-_GROUPS = """test analysis medium media agar organism microorganism species strain day days
-    date time timepoint sampled week month hour hours incubation incubated temperature temp batch lot
+    morphology by analyst operator technician tech initials signature user reader"""
+_QUANTITIES = """volume vol ml ul dilution dilutions dil diluted predilution factor df limit
+    limits max maximum minimum spec specification threshold criterion criteria cfu count counts
+    colonies weight mass g amount inoculum aliquot plated filtered plates replicates reps drops
+    unit units level grade class method exposure settle tested confirmed exclude excluded omit
+    void valid"""
+_GROUPS = """test analysis medium media agar organism microorganism species strain day days date
+    time timepoint sampled week month hour hours incubation incubated temperature temp batch lot
     product location site point room treatment group experiment run shift received"""
 _LABELS = """id no nr number code ref reference customer client order job project po invoice ph
     description name matrix type priority incubator rack shelf supplier phone"""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 
 from platecount.core.errors import BadInputError
 
@@ -70,6 +71,7 @@ def _power(text: str) -> Fraction | None:
     return factor * Fraction(10) ** int(power[2]) if power and factor else None
 
 
+@lru_cache(maxsize=1024)
 def read_dilution(text: str) -> Fraction:
     """The share of the sample in what was plated: 1/100 for 10^-2."""
     tidy = _tidy(text)
@@ -101,6 +103,7 @@ def dilution_text(dilution: Fraction) -> str:
     return f"{dilution.numerator}:{dilution.denominator}"
 
 
+@lru_cache(maxsize=1024)
 def read_count(text: str) -> tuple[int, str]:
     """The count and the plate's condition. A too-numerous plate's count is its least, or 0."""
     tidy = _tidy(text).rstrip(".")

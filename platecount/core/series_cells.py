@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 from platecount.core import headings
 from platecount.core.errors import BadInputError
@@ -25,7 +26,9 @@ _DATE_OR_TIME = re.compile(
     r"|[^\W\d]{3,4}\.?[- ]\d+|0\d[:/]\d+|([2-9]|\d\d+):[0-5]\d|[3-5]\d{3}[1-9]",
     re.IGNORECASE,
 )
-_NUMBER_AND_UNIT = re.compile(r"(.*?[\d⁰-⁹¹²³.])\s*((?![ex\u00d7][-+\s\d])[^\W\d⁰-⁹¹²³].*|[°/].*)")
+_NUMBER_AND_UNIT = re.compile(
+    r"(.*?[\d⁰-⁹¹²³.])\s*((?![eExX\u00d7][-+\s\d])[^\W\d⁰-⁹¹²³].*|[°/].*)"
+)
 _BOUND = {
     "minimum": re.compile(r"^(≥|>=|nlt|min(imum)?\.?|not less than)\s*", re.IGNORECASE),
     "maximum": re.compile(r"^(≤|<=|nmt|max(imum)?\.?|not more than)\s*", re.IGNORECASE),
@@ -45,6 +48,7 @@ def read_replicate(text: str) -> int:
     return ord(number) - ord("a") + 1 if re.fullmatch("[a-z]", number) else read_whole(number)
 
 
+@lru_cache(maxsize=1024, typed=True)
 def read_dilution_cell(text: str, form: str) -> str:
     """As records spell it. `form` is what the heading says that a bare number is."""
     _refuse_flattened(text)
@@ -101,6 +105,7 @@ def read_amount(text: str, name: str, unit: str) -> float:
     return float(read_number(number) * scales.get(key(own) or unit, 1))
 
 
+@lru_cache(maxsize=1024)
 def read_volume(text: str, unit: str, by_filtration: bool) -> float:
     volume = read_amount(text, "volume_ml", unit)
     check_amount("the volume", volume)

@@ -12,7 +12,7 @@ from platecount.core import headings, methods
 from platecount.core.errors import BadInputError
 from platecount.core.headings import GROUP, NOTE
 from platecount.core.quantities import CONDITIONS, NO_GROWTH, UNDILUTED
-from platecount.core.tables import Table, key
+from platecount.core.tables import Table, folded, key
 
 LABEL = "label"
 """An unfamiliar column that is a note as long as the plates of each result agree in it."""
@@ -31,6 +31,11 @@ MENTIONS = {
     "volume_ml": re.compile(r"\d\s*[mµμu]l\b|\bvol(ume)?\b\D{0,20}\d", re.IGNORECASE),
     "dilution": re.compile(r"\b1 ?: ?10+\b|10(\^-|⁻)|\b1e-\d|\bdilut\D{0,20}\d", re.IGNORECASE),
 }
+_UNMISTAKABLE = {
+    "volume_ml": re.compile(r"[\d.,]+ ?[mµμu]l", re.IGNORECASE),
+    "dilution": re.compile(r"(10\^?|1e)?-\d|10⁻.|1 ?[:/] ?10+|0[.,]0*1", re.IGNORECASE),
+}
+_PHOTO = re.compile(r"\.(jpe?g|png|tiff?|hei[cf]|avif|webp|bmp)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,13 @@ class Namer:
 
     def __init__(self, kind: Kind, stated: Mapping[str, str]) -> None:
         self.kind = kind
-        self.stated = {_spelling(heading): meaning for heading, meaning in stated.items()}
+        self.stated = {folded(heading): meaning for heading, meaning in stated.items()}
 
     def __call__(self, heading: str) -> str:
         return self.column(heading).meaning
 
     def column(self, heading: str) -> Column:
-        said = self.stated.get(_spelling(heading))
+        said = self.stated.get(folded(heading))
         meaning, unit = self._usual(heading if said is None else said)
         if said is None:
             return Column(heading, meaning, unit)
@@ -99,13 +104,9 @@ class Namer:
         return (meaning, unit) if meaning in (*self.kind.meanings, NOTE, GROUP) else ("", "")
 
 
-def _spelling(heading: str) -> str:
-    return " ".join(heading.casefold().split())
-
-
 def read_columns(table: Table, namer: Namer) -> list[Column]:
     named = [heading or f"column {_letters(n)}" for n, heading in enumerate(table.headings)]
-    if absent := set(namer.stated) - set(map(_spelling, named)):
+    if absent := set(namer.stated) - set(map(folded, named)):
         raise BadInputError(f"the table has no column {min(absent)[:60]!r}")
     columns = [namer.column(heading) for heading in named]
     meanings = {column.meaning for column in columns}
@@ -148,8 +149,11 @@ def unfamiliar(heading: str, cells: list[str], meanings: Collection[str]) -> str
     if words[-1] in headings.REMARKS and not (words[-1] == "by" and has_quantities):
         unstated = [mention for name, mention in MENTIONS.items() if name not in meanings]
         return "" if any(each.search(cell) for each in unstated for cell in cells) else NOTE
-    if "count" in meanings and _is_worked_out(words):
+    if ("count" in meanings and _is_worked_out(words)) or all(map(_PHOTO.search, cells)):
         return NOTE
+    for name, spelling in _UNMISTAKABLE.items():
+        if name not in meanings and any(map(spelling.fullmatch, cells)):
+            return ""
     if {"date", "time"} & {words[0], words[-1]} or headings.meaning_of(heading)[0] in _DESCRIBING:
         return GROUP
     if headings.QUANTITIES.intersection(words):

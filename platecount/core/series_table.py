@@ -24,7 +24,7 @@ from platecount.core.series_columns import (
     read_columns,
     require_understood,
 )
-from platecount.core.tables import Row, find_table, key, require_columns
+from platecount.core.tables import Row, find_table, folded, key, require_columns
 from platecount.core.totals import rows_of_totals
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class SeriesTable:
             )
         samples: dict[str, list[Row]] = defaultdict(list)
         for row in rows:
-            samples[row.read("sample", series_cells.read_name).casefold()].append(row)
+            samples[folded(row.read("sample", series_cells.read_name))].append(row)
         return [listed for each in samples.values() for listed in self._split(each)]
 
     def _rows(self) -> Iterator[Row]:
@@ -177,7 +177,7 @@ def _by_value(rows: list[Row], name: str) -> list[tuple[str, list[Row]]]:
     """The rows by what they have in one column. An empty cell takes the value, if there is one."""
     parts: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        parts[" ".join(row[name].casefold().split())].append(row)
+        parts[folded(row[name])].append(row)
     empty = parts.pop("", [])
     if empty and len(parts) > (name != "test"):
         raise empty[0].refusal(

@@ -2,13 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
 from typing import TextIO
 
 CSV_ENCODING = "utf-8-sig"
 """With the mark that tells Excel that it is UTF-8."""
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class CsvWriter:
@@ -28,12 +26,7 @@ def workbook(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
     sheet = book.create_sheet("Results")
     sheet.freeze_panes = "B2"
 
-    def cell_of(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        value = _NOT_IN_XML.sub("\ufffd", value)
-        if not value.startswith(("=", "#")):
-            return value
+    def as_text(value: str) -> object:
         # openpyxl would store text that starts with = as a formula, and #N/A as an error.
         cell = WriteOnlyCell(sheet, value)
         cell.data_type = "s"
@@ -41,7 +34,9 @@ def workbook(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
 
     sheet.append(list(header))
     for row in rows:
-        sheet.append([cell_of(value) for value in row])
+        sheet.append(
+            [as_text(v) if isinstance(v, str) and v.startswith(("=", "#")) else v for v in row]
+        )
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()

@@ -24,7 +24,7 @@ Naming = Callable[[str], str]
 """Gives the name of the column that a heading stands for, or nothing."""
 
 _COMMENT = re.compile(r"#+($|\s+\D)")
-_UNIT = re.compile(r"[(\[].*[)\]]|[mµμu]l|cfu ?/.*", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|[mµμu]l|cfu( ?/.*)?|-", re.IGNORECASE)
 # What no Western word holds: three accents in a row, UTF-8's pairs, or a sign between letters.
 _GARBLED = re.compile("[^\0-\x7f]{3}|[ÂÃ][^\0-\x7fÀ-ÿ]|[a-zA-Z][¡-©¯±³¶¹¼-¿][a-z]|[\x80-\x9f\0]")
 
@@ -86,6 +86,11 @@ def require_columns(table: Table, found: Sequence[str], required: Sequence[str])
         )
     if not table.lines:
         raise BadInputError("the table has no rows")
+
+
+def folded(text: str) -> str:
+    """Without its letter case, the width of its letters or extra spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def key(heading: str) -> str:

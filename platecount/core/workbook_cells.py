@@ -9,7 +9,7 @@ import json
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import python_calamine as calamine
@@ -45,18 +45,24 @@ def sheets(content: bytes, most_rows: int, most_lines: int, most_columns: int) -
         ods_merges = _ods_merges(parts["content.xml"]) if "content.xml" in parts else None
         content = _with_formats_as_text(parts)
     book, found = calamine.load_workbook(io.BytesIO(content)), []
+    too_long = PastLimitError(f"the limit of {most_lines:,} lines, empty or not")
     for index, about in enumerate(book.sheets_metadata):
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
-        sheet = book.get_sheet_by_index(index, load_merged_cells=ods_merges is None)
+        try:
+            sheet = book.get_sheet_by_index(index, load_merged_cells=ods_merges is None)
+        except calamine.CalamineError as error:
+            raise (too_long if "row number overflow" in str(error) else error) from None
         if not (sheet.start and sheet.end):
             continue
         if sheet.end[0] >= most_lines:
-            raise PastLimitError(f"the limit of {most_lines:,} lines, empty or not")
+            raise too_long
         if sheet.end[1] >= most_columns:
             raise PastLimitError(f"the limit of {most_columns} columns")
-        rows = enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True))
-        lines = [(n, [*map(_text, row)]) for n, row in rows if row.count("") < len(row)]
+        rows: Sequence[Sequence[object]] = sheet.to_python(
+            skip_empty_area=False, preserve_errors=True
+        )
+        lines = [(n, [*map(_text, row)]) for n, row in enumerate(rows) if row.count("") < len(row)]
         merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges[index]
         found.append((about.name, lines, merges, list(_flattened(sheet)) if is_xls else []))
     return found

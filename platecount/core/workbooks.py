@@ -25,7 +25,7 @@ def sheets(
     content: bytes, most_rows: int, most_lines: int, most_columns: int
 ) -> dict[str, list[Line]]:
     """By name. Empty lines are left out."""
-    program = Path(__file__).with_name("workbook_cells.py")
+    program = str(Path(__file__).with_name("workbook_cells.py"))
     command = [sys.executable, "-P", program, str(most_rows), str(most_lines), str(most_columns)]
     try:
         done = subprocess.run(

@@ -60,7 +60,7 @@ def test_a_test_written_once_a_block_is_not_guessed(heading):
     refused(f"{HEAD},{heading}\n{rows}", f"line 3, {heading}: it is empty")
 
 
-@pytest.mark.parametrize("heading", ["Nährboden", "Plate", "Customer", "ID"])
+@pytest.mark.parametrize("heading", ["Nährboden", "Plate", "Customer", "ID", "Source"])
 def test_an_unfamiliar_column_that_differs_within_a_result_must_be_explained(heading):
     table = f"{HEAD},{heading}\nA,-2,1,100,PCA\nA,-2,1,80,VRB"
     refused(table, f"line 3, {heading}: it differs")
@@ -88,6 +88,7 @@ def test_a_second_count_is_a_replicate(headings):
     ("heading", "cell"),
     [
         ("Recount", "130"),
+        ("Duplicate", "130"),
         ("CFU", "9000"),
         ("Count 48 h", "130"),
         ("Pre-dilution", "1:10"),
@@ -148,6 +149,11 @@ def test_a_volume_is_read_with_its_unit(heading, cell):
     assert values(f"Sample ID,Dil.,{heading},Colonies\nA,-2,{cell},100") == {"A": 200_000}
 
 
+def test_units_may_have_a_line_of_their_own_and_a_name_its_spellings():
+    table = "sample,dilution,volume,count\n,-,µL,CFU\nA1,-2,100,168\n\uff41\uff11,-3,100,14"
+    assert values(table) == {"A1": 170_000}
+
+
 def test_a_large_volume_needs_its_unit_unless_it_was_filtered():
     table = "sample,dilution,Volume,count\nA,1,100,50"
     refused(table, "line 2, Volume: '100' could be mL or µL")
@@ -193,8 +199,8 @@ def test_two_counts_in_a_cell_are_refused(cell):
 
 @pytest.mark.parametrize(
     "totals",
-    ["Total,0.12,3,246", "TOTAL:,,,246", "Sum,0.1,1,246", "Total,,,", ",Total,,246", "Mean,,,82",
-     "#103,Mean,,64", "#103 Total,,,64", "Grand total,0.12,,"],
+    ["Total,0.12,3,246", "TOTAL:,,,246", "Sum,0.1,1,246", "Total,,,", ",Total,,246",
+     "Average,0.01,1,82", "#103,Mean,,64", "#103 Total,,,64", "Grand total,0.12,,"],
 )  # fmt: skip
 def test_a_row_of_totals_is_no_sample(totals):
     rows = "#101,0.01,1,168\n102,0.01,1,14\n#103,0.1,1,64"
@@ -203,6 +209,11 @@ def test_a_row_of_totals_is_no_sample(totals):
 
 def test_a_row_that_may_be_totals_is_refused():
     refused(f"{HEAD}\nA,-1,1,20\nTotal,-2,1,30", "line 3.*could be a row of totals")
+    refused(f"{HEAD}\nA,0.01,1,20\nB,0.01,1,30\nTotaal,0.02,2,50", "line 4.*could be a row of")
+
+
+def test_a_count_is_not_taken_for_a_replicates_number():
+    refused(f"{HEAD},Replicate\nA,-2,1,90,130", "line 2, Replicate: this looks like a count")
 
 
 @pytest.mark.parametrize("save", [xlsx, xls, ods])

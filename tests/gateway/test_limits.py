@@ -83,8 +83,7 @@ PAST_A_LIMIT = {
     "controls": ("worklist", lambda: b"sample,controls\n" + numbered(b"A,%d\n", 999), "20 contr"),
     "text": ("worklist", lambda: b"sample,note\n" + numbered(b"A,%d\n", 5000), "500 characters"),
     "sheet rows": ("worklist", lambda: sheet_with(b"<row><c><v>1</v></c></row>" * 10**5), "5,000"),
-    "far row": ("worklist", lambda: sheet_with(far(b"A1048577")), "lines, empty or not"),
-    "no such row": ("worklist", lambda: sheet_with(b'<row r="999999999999"/>'), "not a readable"),
+    "far row": ("worklist", lambda: sheet_with(b'<row r="999999999999"/>'), "lines, empty or not"),
     "far corner": ("worklist", lambda: sheet_with(far(b"CA1000000")), "too much memory"),
     "far column": (
         "worklist",

@@ -27,7 +27,7 @@ def result_of_150(client, content, **more):
     [
         ("Dilution,Inoculum (mL),Limit", "1e-2,0.1,100000", (150_000, "CFU/mL", "fail")),
         ("Dilution,Volume (µL),Limit", "1e-2,100,100000", (150_000, "CFU/mL", "fail")),
-        ("Dilution plated,Volume,Limit", "1e-2,1,10000", (15_000, "CFU/mL", "fail")),
+        ("Dilution plated,Volume,Limit", "1e-2,1,1.0E+04", (15_000, "CFU/mL", "fail")),
         ("Method,Volume filtered (mL),Limit", "iso-8199,100,200", (150, "CFU/100 mL", "pass")),
         ("Dilution,Volume,Limit (CFU/g),Unit", "1e-2,1,10000,CFU/g", (15_000, "CFU/g", "fail")),
         ("Dil.,Plated (uL),Max CFU/g", "10⁻²,50 µL,≤ 1 x 10^5", (300_000, "CFU/g", "fail")),
@@ -58,6 +58,7 @@ def test_other_workbooks(technician, save):
         ("sample,Sample volume (mL)\nA,500", "'Sample volume"),
         ("sample,Dilution (%)\nA,1", "'Dilution"),
         ("sample,No. of plates\nA,2", "'No. of plates'"),
+        ("sample,Tube no\nA,-2", "'Tube no' is not understood"),
         ("sample,Count\nA,20", "'Count' is not understood"),
         ("sample,Notes\nA,0.1 mL spread", "'Notes' is not understood"),
         ("Volume plated: 0.1 mL\nsample,dilution\nA,-1", "line 1 seems to give the volume"),

@@ -356,6 +356,13 @@ def test_a_plate_that_contradicts_the_others_leaves_no_result(method, series, pl
     assert result.text.startswith(f"no result: a plate at {plate} (")
 
 
+def test_a_confirmation_of_none_does_not_hide_an_overgrown_replicate():
+    overgrown = PlateCount("b", "1", 1, 0, "too_numerous", confirmations=(Confirmation(3, 0),))
+    plates = (PlateCount("a", "1", 1, 14), overgrown)
+    result = calculate(Series(methods.built_in(ISO).model_dump_json(), Basis(), plates)).results[0]
+    assert "contradicts" in result.text
+
+
 def test_only_a_persons_word_on_the_plate_lifts_a_contradiction():
     assert total(ISO, "-1: 12; -2: 15; -3: accident").value == 250
 

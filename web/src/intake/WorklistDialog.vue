@@ -93,7 +93,7 @@ async function submit() {
 <template>
   <v-dialog
     :model-value="true"
-    max-width="900"
+    max-width="1100"
     :aria-label="`Import the worklist ${name}`"
     @update:model-value="emit('close')"
   >

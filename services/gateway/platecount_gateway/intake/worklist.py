@@ -61,7 +61,7 @@ def listed_samples(
 
 def _sample(table: SeriesTable, series: list[Listed], method: str, dates: DateReader) -> Sample:
     rows = sorted((row for listed in series for row in listed.rows), key=lambda row: row.line)
-    sample = Sample(id=series[0].sample, kind=agreed(rows, "kind", str.lower))
+    sample = Sample(id=series[0].sample, kind=agreed(rows, "kind", str.lower) or "")
     checks.at_most(f"tests of {sample.id[:100]!r}", len(series), MOST_TESTS)
     _require_a_name_each(series)
     for name in DESCRIPTIONS:
@@ -83,7 +83,7 @@ def _require_a_name_each(series: list[Listed]) -> None:
     first: dict[str, Listed] = {}
     for listed in series:
         if (earlier := first.setdefault(listed.test, listed)) is not listed:
-            heading = next(h for h, value in listed.group.items() if earlier.group.get(h) != value)
+            heading = max(listed.group, key=lambda h: earlier.group.get(h) != listed.group[h])
             raise listed.rows[0].refusal(
                 heading,
                 f"an earlier row of {listed.sample!r} says otherwise, so the two are not one "

@@ -23,7 +23,7 @@ class _Growth:
     @classmethod
     def on(cls, plate: Plate) -> "_Growth":
         if plate.seen is None:
-            return cls(int(plate.at_least), plate.plated)
+            return cls(plate.least_seen, plate.plated)
         return cls(plate.seen, plate.amount)
 
     @property

@@ -29,6 +29,8 @@ class Plate:
     """Above the method's range, in colonies of every class."""
     at_least: Fraction
     """What a plate that is over is taken to hold. 0 if nothing is known."""
+    least_seen: int
+    """The same, before confirmation and corrections, for a plate that could not be counted."""
     presumptive: bool
     unknown: int
     """Colonies that may be of the class, but that neither the model nor a person has named."""
@@ -75,7 +77,7 @@ def prepare(
         count.count / share >= holes if holes else count.count / share > method.high
     )
     if classes:
-        at_least = colonies / share if known else Fraction(0)
+        least, at_least = 0, colonies / share if known else Fraction(0)
     else:
         least = holes or (count.count if uncountable and count.count else method.high)
         at_least = _confirmed({"": least}, count)[0] * (
@@ -92,6 +94,7 @@ def prepare(
         else Fraction(colonies),
         over=over,
         at_least=at_least,
+        least_seen=least,
         presumptive=method.confirm and (presumptive or (uncountable and not count.confirmations)),
         unknown=by_class.get(UNKNOWN, 0) if classes and UNKNOWN not in method.classes else 0,
     )
