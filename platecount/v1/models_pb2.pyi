@@ -42,9 +42,7 @@ class Model(_message.Message):
     promoted: _builtins.bool
     """True of one model at a time."""
     promoted_by: _builtins.str
-    """Empty unless it is promoted. "system" means that no admin has chosen a model yet, and that this
-    is the one with which the server began its records.
-    """
+    """Empty unless it is promoted. "system" means that no admin has chosen a model yet."""
     replaced_version: _builtins.str
     """The version that a roll-back from this one returns to."""
     retired: _builtins.bool

@@ -36,6 +36,7 @@ def test_hebrew_and_arabic_run_from_right_to_left_and_their_lines_from_the_top()
     assert text("שרה כהן").getPlainText() == "ןהכ הרש"
     assert text("שרה כהן", width=20).getPlainText() == "הרשןהכ"
     assert text("عمر").getPlainText() == "\ufeae\ufee4\ufecb"
+    assert "\u200c" not in text("علی\u200cپور").getPlainText()
     assert "U+" not in printed("علی پژوهش واحد اثنان أربعة")
 
 

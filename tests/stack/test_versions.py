@@ -1,13 +1,16 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from deploy.local.stack import SERVICES, STATELESS, SYNC, Stack
 from platecount.core import calls
 from platecount.core.errors import DeadlineError, UnavailableError
 from platecount.core.inference import shared_memory
@@ -82,6 +85,42 @@ def test_a_model_rolls_in_and_out_under_load_and_outlives_a_restart(stack, bundl
     name = model_name("detector", blind.onnx["detector"].parent.name)
     eventually(lambda: not client.is_model_ready(name))
     assert count() == old
+
+
+class Upgradable(Stack):
+    model = None
+    """What an earlier package shipped."""
+
+    def _launch(self, part):
+        launch = super()._launch(part)
+        if self.model and part in (SYNC, *SERVICES):
+            return replace(launch, command=[*launch.command, f"--model={self.model.folder}"])
+        return launch
+
+
+def test_an_upgrade_keeps_the_model_on_a_triton_that_starts_empty(bundle, tmp_path):
+    stack = Upgradable(tmp_path / "stack")
+    stack.model = earlier = other_model(tmp_path / "earlier", score=1.0)
+    with stack:
+        admin = Client(stack.gateway(), stack.token(Role.ADMIN))
+
+        def count():
+            (reading,) = admin.by_photo(admin.new_sample(), PHOTO)["readings"]
+            return reading["model_version"], reading["count"] in about(20)
+
+        assert count() == (earlier.version, False)
+        stack.stop(SYNC, *SERVICES)
+        stack.kill("triton")
+        for folder in (earlier.folder, stack.models):
+            shutil.rmtree(folder)
+        stack.model = None
+        stack.start(SYNC)
+        eventually((stack.models / "repository").exists)
+        stack.start(*STATELESS)
+        stack.wait_until_ready()
+        assert count() == (earlier.version, False)
+        admin.PromoteModel(version=bundle.version, reason="validated")
+        assert count() == (bundle.version, True)
 
 
 def test_shared_memory_gives_the_sockets_answer_and_survives_a_restart(stack, runtime):

@@ -17,7 +17,7 @@ function status({ promoted, promotedBy, retired, waiting }: Model): string {
   if (waiting) return "waiting to be promoted";
   if (!promoted) return retired ? "retired" : "registered";
   return promotedBy === "system"
-    ? "in use since the records began"
+    ? "in use, though no admin has chosen it"
     : `in use, promoted by ${promotedBy.replace(/^user:/, "")}`;
 }
 
@@ -96,7 +96,7 @@ export const modelSection: Section = {
       const actions: Record<string, () => Promise<boolean>> = {};
       if (promoted && all.some((other) => other.waiting)) actions["Keep"] = () => keep(model);
       if (!promoted && !retired) actions["Promote"] = () => promote(model);
-      if (!promoted && !retired) actions["Retire"] = () => retire(model);
+      if (!promoted && !retired && !model.waiting) actions["Retire"] = () => retire(model);
       if (promoted && replaced) actions["Roll back"] = () => rollBack(model, replaced);
       return {
         cells: [version, label, classes.join(", "), when(createTime), status(model)],

@@ -181,8 +181,8 @@ def _notes(plate: Plate) -> Iterator[str]:
         yield f"accepted as {plate.finding.replace('_', ' ')}"
     if reading.HasField("hand_count"):
         yield "counted by hand"
-    elif reading.photo_sha256 and not (plate.reviewed_by or plate.void_reason):
-        yield "not accepted by a person"
+    elif reading.photo_sha256 and not (plate.reviewed_by or plate.void_reason or reading.edits):
+        yield "photo not checked by a person"
     if reading.edits:
         yield "corrected"
     if 0 < reading.share < 1:

@@ -69,7 +69,9 @@ def text(words: str, style: str = "body", width: float = WIDTH) -> Flowable:
 
 def _runs(line: str, look: ParagraphStyle) -> Iterator[tuple[str, str]]:
     """Each font and its text. A character that no font has is shown by its code, never a blank."""
-    for font, run in groupby(line, lambda character: font_for(character, look.fontName)):
+    # Joiners and marks of direction have done their work, and some fonts would draw them.
+    visible = (character for character in line if unicodedata.category(character) != "Cf")
+    for font, run in groupby(visible, lambda character: font_for(character, look.fontName)):
         yield font or look.fontName, "".join(c if font else f"[U+{ord(c):04X}]" for c in run)
 
 

@@ -58,9 +58,11 @@ def holds(control: Sample, test_code: str) -> Iterator[str]:
     same = [test for test in control.tests if test.code.casefold() == test_code.casefold()]
     for test in control.tests:
         problem = _failure(control, test)
-        if problem and (noted.pop(test.code, None) or test in (same or control.tests)):
+        speaks = test in (same or control.tests)
+        if problem and (speaks or test.code in noted):
+            noted.pop(test.code, None)
             yield f"{name} ({test.code}) {problem}."
-        elif not _is_final(test) and test in (same or control.tests):
+        elif speaks and not _is_final(test):
             yield f"{name} ({test.code}) has no final result."
     for code, failure in noted.items():
         yield (

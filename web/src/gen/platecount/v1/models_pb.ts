@@ -57,8 +57,7 @@ export type Model = Message<"platecount.v1.Model"> & {
   promoted: boolean;
 
   /**
-   * Empty unless it is promoted. "system" means that no admin has chosen a model yet, and that this
-   * is the one with which the server began its records.
+   * Empty unless it is promoted. "system" means that no admin has chosen a model yet.
    *
    * @generated from field: string promoted_by = 7;
    */
