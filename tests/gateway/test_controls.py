@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from tests.client import RefusedError
 from tests.reports import report_text
+from tests.support import encoded
 
 PLANNED = {"planned": [{"dilution": "1"}, {"dilution": "1"}]}
 
@@ -143,6 +145,17 @@ def test_dropping_a_plate_that_a_control_awaits_needs_a_reviewer(admin, technici
     technician.by_hand(blank, 0)
     retest(admin.person(role), blank, planned=PLANNED["planned"][:1])
     assert bool(technician.test_of(sample)["holds"]) == stays
+
+
+@pytest.mark.parametrize("way", [void_and_replace, move_and_replace])
+def test_taking_out_a_blanks_plate_with_its_question_unanswered_holds(technician, way):
+    blank = technician.new_sample(kind="blank")
+    sample = technician.new_sample(control_ids=[blank])
+    plate = technician.by_photo(blank, encoded(np.zeros((800, 800, 3), np.uint8), "JPEG"))
+    assert plate["readings"][0]["condition"] == "undecided"
+    way(technician, blank, plate)
+    (hold,) = technician.test_of(sample)["holds"]
+    assert "before anyone said what grew" in hold
 
 
 def test_a_hold_that_was_lifted_returns_with_the_next_failure(technician, reviewer, failed):

@@ -13,8 +13,9 @@ from platecount.core.roles import Role
 from platecount.v1.records_pb2 import ControlFailure, Sample, Test
 from platecount_gateway.access.callers import caller, caller_is
 from platecount_gateway.database.schema import controls
-from platecount_gateway.records import checks
+from platecount_gateway.records import checks, places
 from platecount_gateway.records.documents import now, refill
+from platecount_gateway.records.findings import UNDECIDED
 from platecount_gateway.records.kinds import SAMPLES
 from platecount_gateway.records.ledger import Ledger
 
@@ -85,6 +86,8 @@ def note_failures(ledger: Ledger, control: Sample, action: str, reason: str) -> 
         dropped = action == UPDATED and settled and not _is_final(test)
         if dropped and not problem and controlled_by(ledger, control):
             problem = "had no final result"
+        if not problem and _lost_a_doubtful_plate(ledger, before, test):
+            problem, settled = "lost a flagged plate before anyone said what grew on it", True
         _note(control, before, test, problem)
         if problem and settled:
             mended.add(test.code)
@@ -94,6 +97,14 @@ def note_failures(ledger: Ledger, control: Sample, action: str, reason: str) -> 
         _lift(ledger, _liftable(control), checks.reason(reason))
     elif reason.strip() and caller_is(Role.REVIEWER):
         _lift(ledger, [each for each in _standing(control) if each.test_code in mended], reason)
+
+
+def _lost_a_doubtful_plate(ledger: Ledger, before: Sample, test: Test) -> bool:
+    doubtful = {count.id for count in test.counts if count.condition == UNDECIDED}
+    if before.kind == POSITIVE or not doubtful:
+        return False
+    plates = places.plates_of(ledger, before.id, test.code)
+    return bool(doubtful - {plate.id for plate in plates if not plate.void_reason})
 
 
 def _standing(control: Sample) -> list[ControlFailure]:
