@@ -3,17 +3,29 @@
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from platecount.core.errors import StateError
 
-NETWORKS = ("surveyor", "detector", "classifier")
+TEACHER = "teacher"
+NETWORKS = ("surveyor", "detector", "classifier", TEACHER)
+"""Only a model that gives second opinions has the last."""
 SETTINGS_FILE = "bundle.json"
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=())
+
+
+class SecondOpinion(_Frozen):
+    """When the teacher searches a plate too, and how much its answer weighs."""
+
+    doubtful_scores: tuple[float, float]
+    doubtful_share: float
+    """Of the sure colonies."""
+    weight: float
 
 
 class SearchSettings(_Frozen):
@@ -33,6 +45,10 @@ class SearchSettings(_Frozen):
     pinpoint_zoom: float
     least_dish_share: float
     least_dish_fit: float
+    decoder: Literal["yolo", "centres"] = "yolo"
+    size_step: int = 320
+    """Tiles are padded to a multiple of this."""
+    second_opinion: SecondOpinion | None = None
 
 
 class Thresholds(_Frozen):
@@ -79,6 +95,10 @@ class Settings(_Frozen):
     thresholds: Thresholds
     triage: TriageSettings
 
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return NETWORKS if self.search.second_opinion else NETWORKS[:-1]
+
 
 def shipped_models() -> Path:
     root = Path(__file__).parents[2]
@@ -108,7 +128,7 @@ class Bundle:
         # Without the defaults, so that a setting added later leaves every model's name as it is.
         digest = hashlib.sha256(settings.model_dump_json(exclude_defaults=True).encode())
         onnx = {}
-        for network in NETWORKS:
+        for network in settings.networks:
             paths = list((folder / network).glob("*/model.onnx"))
             content = paths[0].read_bytes() if len(paths) == 1 else b""
             if not content or paths[0].parent.name != triton_version(content):

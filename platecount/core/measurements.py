@@ -10,6 +10,8 @@ from platecount.core.dish import Dish
 
 KINDS = ("colony", "bubble", "debris", "glint", "ink", "fragment")
 """What a patch can show. A fragment is part of a colony, or several in one box."""
+REGIONS = ("confluent", "dense")
+"""Growth that cannot be counted: a film, or separate colonies by the thousand."""
 RAYS = 32
 RAY_DIRECTIONS = np.column_stack(
     [wave(np.arange(RAYS) * (2 * np.pi / RAYS)) for wave in (np.cos, np.sin)]
@@ -66,6 +68,11 @@ class Survey:
     brightness: float
     """The level, from 0 to 255, that a twentieth of the dish is brighter than."""
 
+    def to_cells(self, points: Array) -> Array:
+        """Positions in the photo, as columns and rows of the maps."""
+        low, high = self.map_box[:2], self.map_box[2:]
+        return np.asarray((points - low) / (high - low) * len(self.growth))
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
@@ -79,6 +86,9 @@ class Detection:
     searched: Array
     """The box of the photo that was searched."""
     barcodes: tuple[str, ...] = ()
+    regions: Array | None = None
+    """A `uint8` map of each of `REGIONS` on the survey's grid, seen at the detector's finer scale.
+    They owe nothing to the boxes. A YOLO makes none."""
 
 
 @dataclass(frozen=True, eq=False)

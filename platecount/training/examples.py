@@ -10,10 +10,10 @@ from platecount.core.bundle import SearchSettings
 from platecount.core.columns import Columns
 from platecount.core.inference import Runtime
 from platecount.core.measurements import KINDS, RAYS
-from platecount.training.render.plate import Scene
+from platecount.training.render.plate import MAPS, REAL, Scene
+from platecount_detector.decoders import network, split_regions
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
-from platecount_detector.search import yolo
 from platecount_detector.tiling import suppress
 
 SOME_ARTEFACT = -1
@@ -31,7 +31,8 @@ class Examples(Columns):
 
 
 def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
-    seen = yolo(runtime, settings.candidate_score / 2)(scene.photo[None])[0]
+    eager = settings.model_copy(update={"candidate_score": settings.candidate_score / 2, "size_step": 32})
+    seen, _ = split_regions(network("detector", runtime, eager)(scene.photo[None])[0], eager)
     seen = suppress(seen, settings.duplicate_iou)
     planted = scene.artefact_boxes[:3]
     box = np.vstack([seen.box, planted])
@@ -44,6 +45,9 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
     )
     colony = boxes.match(box, scene.boxes, 0.35)
     kind = np.where(colony >= 0, 0, _artefact_kinds(box, scene))
+    columns, rows = centres.astype(int).clip(0, len(scene.photo) - 1).T
+    unlabelled = scene.maps[[MAPS.index("undecided"), MAPS.index("confluent")]][:, rows, columns]
+    inside &= (colony >= 0) | (unlabelled.max(axis=0) < 128)
     # A second box on a colony looks just like the first: its patch cannot tell them apart.
     twin, _, iou = boxes.overlaps(box, scene.boxes)
     inside[twin[(iou > 0.5) & (colony[twin] < 0)]] = False
@@ -51,7 +55,8 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
     rows = np.concatenate([_spread(easy, EASY_PER_SCENE), _spread(inside & ~easy, HARD_PER_SCENE)])
     patches = cut_patches(Frame(scene.photo, np.zeros(2), np.ones(2)), box[rows])
     rays = np.zeros((len(rows), RAYS), np.float32)
-    for row in np.flatnonzero(colony[rows] >= 0):
+    drawn = np.append(scene.species != REAL, False)
+    for row in np.flatnonzero(drawn[colony[rows]]):
         rays[row] = _rays(scene.outlines[colony[rows[row]]] - centres[rows[row]])
     weight = np.where(kind[rows] == KINDS.index("fragment"), 0.5, 1.0)
     return Examples(patches.pixels, kind[rows], rays / boxes.widths(patches.box)[:, None], weight)

@@ -18,7 +18,7 @@ def recolour(photo: Array, dice: Dice) -> Array:
     if dice.chance(0.3):
         saturation = 0 if dice.chance(0.2) else dice.uniform(0.5, 1.3)
         photo = cv2.transform(photo, saturation * np.eye(3) + (1 - saturation) * GREY)
-    return photo
+    return np.ascontiguousarray(photo[..., dice.permutation(3)]) if dice.chance(0.08) else photo
 
 
 def random_crop(dice: Dice, source: int, side: int, zoom: float) -> Array:

@@ -1,21 +1,22 @@
 """Draws the detector's training crops, from rendered scenes and from whole plates."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from platecount.core import boxes
 from platecount.core.arrays import Array
 from platecount.training.learn import augment
 from platecount.training.render.dice import Dice
-from platecount.training.render.plate import Scene
+from platecount.training.render.plate import MAPS, Scene
 from platecount.training.render.primitives import rotation
 from platecount.training.scaled_plates import ScaledPlate
+from platecount.core.measurements import REGIONS
+from platecount_detector.decoders import CENTRE_STRIDE
 
-T = TypeVar("T")
 SIDE = 256
+MASKS = [MAPS.index(name) for name in ("undecided", *REGIONS)]
 
 
 class Crop(NamedTuple):
@@ -23,32 +24,16 @@ class Crop(NamedTuple):
     boxes: Array
     """Centre, width and height, as shares of the crop."""
     classes: Array
-
-
-class Pool(Generic[T]):
-    """The latest few of something that is slow to make, each drawn about `uses` times."""
-
-    def __init__(self, make: Callable[[], T], size: int, uses: int, dice: Dice) -> None:
-        self._make, self._uses, self._dice = make, uses, dice
-        self._made: deque[T] = deque(maxlen=size)
-
-    def draw(self) -> T:
-        if len(self._made) < 4 or self._dice.chance(1 / self._uses):
-            self._made.append(self._make())
-        return self._made[self._dice.integers(len(self._made))]
-
-
-def from_scenes(scenes: Sequence[Scene], dice: Dice) -> Callable[[], Crop]:
-    # The loss weighs every colony alike, so crowded scenes would drown the sparse plates that
-    # decide a release. They are also the slow ones.
-    chances = np.cumsum(1 / np.sqrt(np.maximum([len(scene.outlines) for scene in scenes], 25)))
-    return lambda: of_scene(scenes[np.searchsorted(chances, dice.uniform(0, chances[-1]))], dice)
+    masks: Array
+    """`MASKS` as `uint8`, with one pixel for each of the centre-point head's cells."""
 
 
 def of_scene(scene: Scene, dice: Dice) -> Crop:
     zoom = 1 if dice.chance(0.4) else dice.scale(0.82, 1.3)
     matrix = augment.random_crop(dice, len(scene.photo), SIDE, zoom)
-    return _cut(scene.photo, scene.boxes, np.zeros(len(scene.outlines), int), matrix, dice)
+    crop = _cut(scene.photo, scene.boxes, np.zeros(len(scene.outlines), int), matrix, dice)
+    masks = augment.warp(cv2.merge(list(scene.maps[MASKS])), matrix, SIDE)
+    return crop._replace(masks=cv2.resize(masks, crop.masks.shape[:2], interpolation=cv2.INTER_AREA))
 
 
 def of_plate(plate: ScaledPlate, dice: Dice) -> Crop:
@@ -76,4 +61,5 @@ def _cut(photo: Array, box: Array, classes: Array, matrix: Array, dice: Dice) ->
         augment.recolour(augment.warp(photo, matrix, SIDE), dice),
         np.hstack([boxes.centres(shares), boxes.sizes(shares)]),
         classes[inside],
+        np.zeros((SIDE // CENTRE_STRIDE, SIDE // CENTRE_STRIDE, len(MASKS)), np.uint8),
     )

@@ -1,48 +1,32 @@
-"""The detector: an Ultralytics YOLO behind the tensor contract, and its training."""
+"""Builds and trains a detector of either family: our centre-point network, or Ultralytics' YOLO."""
 
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 import yaml
-from torch import Tensor, nn
-from torch.nn import functional
-from ultralytics.nn.tasks import DetectionModel
-from ultralytics.utils.loss import v8DetectionLoss
+from torch import Tensor
 
 from platecount.training.learn import loop
+from platecount.training.learn.centre_loss import centre_loss
+from platecount.training.learn.centre_net import CentreNet
 from platecount.training.learn.crops import Crop
-from platecount.training.learn.lighting import flatten_light
+from platecount.training.learn.yolo import Yolo
 
-SLIM = Path(__file__).with_name("slim-yolo.yaml")
-PLAIN_LEVELS = "plain_levels"
-"""In an architecture: it takes levels from 0 to 1, as one that Ultralytics trained does."""
+Detector = CentreNet | Yolo
+ARCHITECTURES = Path(__file__).with_name("architectures")
 BATCH = 12
 
 
-class Detector(nn.Module):
-    """`uint8` tiles (N, H, W, 3) to YOLO's raw head (N, 4 + classes, anchors)."""
+def from_pretrained(name: str) -> CentreNet:
+    """One of `ARCHITECTURES`. Its backbone is downloaded from Hugging Face."""
+    return CentreNet(yaml.safe_load((ARCHITECTURES / f"{name}.yaml").read_bytes()), pretrained=True)
 
-    def __init__(self, architecture: dict[str, Any] | None = None, yolo: Any = None) -> None:
-        super().__init__()
-        self.architecture = architecture or yaml.safe_load(SLIM.read_bytes())
-        self.yolo: Any = yolo or DetectionModel(dict(self.architecture), verbose=False)
-        head = self.yolo.model[-1]
-        head.export = head.dynamic = True
-        # An end-to-end head stops at 300 objects.
-        head.end2end = False
-        for name, weight in head.named_parameters():
-            weight.requires_grad &= not name.startswith("one2one")
 
-    def forward(self, tiles: Tensor) -> Any:
-        if not self.architecture.get(PLAIN_LEVELS):
-            return self.yolo(flatten_light(tiles))
-        cell = int(self.yolo.stride.max())
-        below, right = ((cell - side % cell) % cell for side in tiles.shape[1:3])
-        return self.yolo(functional.pad(tiles.permute(0, 3, 1, 2) / 255, (0, right, 0, below)))
+def build(architecture: dict[str, Any]) -> Detector:
+    return CentreNet(architecture) if "neck" in architecture else Yolo(architecture)
 
 
 def train(
@@ -51,23 +35,21 @@ def train(
     minutes: float,
     checkpoint: Path,
     rate: float = 4e-3,
+    teacher: CentreNet | None = None,
 ) -> None:
     detector.to(loop.device())
-    detector.yolo.args = SimpleNamespace(box=5.0, cls=1.5, dfl=1.0)
-    criterion = v8DetectionLoss(detector.yolo, tal_topk=6)
-    # The default, 6, gives small and faint colonies low scores merely for their looser boxes.
-    criterion.assigner.beta = 4.0
+    if teacher:
+        loop.prepare(teacher).eval()
 
     def batch_loss() -> Tensor:
-        pixels, boxes, classes = zip(*(draw() for _ in range(BATCH)), strict=True)
-        owners = np.repeat(np.arange(BATCH), [len(rows) for rows in boxes])
-        targets = {
-            "batch_idx": torch.from_numpy(owners).float(),
-            "cls": torch.from_numpy(np.concatenate(classes)).float(),
-            "bboxes": torch.from_numpy(np.vstack(boxes)).float(),
-        }
-        heads = detector(torch.from_numpy(np.stack(pixels)).to(loop.device()))
-        loss: Tensor = criterion(heads.get("one2many", heads), targets)[0]
-        return loss.sum() / BATCH
+        crops = [draw() for _ in range(BATCH)]
+        pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(loop.device())
+        if isinstance(detector, Yolo):
+            return detector.loss(pixels, crops)
+        with loop.mixed_precision():
+            grids = detector.grids(pixels)
+            with torch.no_grad():
+                taught = teacher.grids(pixels) if teacher else None
+        return centre_loss(grids, crops, taught)
 
     loop.fit(detector, batch_loss, minutes, checkpoint, rate)

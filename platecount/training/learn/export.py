@@ -11,11 +11,11 @@ import torch
 import yaml
 from torch import nn
 
-from platecount.core.bundle import NETWORKS, SETTINGS_FILE, Settings, triton_version
+from platecount.core.bundle import NETWORKS, SETTINGS_FILE, TEACHER, Settings, triton_version
 from platecount.core.errors import BadInputError
 from platecount.core.inference import INPUT
 from platecount.training.learn import classifier, surveyor
-from platecount.training.learn.detector import Detector
+from platecount.training.learn.detector import Detector, build
 from platecount_classifier.classify import BATCH as PATCH_BATCH
 from platecount_detector import patches, tiling
 
@@ -37,6 +37,7 @@ CONTRACTS = {
     "detector": Contract(320, ("head",), 2 * tiling.BATCH, any_size=True),
     "classifier": Contract(patches.SIDE, classifier.OUTPUTS, 8 * PATCH_BATCH),
 }
+CONTRACTS[TEACHER] = CONTRACTS["detector"]
 
 
 def export(name: str, network: nn.Module, bundle: Path) -> Path:
@@ -79,9 +80,9 @@ def load_weights(name: str, network: nn.Module, bundle: Path) -> None:
         raise BadInputError(f"the {name} in {bundle} has no weights to train on from") from error
 
 
-def load_detector(bundle: Path) -> Detector:
-    detector = Detector(yaml.safe_load((bundle / "detector" / ARCHITECTURE).read_bytes()))
-    load_weights("detector", detector, bundle)
+def load_detector(bundle: Path, name: str = "detector") -> Detector:
+    detector = build(yaml.safe_load((bundle / name / ARCHITECTURE).read_bytes()))
+    load_weights(name, detector, bundle)
     return detector
 
 

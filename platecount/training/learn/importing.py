@@ -9,7 +9,7 @@ from ultralytics.nn.tasks import load_checkpoint
 
 from platecount.core.bundle import Bundle, Settings
 from platecount.core.errors import BadInputError
-from platecount.training.learn.detector import PLAIN_LEVELS, Detector
+from platecount.training.learn.yolo import PLAIN_LEVELS, Yolo
 from platecount.training.learn.export import export, write_settings
 from platecount.training.learn.workspace import model_in_progress
 from platecount.training.tuning import with_values
@@ -39,7 +39,7 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
     )
     architecture = {key: value for key, value in yolo.yaml.items() if key != "yaml_file"}
     with model_in_progress(shipped.folder, out) as draft:
-        export("detector", Detector(architecture | {PLAIN_LEVELS: True}, yolo), draft)
+        export("detector", Yolo(architecture | {PLAIN_LEVELS: True}, yolo), draft)
         write_settings(settings, draft)
     return settings
 

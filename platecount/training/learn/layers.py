@@ -1,5 +1,7 @@
-"""Building blocks of the surveyor and the classifier."""
+"""Building blocks of the networks."""
 
+import timm
+import torch
 from torch import Tensor, nn
 
 
@@ -16,3 +18,23 @@ class Residual(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         change: Tensor = self.change(features)
         return features + change
+
+
+class Backbone(nn.Module):
+    """The first layers of one of timm's networks, and the features after some of them."""
+
+    def __init__(self, name: str, layers: list[str], outputs: list[str], pretrained: bool, inputs: int = 3) -> None:
+        super().__init__()
+        whole = timm.create_model(name, pretrained=pretrained, in_chans=inputs)
+        self.layers = nn.ModuleList(whole.get_submodule(layer) for layer in layers)
+        self.is_output = [layer in outputs for layer in layers]
+        with torch.no_grad():
+            self.channels = [each.shape[1] for each in self.eval()(torch.zeros(1, inputs, 64, 64))]
+
+    def forward(self, features: Tensor) -> list[Tensor]:
+        outputs = []
+        for layer, is_output in zip(self.layers, self.is_output, strict=True):
+            features = layer(features)
+            if is_output:
+                outputs.append(features)
+        return outputs

@@ -8,9 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from platecount.training.learn.layers import Backbone
+
 CHECKPOINT_SECONDS = 60
 FEWEST_CHECKPOINTS = 3
 WARM_UP_STEPS = 60
+PRETRAINED_RATE = 0.25
+"""A backbone learns this much slower than the layers on it, so that it keeps what it knew."""
 
 
 class Muon(torch.optim.Optimizer):
@@ -19,7 +23,7 @@ class Muon(torch.optim.Optimizer):
     PyTorch's own takes only matrices and works in BF16, which many processors emulate slowly.
     """
 
-    def __init__(self, filters: Iterable[Tensor], lr: float) -> None:
+    def __init__(self, filters: Iterable[dict[str, Any]], lr: float) -> None:
         super().__init__(filters, {"lr": lr})
 
     @torch.no_grad()
@@ -50,6 +54,36 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def mixed_precision() -> torch.autocast:
+    """BF16 where the hardware has it. A processor that emulates it would take far longer."""
+    on_gpu = device().type == "cuda"
+    native = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+
+
+def prepare(network: nn.Module) -> nn.Module:
+    moved: nn.Module = network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return moved
+
+
+def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    backbones = [part for part in network.modules() if isinstance(part, Backbone)]
+    pretrained = {weight for backbone in backbones for weight in backbone.parameters()}
+
+    def groups(banks: bool) -> list[dict[str, Any]]:
+        weights = [
+            weight
+            for weight in network.parameters()
+            if weight.requires_grad and banks == (weight.ndim > 1 and len(weight) >= 16)
+        ]
+        return [
+            {"params": [each for each in weights if each not in pretrained], "share": 1.0},
+            {"params": [each for each in weights if each in pretrained], "share": PRETRAINED_RATE},
+        ]
+
+    return [Muon(groups(True), rate), torch.optim.AdamW(groups(False), rate, weight_decay=0, fused=True)]
+
+
 def fit(
     network: nn.Module,
     batch_loss: Callable[[], Tensor],
@@ -62,19 +96,17 @@ def fit(
     The network ends with a moving average of its weights.
     """
     torch.set_flush_denormal(True)
-    network.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    banks = [weight for weight in weights if weight.ndim > 1 and len(weight) >= 16]
-    rest = [weight for weight in weights if weight.ndim == 1 or len(weight) < 16]
-    optimisers = [Muon(banks, rate), torch.optim.AdamW(rest, rate, weight_decay=0, fused=True)]
+    optimisers = _optimisers(prepare(network).train(), rate)
     average = {name: value.clone() for name, value in network.state_dict().items()}
-    spent, step, recent = 0.0, 0, []
+    spent, worked, step, recent = 0.0, 0.0, 0, []
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device())
         network.load_state_dict(saved["weights"])
         average, spent, step = saved["average"], saved["seconds"], saved["step"]
+        worked = saved.get("core_seconds", spent)
     interval = min(CHECKPOINT_SECONDS, minutes * 60 / FEWEST_CHECKPOINTS)
     started = time.monotonic() - spent
+    started_working = time.process_time() - worked
     first_step = step
     next_save = spent + interval
     while spent < minutes * 60:
@@ -85,9 +117,10 @@ def fit(
         loss = batch_loss()
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(weights, 10)
+        nn.utils.clip_grad_norm_(network.parameters(), 10)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * schedule
+            for group in optimiser.param_groups:
+                group["lr"] = rate * schedule * group["share"]
             optimiser.step()
         for name, value in network.state_dict().items():
             if value.is_floating_point():
@@ -95,16 +128,18 @@ def fit(
         recent.append(loss.item())
         spent = time.monotonic() - started
         if spent >= min(next_save, minutes * 60):
-            state = {
+            state: dict[str, Any] = {
                 "weights": network.state_dict(),
                 "average": average,
                 "seconds": spent,
+                "core_seconds": time.process_time() - started_working,
                 "step": step,
             }
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             print(
-                f"{checkpoint.stem}: {spent / 60:.1f} min, step {step},",
+                f"{checkpoint.stem}: {spent / 60:.1f} min, {state['core_seconds'] / 60:.1f} core-min,",
+                f"step {step},",
                 f"loss {sum(recent) / len(recent):.4f}",
                 flush=True,
             )

@@ -50,3 +50,29 @@ def draw_clutter(canvas: Canvas, most: int) -> None:
     if dice.chance(0.3):
         crumbs = np.clip(canvas.noise(dice.scale(0.15, 0.6)) - 2.6, 0, 1)
         canvas.paint(crumbs * (1 - canvas.within(1.0)), dice.uniform(0, 1))
+
+
+def draw_texture(canvas: Canvas) -> None:
+    """Cloth, mesh, speckled stone or perforated steel, over the bench's own colour."""
+    dice = canvas.dice
+    x, y = canvas.grid * dice.scale(1, 12) + dice.uniform(0, 1.5) * canvas.noise(dice.scale(5, 30))
+    textures = (
+        lambda: np.cos(x) * np.cos(y) + 0.5 * canvas.noise(0.3),
+        lambda: 2 * ramp(np.maximum(np.cos(x), np.cos(y)) * 3 - 2) - 0.5,
+        lambda: np.sign(np.cos(x / 6)) + np.sign(np.cos(y / 6)),
+        lambda: np.tanh(canvas.noise(dice.scale(0.3, 3)) ** 3 / 4) * 2,
+        lambda: np.abs(canvas.noise(dice.scale(4, 25), dice.scale(1, 5))) * 2 - 1.5,
+    )
+    canvas.image += dice.scale(0.02, 0.16) * dice.sign() * textures[dice.integers(len(textures))]()
+    np.clip(canvas.image, 0.005, 1, out=canvas.image)
+
+
+def draw_lid(canvas: Canvas) -> None:
+    """The lid, lying beside its dish: a ring of plastic with no agar in it."""
+    dice = canvas.dice
+    centre = dice.direction() * canvas.radius * dice.uniform(1.7, 2.3)
+    reach = canvas.reach_of(*canvas.offsets((slice(None), slice(None)), centre)) / 1.03
+    canvas.paint((reach < 1) * dice.uniform(0.02, 0.15), 0.8)
+    for _ in range(dice.whole(2, 4)):
+        arc = np.exp(-np.square((reach - dice.uniform(0.9, 1)) / dice.scale(0.004, 0.015)))
+        canvas.paint(arc * np.clip(0.5 + 0.3 * canvas.noise(30), 0, 1), dice.uniform(0.1, 1))

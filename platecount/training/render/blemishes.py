@@ -6,17 +6,17 @@ from platecount.core.arrays import Array
 from platecount.training.render import lettering
 from platecount.training.render.canvas import Canvas
 from platecount.training.render.dish import Setting
-from platecount.training.render.primitives import blur, colour, ramp, rotation
+from platecount.training.render.primitives import colour, ramp, rotation
 
 
 def draw_blemishes(canvas: Canvas, setting: Setting) -> None:
     dice = canvas.dice
     if dice.chance(0.25):
-        _bubbles(canvas, setting, canvas.spots(dice.whole(1, 6)), dice.scale(0.25, 1.6))
+        draw_bubbles(canvas, setting, canvas.spots(dice.whole(1, 6)), dice.scale(0.25, 1.6))
     if dice.chance(0.04):
         wet = canvas.spots(dice.whole(40, 200), setting.floor)
         side = wet @ dice.direction()
-        _bubbles(
+        draw_bubbles(
             canvas, setting, wet[side >= side.mean() if len(wet) else []], dice.scale(0.15, 0.8)
         )
     if dice.chance(0.4 if setting.light == "ring-lit" else 0.12):
@@ -47,7 +47,7 @@ def _contrasting(canvas: Canvas, setting: Setting) -> Array:
     return np.asarray(np.minimum(setting.agar + dice.uniform(0.3, 0.9), 1) * dice.tint(0.05))
 
 
-def _bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: float) -> None:
+def draw_bubbles(canvas: Canvas, setting: Setting, spots: Array, typical_radius: float) -> None:
     """A bubble or a droplet is a lens: a hard ring with the agar, or a lamp, seen through it."""
     dice, shade = canvas.dice, _contrasting(canvas, setting)
     width, strength = dice.uniform(0.08, 0.3), dice.uniform(0.25, 1)
@@ -84,10 +84,9 @@ def _mist(canvas: Canvas, setting: Setting) -> None:
     drops = ramp((field - dice.uniform(0.6, 1.6) - (1 - wetness)) * dice.scale(0.8, 3))
     shade = _contrasting(canvas, setting)
     canvas.paint(drops * wetness * canvas.within(1.0) * dice.scale(0.1, 0.6), shade)
-    if dice.chance(0.5):
-        canvas.image *= 1 - 0.15 * np.roll(
-            drops * wetness, max(round(size * canvas.scale / 2), 1), 0
-        )
+    # Each drop is a lens, light on one side and dark on the other, as pinpoint colonies are not.
+    far_side = np.roll(drops * wetness, max(round(size * canvas.scale / 2), 1), 0)
+    canvas.image *= 1 + far_side * (0.2 if dice.chance(0.9) == (shade.mean() < setting.brightness) else -0.2)
 
 
 def _dimple(canvas: Canvas, setting: Setting) -> None:
@@ -203,21 +202,3 @@ def _smudges(canvas: Canvas) -> None:
         ) / radius**2
         canvas.image[:, *window] *= 1 + dice.sign() * dice.scale(0.015, 0.07) * np.exp(-spread)
         canvas.note("debris", spot, radius)
-
-
-def draw_reflections(canvas: Canvas, setting: Setting) -> None:
-    """Windows, lamps and the camera, mirrored in the agar or the lid. Bright ones are glare."""
-    dice = canvas.dice
-    for spot in canvas.spots(dice.whole(1, 2), setting.floor):
-        pane = np.pad(np.full((24, dice.whole(24, 120)), 255, np.uint8), 24)
-        if dice.chance(0.3):
-            pane[:, :: dice.whole(10, 30)] = 0
-        pane = blur(pane, dice.scale(0.4, 6))
-        cover = canvas.stamp(pane, spot, dice.scale(8, 100), dice.angle()) * canvas.within(1.0)
-        if dice.chance(0.3):
-            canvas.image *= 1 - cover * dice.uniform(0.05, 0.4)
-            continue
-        strength = dice.uniform(0.85, 1) if dice.chance(0.15) else dice.scale(0.03, 0.35)
-        canvas.paint(cover * strength, 1.05)
-        if strength > 0.8:
-            canvas.glare = np.maximum(canvas.glare, ramp((cover * strength - 0.75) * 8))

@@ -35,6 +35,10 @@ class Canvas:
         self.growth: Array = np.zeros(self.shape, np.float32)
         self.confluent: Array = np.zeros(self.shape, np.float32)
         self.glare: Array = np.zeros(self.shape, np.float32)
+        self.dense: Array = np.zeros(self.shape, np.float32)
+        self.undecided: Array = np.zeros(self.shape, np.float32)
+        self.inoculated: Array | None = None
+        """Where growth may start, if not all over the agar."""
         self.artefacts: list[tuple[str, Array]] = []
 
     @cached_property
@@ -69,6 +73,11 @@ class Canvas:
         pixels = self.dice.uniform(-0.03, 1.03, (number * 12 + 12, 2)) * self.shape[::-1]
         points = (pixels - self.view.origin) @ self.inverse.T
         return np.asarray(points[self.reach_of(*points.T) < reach][:number])
+
+    def at(self, values: Array, points: Array) -> Array:
+        """A map's values at points in millimetres, or at the nearest pixels in view."""
+        columns, rows = self.to_pixels(points).astype(int).clip(0, np.array(self.shape[::-1]) - 1).T
+        return np.asarray(values[rows, columns])
 
     def window(self, centre: Array, radius: float) -> Window | None:
         """The pixels around a point, or None when they are all out of view."""

@@ -10,7 +10,7 @@ import numpy as np
 from platecount.core.arrays import Array
 from platecount.training.render.canvas import Canvas
 from platecount.training.render.dish import Setting
-from platecount.training.render.primitives import blur, ramp, rotation
+from platecount.training.render.primitives import blur, ramp, rotation, wide_blur
 from platecount.training.render.species import PROFILE_STEPS, Species
 
 OUTLINE_POINTS = 64
@@ -59,6 +59,24 @@ class Growth:
             self.radius[window] += weight * radius
         return canvas.to_pixels(centre + CIRCLE * edge[:, None])
 
+    def add_pinpoints(self, centres: Array, radius: float) -> Array:
+        """Thousands of round colonies at once, in three sizes. Returns their outlines in pixels."""
+        canvas = self.canvas
+        pixels = np.floor(canvas.to_pixels(centres))
+        pixels = pixels[((pixels >= 0) & (pixels < canvas.shape[::-1])).all(axis=1)]
+        outlines = []
+        for group, size in zip(np.array_split(pixels, 3), (-1, 0, 1), strict=True):
+            grown = radius * float(np.exp(size * self.species.spread))
+            bare = np.ones(canvas.shape, np.uint8)
+            bare[group[:, 1].astype(int), group[:, 0].astype(int)] = 0
+            distance = cv2.distanceTransform(bare, cv2.DIST_L2, 5) / (grown * canvas.scale)
+            weight = np.exp(-self.species.fusion * np.minimum(distance, 2.5))
+            self.field += weight
+            self.density += weight * (1 + 0.1 * size)
+            self.radius += weight * grown
+            outlines.append(group[:, None] + 0.5 + CIRCLE * grown * canvas.scale)
+        return np.concatenate(outlines)
+
     def add_film(self, cover: Array) -> None:
         """Confluent growth, which has an edge like a colony's but no centre."""
         canvas, radius = self.canvas, min(self.species.diameter / 2, 1.0)
@@ -82,6 +100,10 @@ class Growth:
         if species.halo:
             halo = ramp((dice.uniform(1.3, 1.7) - distance) / dice.uniform(0.1, 0.6)) * ground
             canvas.image *= 1 + species.halo * dice.tint(0.3) * halo
+        if species.diffusion:
+            spread = wide_blur(cover, min(species.diameter, 3) * canvas.scale * dice.uniform(0.2, 0.8))
+            stain = np.minimum(spread * dice.uniform(2, 5), 1) * species.diffusion * ground
+            canvas.image *= 1 + stain * (np.minimum(species.shade / self.setting.agar, 1) - 1)
         light = dice.direction()
         if species.relief:
             shift = light * min(species.diameter * canvas.scale * dice.uniform(0.04, 0.2), 6)

@@ -4,16 +4,17 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render.canvas import Canvas
-from platecount.training.render.primitives import blur, rotation
+from platecount.training.render.primitives import blur, ramp, rotation
 from platecount.training.render.species import Species
 
-KINDS = ("streaks", "lawn", "spreader")
+KINDS = ("streaks", "lawn", "spreader", "even lawn")
 
 
 def film(canvas: Canvas, kind: str, species: Species, floor: float) -> Array:
     """The share of each pixel that the film covers."""
-    shape = {"streaks": _streaks, "lawn": _lawn, "spreader": _spreader}[kind]
-    return np.asarray(shape(canvas, species) * canvas.within(floor))
+    shape = dict(zip(KINDS, (_streaks, _lawn, _spreader, _even_lawn), strict=True))[kind]
+    ground = canvas.within(floor) if canvas.inoculated is None else canvas.inoculated
+    return np.asarray(shape(canvas, species) * ground)
 
 
 def _streaks(canvas: Canvas, species: Species) -> Array:
@@ -52,3 +53,12 @@ def _spreader(canvas: Canvas, species: Species) -> Array:
     return np.clip(
         1.5 - distance / (canvas.radius * dice.uniform(0.45, 1.1)) + lobes + branches, 0, 1
     )
+
+
+def _even_lawn(canvas: Canvas, species: Species) -> Array:
+    """Nothing shows it but its margin, which stops short of the wall, and a few tears."""
+    dice = canvas.dice
+    edge = dice.uniform(0.78, 0.93) + dice.scale(0.005, 0.04) * canvas.noise(dice.scale(3, 20))
+    edge += dice.uniform(0, 0.012) * canvas.noise(np.clip(species.diameter, 0.4, 2))
+    tears = canvas.noise(dice.scale(0.8, 4), dice.scale(1, 8)) > dice.uniform(2.2, 4)
+    return np.asarray(ramp((edge - canvas.reach) * 40) * ~tears)

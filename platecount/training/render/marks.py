@@ -138,3 +138,14 @@ def _tape(canvas: Canvas, setting: Setting, spot: Array) -> None:
     canvas.paint(cover * pockets * dice.uniform(0, 0.07), 0.8)
     outline = cv2.morphologyEx(cover * (1 - pockets), cv2.MORPH_GRADIENT, np.ones((2, 2), "B"))
     _emboss(canvas, setting, outline)
+
+
+def draw_counting_grid(canvas: Canvas, setting: Setting) -> None:
+    """The ruled glass of a colony counter, seen through the agar."""
+    dice = canvas.dice
+    lines = grid_lines(canvas, 10, dice.uniform(0.15, 0.5))
+    if dice.chance(0.5):
+        finer = grid_lines(canvas, 10 / 3, dice.uniform(0.1, 0.25))
+        lines = np.maximum(lines, finer * (canvas.noise(15) > 0))
+    lines = blur(lines, dice.scale(0.02, 0.25) * canvas.scale) * dice.uniform(0.15, 0.8)
+    canvas.paint(lines, setting.agar * 0.2 if setting.brightness > 0.4 else 0.85)

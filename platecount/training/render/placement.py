@@ -5,11 +5,14 @@ import numpy as np
 
 from platecount.core.arrays import Array
 from platecount.training.render.canvas import Canvas
+from platecount.training.render.primitives import ramp
 from platecount.training.render.species import Species
 
 CLOSEST = 0.3
 """Centres nearer than this share of their summed radii would read as one colony to anyone."""
 FEW = 15
+DENSE = 0.4
+"""Colonies a square millimetre: 2,300 on a whole plate."""
 SMALLEST_RUNT_MM = 0.35
 """A lone speck under this is dust, for all that anyone can tell."""
 
@@ -31,6 +34,7 @@ def place(
     spots = canvas.spots(number * 4, floor - 0.3 * species.diameter / canvas.radius)
     if not apart and number < FEW and dice.chance(0.6):
         spots = _busiest_first(canvas, canvas.spots(number * 12, floor))
+    spots = _inoculated(canvas, spots)
     radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
     runts = dice.random(len(spots)) < (0 if apart else dice.choice([0, 0.04, 0.15]))
     radii[runts] = np.maximum(
@@ -68,5 +72,24 @@ def _busiest_first(canvas: Canvas, spots: Array) -> Array:
     """A lone colony is easiest to miss on lettering, a grid line or a glint, so it is put there."""
     green = canvas.image[1]
     detail = cv2.blur(np.abs(green - cv2.blur(green, (15, 15))), (15, 15))
-    columns, rows = canvas.to_pixels(spots).astype(int).clip(0, np.array(green.shape[::-1]) - 1).T
-    return np.asarray(spots[np.argsort(-detail[rows, columns] * canvas.dice.random(len(spots)))])
+    busyness = canvas.at(detail, spots) * canvas.dice.random(len(spots))
+    return np.asarray(spots[np.argsort(-busyness)])
+
+
+def _inoculated(canvas: Canvas, spots: Array) -> Array:
+    return spots if canvas.inoculated is None else spots[canvas.at(canvas.inoculated, spots) > 0.5]
+
+
+def sow(canvas: Canvas, density: float, floor: float) -> Array:
+    """Centres at up to `density` a square millimetre, thinner where the spreader left less.
+
+    Notes where they are too dense for anyone to count.
+    """
+    dice = canvas.dice
+    evenness = dice.uniform(0.5, 2) + canvas.noise(dice.scale(10, 60), dice.scale(1, 4)) * dice.random()
+    margin = ramp((floor - dice.uniform(0, 0.15) - canvas.reach) * dice.scale(8, 80))
+    share = np.clip(evenness, 0.02, 1) * margin * (1 if canvas.inoculated is None else canvas.inoculated)
+    number = round(density * share.size / canvas.scale**2)
+    points = (dice.random((number, 2)) * canvas.shape[::-1] - canvas.view.origin) @ canvas.inverse.T
+    canvas.dense = np.maximum(canvas.dense, ramp(np.log(share * density / DENSE + 1e-6) * 2))
+    return np.asarray(points[dice.random(number) < canvas.at(share, points)])

@@ -2,20 +2,31 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from platecount.core.arrays import Array
-from platecount.training.render import bench, blemishes, dish, films, marks
+from platecount.training.render import bench, blemishes, dish, films, marks, media
 from platecount.training.render.camera import photograph
 from platecount.training.render.canvas import Canvas
 from platecount.training.render.colonies import OUTLINE_POINTS, Growth, draw_wall_images
 from platecount.training.render.dish import Setting
-from platecount.training.render.placement import place
+from platecount.training.render.looks import with_look
+from platecount.training.render.moulds import draw_moulds
+from platecount.training.render.placement import place, sow
+from platecount.training.render.primitives import ramp, wide_blur
+from platecount.training.render.reflections import draw_reflections
 from platecount.training.render.species import Species, draw_species, plainest
 
 BOX_SCALE, BOX_MARGIN = 1.1, 0.75
 """People draw boxes with a little agar around the colony, so the labels do too."""
 FAINTEST_LEVELS = 5
+MOULD = "mould"
+REAL = -1
+"""The species of a colony from a photo, whose outline is only a circle."""
+MAPS = ("dish", "growth", "confluent", "glare", "dense", "undecided")
+MERGED = 0.8
+"""Where separate colonies cover this much of the agar, they are confluent."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Culture:
     """1 allows the faintest growth that a person could see."""
     plain: bool = False
     """Smooth, round colonies of one size, clear of each other and of the wall."""
+    look: str | None = None
+    """`MOULD`, or one of `looks.LOOKS`."""
+    density: float = 0
+    """More colonies a square millimetre, sown with no regard to each other."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,7 @@ class Scene:
     artefact_boxes: Array
     artefact_kinds: list[str]
     maps: Array
-    """Dish, growth, confluent growth and glare, each from 0 to 1."""
+    """`MAPS`, each from 0 to 1."""
 
     @property
     def boxes(self) -> Array:
@@ -56,15 +71,29 @@ def boxes_around(outlines: Array) -> Array:
     return np.hstack([(low + high) / 2 - half, (low + high) / 2 + half]).astype(np.float32)
 
 
-def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scene:
+def compose(canvas: Canvas, cultures: list[Culture], awkward: bool = True) -> Scene:
+    """An `awkward` plate may have glare, filters, a textured bench and its lid beside it."""
     dice, setting = canvas.dice, _set_the_bench(canvas)
+    textured = awkward and setting.light != "backlit" and dice.chance(0.2)
+    if textured:
+        bench.draw_texture(canvas)
     if canvas.reach.max() > 1:
         bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
+        if awkward and dice.chance(0.08):
+            bench.draw_lid(canvas)
+    beneath = canvas.image.copy()
     dish.draw_agar(canvas, setting)
+    if textured and dice.chance(0.5):
+        seen = beneath - beneath.mean(axis=(1, 2), keepdims=True)
+        canvas.image += seen * canvas.within(setting.floor) * dice.uniform(0.1, 0.5)
+    if awkward and dice.chance(0.06):
+        marks.draw_counting_grid(canvas, setting)
     if dice.chance(0.6):
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
-    ground = dish.draw_membrane(canvas, setting) if dice.chance(0.08) else setting
+    ground = setting
+    if dice.chance(0.1 if awkward else 0.08):
+        ground = media.draw_filters(canvas, setting) if awkward else dish.draw_membrane(canvas, setting)
     walled = canvas.reach.max() > setting.floor - 0.05
     # Seen through the base, the wall's arcs and glints lie behind the growth.
     if wall_behind := walled and dice.chance(0.35):
@@ -86,9 +115,29 @@ def compose(canvas: Canvas, cultures: list[Culture], glare: bool = True) -> Scen
             edge = dice.uniform(setting.floor, 1.0)
             canvas.paint(1 - canvas.within(edge), 0.0 if dice.chance(0.8) else 1.0)
     blemishes.draw_blemishes(canvas, ground)
-    if glare and setting.light != "backlit" and dice.chance(0.3):
-        blemishes.draw_reflections(canvas, setting)
+    if awkward and dice.chance({"room": 1.0, "dark-field": 0.6}.get(setting.light, 0.25)):
+        draw_reflections(canvas, setting)
     return finish(canvas, outlines, kinds, species, canvas.within(edge))
+
+
+def compose_film(canvas: Canvas, cultures: list[Culture]) -> Scene:
+    """A Petrifilm or a Compact Dry plate. Its growth area stands for the dish."""
+    dice, walled = canvas.dice, canvas.dice.chance(0.4)
+    bench.draw_bench(canvas, None)
+    media.draw_card(canvas)
+    ground = media.draw_film(canvas, walled)
+    dyed = [replace(each, look="dyed") if each.look != MOULD else each for each in cultures]
+    outlines, kinds, species = grow(canvas, ground, dyed, np.zeros((0, 3)))
+    if walled:
+        dish.draw_wall(canvas, ground)
+    elif dice.chance(0.5):
+        # Coliforms make gas, which collects beside them under the top film.
+        gassy = (outlines[: dice.whole(1, 12), 0] - canvas.view.origin) @ canvas.inverse.T
+        blemishes.draw_bubbles(canvas, ground, gassy + dice.normal(0, 1.2, gassy.shape), 0.8)
+    if dice.chance(0.4):
+        blemishes.draw_blemishes(canvas, ground)
+        draw_reflections(canvas, ground)
+    return finish(canvas, outlines, kinds, species, canvas.within(1.0))
 
 
 def compose_plain(canvas: Canvas, cultures: list[Culture]) -> Scene:
@@ -126,22 +175,29 @@ def grow(
     for culture in sorted(cultures, key=lambda culture: -culture.diameter):
         species = draw_species(dice, ground, culture.diameter, culture.boldness)
         species = plainest(species) if culture.plain else species
+        if culture.look == MOULD:
+            species = replace(species, spread=dice.uniform(0.2, 0.6))
+        elif culture.look:
+            species = with_look(species, culture.look, ground, dice)
         growth = Growth(canvas, ground, species)
         if culture.film:
             growth.add_film(films.film(canvas, culture.film, species, ground.floor))
-        placed = place(
-            canvas,
-            species,
-            culture.colonies,
-            ground.floor,
-            taken,
-            None if culture.plain else culture.clustering,
-        )
-        outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
-        kinds += [len(drawn)] * len(placed)
-        growth.shade()
-        if not culture.plain and dice.chance(0.35):
-            draw_wall_images(canvas, ground, species, placed)
+        clustering = None if culture.plain else culture.clustering
+        placed = place(canvas, species, culture.colonies, ground.floor, taken, clustering)
+        if culture.look == MOULD:
+            outlines += draw_moulds(canvas, ground, placed)
+        else:
+            outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
+            if culture.density:
+                centres = sow(canvas, culture.density, ground.floor)
+                outlines += list(growth.add_pinpoints(centres, species.diameter / 2))
+            growth.shade()
+            if not culture.plain and dice.chance(0.35):
+                draw_wall_images(canvas, ground, species, placed)
+        if culture.density:
+            covered = wide_blur(canvas.growth, 2 * max(species.diameter, 1) * canvas.scale)
+            canvas.confluent = np.maximum(canvas.confluent, ramp((covered - MERGED) * 10))
+        kinds += [len(drawn)] * (len(outlines) - len(kinds))
         taken = np.vstack([taken, placed])
         drawn.append(species)
     return (
@@ -158,20 +214,32 @@ def finish(
     centres = outlines.mean(axis=1)
     in_view = ((centres >= 0) & (centres < canvas.shape[::-1])).all(axis=1)
     columns, rows = centres[in_view].astype(int).T
-    visible = np.flatnonzero(in_view)[(canvas.confluent + canvas.glare)[rows, columns] < 0.5]
+    hidden = np.maximum(canvas.confluent, canvas.glare)[rows, columns] > 0.5
+    visible = np.flatnonzero(in_view)[~hidden]
     smallest = min((one.diameter * canvas.scale for one in species), default=20)
+    if (real := outlines[kinds == REAL]).size:
+        smallest = min(smallest, float(np.median(np.ptp(real, axis=1))))
     faintest = min((one.contrast for one in species), default=1)
     photo = photograph(canvas, smallest, faintest)
     visible = visible[_edge_contrast(photo, outlines[visible]) >= FAINTEST_LEVELS]
-    clear = 1 - canvas.glare
+    # What was drawn but has no label is no sure negative either.
+    for outline in np.delete(outlines, visible, axis=0):
+        middle = outline.mean(axis=0)
+        if canvas.confluent[tuple(middle[::-1].astype(int).clip(0, np.array(canvas.shape) - 1))] < 0.9:
+            cv2.fillPoly(canvas.undecided, [outline.astype(np.int32)], 1.0)
     return Scene(
         photo=photo,
         outlines=outlines[visible],
         species=kinds[visible],
         artefact_boxes=np.array([box for _, box in canvas.artefacts], np.float32).reshape(-1, 4),
         artefact_kinds=[kind for kind, _ in canvas.artefacts],
-        maps=np.stack([dish_map, canvas.growth * clear, canvas.confluent * clear, canvas.glare]),
+        maps=maps(canvas, dish_map),
     )
+
+
+def maps(canvas: Canvas, dish_map: Array) -> Array:
+    growth, confluent, dense = np.array([canvas.growth, canvas.confluent, canvas.dense]) * (1 - canvas.glare)
+    return np.stack([dish_map, growth, confluent, canvas.glare, dense, canvas.undecided])
 
 
 def _edge_contrast(photo: Array, outlines: Array) -> Array:

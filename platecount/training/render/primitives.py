@@ -23,3 +23,9 @@ def blur(values: Array, sigma: float) -> Array:
 def ramp(values: Array) -> Array:
     """A soft step from 0 to 1, one unit wide and centred on zero."""
     return np.clip(values + 0.5, 0, 1)
+
+
+def wide_blur(values: Array, sigma: float) -> Array:
+    """Nearly a Gaussian's, at a cost that does not grow with the width."""
+    width = max(round(2.45 * sigma), 1) | 1
+    return cv2.blur(cv2.blur(values, (width, width)), (width, width))

@@ -9,10 +9,15 @@ from platecount.training.render import bench, films
 from platecount.training.render.canvas import Canvas, View
 from platecount.training.render.colonies import OUTLINE_POINTS
 from platecount.training.render.dice import Dice
-from platecount.training.render.plate import Culture, Scene, compose, compose_plain, finish
+from platecount.training.render.plate import MOULD, Culture, Scene, compose, compose_film, compose_plain, finish
 from platecount.training.render.primitives import rotation
 
 RADIUS = 45.0
+FILM_SHARE = 0.06
+LOOK_SHARES = {
+    None: 0.42, "creamy": 0.16, "faint": 0.1, "glossy dark": 0.09, "dyed": 0.09,
+    "dark-centred": 0.04, MOULD: 0.1,
+}  # fmt: skip
 PLATE, WINDOW, OVERVIEW = range(3)
 
 
@@ -32,7 +37,7 @@ def render_plate(
     widest = min(6.0, 28 / np.sqrt(max(number, 1)))
     diameter = diameter or widest * min(1, 1.2 / widest) ** any_size
     scale = min(size) / (2 * RADIUS) * dice.uniform(0.86, 0.95)
-    view = _view(dice, size, scale, dice.normal(0, 0.7, 2), tilt=0.02)
+    view = camera_view(dice, size, scale, dice.normal(0, 0.7, 2), tilt=0.02)
     second = number // 4 if dice.chance(0.3) else 0
     cultures = [
         Culture(diameter, number - second, film, boldness=2.5),
@@ -40,7 +45,7 @@ def render_plate(
     ]
     wanted = [culture for culture in cultures if culture.colonies or culture.film]
     canvas = Canvas(view, RADIUS, False, dice)
-    return compose_plain(canvas, wanted) if plain else compose(canvas, wanted, glare=False)
+    return compose_plain(canvas, wanted) if plain else compose(canvas, wanted, awkward=False)
 
 
 def render_window(seed: int, side: int) -> Scene:
@@ -52,12 +57,11 @@ def render_window(seed: int, side: int) -> Scene:
     offset = dice.uniform(RADIUS - 1.3 * half, RADIUS - 0.2 * half)
     if dice.chance(0.45) or band == 0:
         offset = dice.uniform(0, max(RADIUS - half, 8))
-    view = _view(dice, (side, side), scale, dice.direction() * offset, tilt=0.3)
+    view = camera_view(dice, (side, side), scale, dice.direction() * offset, tilt=0.3)
     canvas = Canvas(view, RADIUS, dice.chance(0.03), dice)
     smallest, largest = max(0.2, 3.5 / scale), 150 / scale
-    return compose(
-        canvas, random_cultures(canvas, smallest, largest, most=130, filmed=0.04, bare=0.14)
-    )
+    cultures = random_cultures(canvas, smallest, largest, most=130, overgrown=0.12, bare=0.14)
+    return (compose_film if dice.chance(FILM_SHARE) else compose)(canvas, cultures)
 
 
 def render_overview(seed: int, side: int) -> Scene:
@@ -66,44 +70,67 @@ def render_overview(seed: int, side: int) -> Scene:
     span = dice.choice(3, p=[0.55, 0.37, 0.08])
     fill = dice.uniform(*[(0.85, 1.08), (0.3, 0.9), (1.1, 2.4)][span])
     slack = abs(1 / fill - 1) * RADIUS * 0.8 + 2
-    view = _view(
+    view = camera_view(
         dice, (side, side), side * fill / (2 * RADIUS), dice.uniform(-slack, slack, 2), 0.4
     )
-    square = dice.chance(0.06)
+    square = dice.chance(0.1)
     if square:
-        turn = rotation(dice.normal(0, 0.1)) * side * fill / (2 * RADIUS)
+        turn = rotation(dice.normal(0, 0.1 if dice.chance(0.7) else 0.6)) * side * fill / (2 * RADIUS)
         view = replace(view, matrix=turn @ np.diag([1, dice.uniform(0.67, 1)]))
     canvas = Canvas(view, RADIUS, square, dice)
     if dice.chance(0.07):
         bench.draw_bench(canvas, None)
+        if dice.chance(0.4):
+            bench.draw_texture(canvas)
         bench.draw_clutter(canvas, 12)
         nothing = np.zeros((0, OUTLINE_POINTS, 2))
         return finish(canvas, nothing, np.zeros(0, int), [], np.zeros(canvas.shape, np.float32))
-    return compose(canvas, random_cultures(canvas, 0.6, 40, most=500, filmed=0.3, bare=0.2))
+    cultures = random_cultures(canvas, 0.6, 40, most=300, overgrown=0.36, bare=0.2)
+    return (compose_film if not square and dice.chance(2 * FILM_SHARE) else compose)(canvas, cultures)
 
 
-def _view(dice: Dice, size: tuple[int, int], scale: float, centre: Array, tilt: float) -> View:
+def camera_view(dice: Dice, size: tuple[int, int], scale: float, centre: Array, tilt: float) -> View:
     squash = 1 - (tilt * dice.random() if dice.chance(0.25) else 0.02 * dice.random())
     matrix = rotation(dice.angle()) @ np.diag([scale, scale * squash]) @ rotation(dice.angle())
     return View(*size, matrix, np.array(size) / 2 - matrix @ centre)
 
 
 def random_cultures(
-    canvas: Canvas, smallest: float, largest: float, most: int, filmed: float, bare: float
+    canvas: Canvas, smallest: float, largest: float, most: int, overgrown: float, bare: float
 ) -> list[Culture]:
+    """`overgrown` and `bare` are the shares of such plates."""
     dice = canvas.dice
     if dice.chance(bare):
         return []
     area = float((canvas.reach < 0.93).sum()) / canvas.scale**2
-    film = str(dice.choice(films.KINDS, p=[0.45, 0.35, 0.2])) if dice.chance(filmed) else None
     clustering = float(dice.choice([0.02, 0.1, 0.25, 0.5], p=[0.3, 0.3, 0.3, 0.1]))
-    cultures: list[Culture] = []
-    for _ in range(dice.choice([1, 2, 3], p=[0.62, 0.3, 0.08])):
+    cultures = [overgrowth(dice)] if dice.chance(overgrown) else []
+    for _ in range(dice.choice([1, 2, 3], p=[0.62, 0.3, 0.08]) - len(cultures)):
+        look = _look(dice)
         diameter = dice.scale(smallest, largest)
-        if film or dice.chance(0.5):
-            diameter = max(dice.scale(0.8, 3 if film else 8), smallest)
+        if look == MOULD:
+            diameter = dice.scale(min(max(smallest, 2.5), largest / 2), largest)
+        elif dice.chance(0.55):
+            diameter = max(dice.scale(0.7, 6), smallest)
         coverage = dice.scale(0.03 if diameter > 3 else 0.004, 0.55) / (1 + len(cultures))
         number = min(max(round(coverage * area / (0.785 * diameter**2)), dice.whole(1, 3)), most)
         number = dice.whole(1, 4) if dice.chance(0.15) else number
-        cultures.append(Culture(diameter, number, None if cultures else film, clustering))
+        cultures.append(Culture(diameter, number, clustering=clustering, look=look))
     return cultures
+
+
+def overgrowth(dice: Dice, kind: str | None = None) -> Culture:
+    """Growth that cannot be counted: "dense", which is 1,000 to 40,000 colonies, or a film."""
+    kind = kind or str(dice.choice(["dense", *films.KINDS], p=[0.42, 0.2, 0.13, 0.13, 0.12]))
+    look = _look(dice)
+    look = None if look == MOULD else look
+    if kind == "dense":
+        density = dice.scale(0.2, 7)
+        diameter = max(np.sqrt(dice.scale(0.04, 2.5) / density), 0.2)
+        return Culture(float(diameter), 0, look=look, density=density)
+    stragglers = round(dice.scale(1, 60))
+    return Culture(dice.scale(0.6, 3), stragglers, kind, dice.uniform(0, 0.4), look=look)
+
+
+def _look(dice: Dice) -> str | None:
+    return list(LOOK_SHARES)[dice.choice(len(LOOK_SHARES), p=list(LOOK_SHARES.values()))]

@@ -44,6 +44,8 @@ class Species:
     gloss: float
     halo: float
     contrast: float
+    diffusion: float = 0
+    """How strongly its colour stains the agar around."""
 
 
 def draw_species(dice: Dice, setting: Setting, diameter: float, boldness: float) -> Species:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from platecount.core import boxes
-from platecount.core.bundle import Bundle, SearchSettings
+from platecount.core.bundle import TEACHER, Bundle, SearchSettings
 from platecount.core.dish import Dish
 from platecount.core.inference import Runtime
 from platecount.core.measurements import (
@@ -20,10 +20,12 @@ from platecount.core.measurements import (
 from platecount.core.photos import Photo, decode
 from platecount.core.store import ObjectStore
 from platecount_detector.barcodes import read_barcodes
+from platecount_detector.decoders import network, split_regions
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
-from platecount_detector.search import has_pinpoints, search, yolo
-from platecount_detector.survey import survey
+from platecount_detector.search import has_pinpoints, search
+from platecount_detector.second_opinion import in_doubt, join_opinions
+from platecount_detector.survey import region_maps, survey
 
 DISH_MARGIN = 0.02
 SOFTEST = 1.35
@@ -62,14 +64,22 @@ def detect(
     overview = survey(photo, runtime, settings, drawn)
     dish = overview.dish
 
-    def search_at(step: float) -> tuple[Frame, Candidates]:
-        frame = dish_frame(photo, content, dish, step)
-        return frame, search(frame, yolo(runtime, settings.candidate_score), settings)
+    def look(name: str, frame: Frame) -> tuple[Candidates, Candidates | None]:
+        return split_regions(search(frame, network(name, runtime, settings), settings), settings)
 
     step = working_step(dish, settings)
-    frame, candidates = search_at(step)
-    if has_pinpoints(candidates[dish.reach(boxes.centres(candidates.box)) < 1], step, settings):
-        frame, candidates = search_at(step / settings.pinpoint_zoom)
+    frame = dish_frame(photo, content, dish, step)
+    candidates, cells = look("detector", frame)
+    regions = region_maps(cells, overview)
+    on_dish = candidates[dish.reach(boxes.centres(candidates.box)) < 1]
+    if has_pinpoints(on_dish, step, settings):
+        frame = dish_frame(photo, content, dish, step / settings.pinpoint_zoom)
+        candidates, _ = look("detector", frame)
+    elif (opinion := settings.second_opinion) and in_doubt(on_dish, opinion):
+        second, cells = look(TEACHER, frame)
+        candidates = join_opinions(candidates, second, opinion.weight)
+        candidates = candidates[candidates.score >= settings.candidate_score]
+        regions = region_maps(cells, overview)
     size = np.array([photo.width, photo.height] * 2, np.float32)
     candidates = Candidates(candidates.box.clip(0, size), candidates.class_scores)
     candidates = candidates[boxes.sizes(candidates.box).min(axis=1) > 0]
@@ -83,6 +93,7 @@ def detect(
         precision=runtime.precision,
         searched=dish.bounds(DISH_MARGIN).clip(0, size),
         barcodes=read_barcodes(content, photo, dish) if with_barcodes else (),
+        regions=regions,
     )
     classified = candidates.box if len(candidates) <= MAX_CANDIDATES else candidates.box[:0]
     return detection, cut_patches(frame, classified)

@@ -1,14 +1,9 @@
 """Searches a frame for candidates at every scale that a colony can have."""
 
-from functools import partial
-
-import cv2
 import numpy as np
 
 from platecount.core import boxes
-from platecount.core.arrays import Array
 from platecount.core.bundle import SearchSettings
-from platecount.core.inference import Runtime
 from platecount.core.measurements import Candidates
 from platecount_detector.scaling import Frame
 from platecount_detector.tiling import Model, detect_tiled, suppress, widest_whole
@@ -16,31 +11,6 @@ from platecount_detector.tiling import Model, detect_tiled, suppress, widest_who
 HANDOVER = 0.7
 """Two scales measure one object differently, so both report those between this share of the
 finer one's limit and the limit."""
-SIZE_STEP = 320
-
-
-def padded_side(side: int) -> int:
-    """Tiles are padded to a few squares: runtimes compile for each shape, and batch equal ones."""
-    return -(-side // SIZE_STEP) * SIZE_STEP
-
-
-def yolo(runtime: Runtime, least_score: float) -> Model:
-    return partial(_run_yolo, runtime, least_score)
-
-
-def _run_yolo(runtime: Runtime, least_score: float, tiles: Array) -> list[Candidates]:
-    height, width = tiles.shape[1:3]
-    side = padded_side(max(height, width))
-    if (height, width) != (side, side):
-        margins = 0, side - height, 0, side - width
-        tiles = np.stack([cv2.copyMakeBorder(one, *margins, cv2.BORDER_REPLICATE) for one in tiles])
-    found = []
-    for head in runtime.run("detector", tiles)["head"]:
-        rows = head[:, head[4:].max(axis=0) >= least_score].T
-        rows = rows[(rows[:, 2:4] > 1).all(axis=1) & (rows[:, :2] < (width, height)).all(axis=1)]
-        centre, half = rows[:, :2], rows[:, 2:4] / 2
-        found.append(Candidates(np.hstack([centre - half, centre + half]), rows[:, 4:]))
-    return found
 
 
 def search(frame: Frame, model: Model, settings: SearchSettings) -> Candidates:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from platecount.core import boxes
 from platecount.core.arrays import Array
 from platecount.core.bundle import SearchSettings
 from platecount.core.dish import Dish
 from platecount.core.inference import Runtime
-from platecount.core.measurements import Survey
+from platecount.core.measurements import Candidates, Survey
 from platecount.core.photos import Photo
 from platecount_detector.dish import Fit, fit_dish
 from platecount_detector.quality import burnt_out, measure_quality
@@ -49,3 +50,14 @@ def survey(
         edge_blur=edge_blur,
         brightness=brightness,
     )
+
+
+def region_maps(cells: Candidates | None, overview: Survey) -> Array | None:
+    """The detector's cells of each kind of region, drawn on the survey's grid."""
+    if cells is None:
+        return None
+    side = len(overview.growth)
+    columns, rows = overview.to_cells(boxes.centres(cells.box)).astype(int).clip(0, side - 1).T
+    maps = np.zeros((side, side, cells.class_scores.shape[1]), np.uint8)
+    np.maximum.at(maps, (rows, columns), np.round(cells.class_scores * 255).astype(np.uint8))
+    return np.ascontiguousarray(np.moveaxis(maps, -1, 0))

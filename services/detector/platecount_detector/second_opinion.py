@@ -1,0 +1,30 @@
+"""Decides when the teacher must look at a plate too, and joins its answer to the detector's."""
+
+import numpy as np
+
+from platecount.core import boxes
+from platecount.core.bundle import SecondOpinion
+from platecount.core.measurements import Candidates
+
+SAME_OBJECT_IOU = 0.4
+
+
+def in_doubt(on_dish: Candidates, settings: SecondOpinion) -> bool:
+    """Whether enough candidates could go either way to move the count."""
+    low, high = settings.doubtful_scores
+    doubtful = ((on_dish.score > low) & (on_dish.score < high)).sum()
+    return bool(doubtful > settings.doubtful_share * (on_dish.score >= high).sum())
+
+
+def join_opinions(first: Candidates, second: Candidates, weight: float) -> Candidates:
+    """A weighted mean of boxes and of scores, best first. What one did not see, it scores 0."""
+    pairs = boxes.match(second.box, first.box, SAME_OBJECT_IOU)
+    both = pairs >= 0
+    box, scores = second.box.copy(), second.class_scores * weight
+    scores[both] += (1 - weight) * first.class_scores[pairs[both]]
+    box[both] += (1 - weight) * (first.box[pairs[both]] - box[both])
+    alone = first[np.setdiff1d(np.arange(len(first)), pairs)]
+    joined = Candidates.join(
+        [Candidates(box, scores), Candidates(alone.box, (1 - weight) * alone.class_scores)]
+    )
+    return joined[np.argsort(-joined.score, kind="stable")]
