@@ -4,7 +4,8 @@ LOCK := requirements.lock
 PLATES ?= ../shared/plates
 RELEASED_API := protos/released.binpb
 PROTOS := $(wildcard protos/platecount/v1/*.proto)
-MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc copick opencfu-extra)))
+MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc copick opencfu-extra \
+	labs membrane film several drops series)))
 # Bytecode for what the program imports, without which every start takes twice as long.
 # That for the rest of the libraries would take 50 MB.
 COMPILE := PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import numpy.ma, numpy.random, platecount.cli, platecount.api.counting, platecount.api.local, platecount.api.serving'

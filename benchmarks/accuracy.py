@@ -1,17 +1,20 @@
 """Scores a model on every set of real plates, beside OpenCFU, and draws its errors."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import typer
 
-from benchmarks import opencfu, pasting, stability
+from benchmarks import opencfu, overgrowth, pasting, stability, yardstick
 from benchmarks.error_sheets import draw_errors
-from benchmarks.plates import HALVES, STUDY, Plate, catalogue
+from benchmarks.plates import HELD_OUT, SET_ASIDE, STUDIED, TRAINED_ON, Plate, catalogue
+from benchmarks.tables import markdown, percent, tally
 from platecount.api.local import local_pipeline
 from platecount.core import batches, photo_files
+from platecount.core.arrays import Array
 from platecount.core.bundle import Bundle
 from platecount.core.measurements import PhotoReference
 from platecount.core.options import CountOptions
@@ -28,7 +31,14 @@ GROUPS: dict[str, Callable[[Plate], bool]] = {
     "`opencfu` webcam": lambda plate: plate.photo.stem.endswith("_webcam"),
     "`agar`": lambda plate: plate.set == "agar",
     "`agar` test": lambda plate: plate.set == "agar" and plate.split == "test",
+    "`mould`": lambda plate: plate.set == "mould",
 }
+COLUMNS = {
+    "Set aside or held out": (SET_ASIDE, HELD_OUT),
+    "Studied": (STUDIED,),
+    "Both": (SET_ASIDE, HELD_OUT, STUDIED),
+}
+OVERGROWN_FLAGS = {"too_numerous", "confluent", "crowded"}
 
 
 def counter(bundle: Bundle) -> Counter:
@@ -47,14 +57,6 @@ def only(results: Results, wanted: Callable[[Plate], bool]) -> Results:
     return {plate: result for plate, result in results.items() if wanted(plate)}
 
 
-def tally(outcomes: list[bool]) -> str:
-    return f"{sum(outcomes)} of {len(outcomes)}" if outcomes else "-"
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
 def is_clean_contact(plate: Plate) -> bool:
     return plate.set == "contact" and plate.count == 0
 
@@ -66,7 +68,7 @@ def is_countable(plate: Plate) -> bool:
 def counting_rows(results: Results) -> Iterator[Row]:
     for name, wanted in GROUPS.items():
         group = only(results, wanted)
-        counts = np.array([r.count for r in group.values()])
+        counts = np.array([r.colonies.counted.sum() for r in group.values()])
         truths = np.array([p.count for p in group])
         yield f"{name}: count error", percent(evaluation.count_error(counts, truths))
         if name.startswith("`agar`") and group:
@@ -78,13 +80,6 @@ def counting_rows(results: Results) -> Iterator[Row]:
                 f"{name}: precision, recall",
                 f"{percent(scores.precision)}, {percent(scores.recall)}",
             )
-    agar = only(results, GROUPS["`agar`"])
-    counts = np.array([r.count for r in agar.values()])
-    listed = np.array([int(p.truth) for p in agar])
-    yield (
-        "`agar`: count error, with its repeated labels",
-        percent(evaluation.count_error(counts, listed)),
-    )
     outlined = [
         comparing.Compared.of(p.labelled(), r) for p, r in results.items() if p.set == "koa"
     ]
@@ -108,57 +103,85 @@ def triage_rows(results: Results) -> Iterator[Row]:
         tally([r.count > 0 for p, r in results.items() if p.truth == ">0"]),
     )
     yield (
-        "`overgrown`: flagged",
-        tally([r.needs_review for p, r in results.items() if p.truth == "confluent"]),
+        "Overgrown plates: called so",
+        tally(is_called_overgrown(r) for p, r in results.items() if p.is_overgrown),
     )
-    countable = [
-        (p.count, r) for p, r in results.items() if is_countable(p) and p.count and p.count <= 300
-    ]
-    yield "Up to 300 colonies: flagged", tally([r.needs_review for _, r in countable])
-    far_off = [
-        r.needs_review for truth, r in countable if abs(r.count - truth) > max(0.2 * truth, 5)
-    ]
-    yield "Off by over 20% and 5 colonies: flagged", tally(far_off)
-    for name in ("koa", "aum", "phone", "wild", "copick"):
+    countable = countable_plates(results)
+    yield "Up to 300 colonies: flagged", tally(r.needs_review for _, _, r in countable)
+    yield "Up to 300 colonies: called confluent", tally("confluent" in r.flags for *_, r in countable)
+    yield (
+        "Off by over 10% and 3 colonies: flagged",
+        tally(r.needs_review for found, true, r in countable if is_far_off(found, true)),
+    )
+    for name, is_film in (("Filters and films", True), ("Other labelled plates", False)):
         yield (
-            f"`{name}`: flagged",
-            tally([r.needs_review for p, r in results.items() if p.set == name]),
+            f"{name}: outline lost or unclear",
+            tally(
+                yardstick.outline_is_lost(p.labels, r)
+                for p, r in results.items()
+                if p.labels and p.labels.areas and (p.set in ("membrane", "film")) == is_film
+            ),
         )
 
 
-def peer_rows(results: Results, cache: Path) -> Iterator[Row]:
-    def counts_of(group: Results) -> np.ndarray:
-        found = batches.in_order(
-            lambda plate: opencfu.counts(plate.photo, cache), group, batches.cores()
-        )
-        return np.array(list(found)).reshape(-1, len(opencfu.POLARITIES)).T
+def is_called_overgrown(result: PlateResult) -> bool:
+    return bool(OVERGROWN_FLAGS & set(result.flags))
 
+
+def is_far_off(found: int, true: int) -> bool:
+    return abs(found - true) > max(0.1 * true, 3)
+
+
+def countable_plates(results: Results) -> list[tuple[int, int, PlateResult]]:
+    """Those with 1 to 300 colonies, all of them known: the count found, the true one, the result."""
+    plates = []
+    for plate, result in results.items():
+        centres = yardstick.counted_centres(result)
+        if is_countable(plate) and plate.count:
+            plates.append((len(centres), plate.count, result))
+        elif plate.labels and yardstick.is_scored(plate) and plate.labels.labelled_within is None:
+            plates.append((*yardstick.found_and_true(plate.labels, centres), result))
+    return [(found, true, result) for found, true, result in plates if 0 < true <= 300]
+
+
+def peer_centres(plates: list[Plate], cache: Path) -> list[dict[Plate, Array]]:
+    """OpenCFU's colonies, for each of its polarities."""
+    found = batches.in_order(lambda plate: opencfu.centres(plate.photo, cache), plates, batches.cores())
+    return [dict(zip(plates, each, strict=True)) for each in zip(*found, strict=True)]
+
+
+def peer_rows(results: Results, peers: list[dict[Plate, Array]]) -> Iterator[Row]:
     for name, wanted in GROUPS.items():
         group = only(results, wanted)
+        truths = np.array([plate.count for plate in group])
         errors = [
-            evaluation.count_error(counts, np.array([p.count for p in group]))
-            for counts in counts_of(group)
+            evaluation.count_error(np.array([len(peer[plate]) for plate in group]), truths)
+            for peer in peers
         ]
-        yield (
-            f"OpenCFU on {name}: count error",
-            percent(min((e for e in errors if e is not None), default=None)),
-        )
-    zeros = max(counts_of(only(results, is_clean_contact)) == 0, key=np.sum)
-    yield "OpenCFU on clean `contact` plates: read 0", tally(zeros.tolist())
+        best = min((error for error in errors if error is not None), default=None)
+        yield f"OpenCFU on {name}: count error", percent(best)
 
 
-def trial_outcomes(results: Results, bundle: Bundle, pastes: int) -> dict[str, list[bool]]:
+def trial_outcomes(results: Results, bundle: Bundle, trials: int) -> dict[str, list[bool]]:
     """The slow measures, which count changed photos."""
-    count, outcomes = counter(bundle), dict[str, list[bool]]()
+    count, outcomes = counter(bundle), defaultdict[str, list[bool]](list)
 
-    def passes(trial: tuple[str, bytes]) -> tuple[str, bool]:
-        result = count(trial[1])
-        return trial[0], result.count == 0 and not result.needs_review
+    def counted(photos: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, PlateResult]]:
+        return batches.in_order(lambda trial: (trial[0], count(trial[1])), photos, batches.cores())
 
-    trials = pasting.pasted(only(results, is_clean_contact), pasting.cut_outs(results), pastes)
-    for place, passed in batches.in_order(passes, trials, batches.cores()):
+    pasted = pasting.pasted(only(results, is_clean_contact), pasting.cut_outs(results), trials)
+    for place, result in counted(pasted):
         for name in ("anywhere", place):
-            outcomes.setdefault(f"One pasted colony ({name}): a clean zero", []).append(passed)
+            passed = result.count == 0 and not result.needs_review
+            outcomes[f"One pasted colony ({name}): a clean zero"].append(passed)
+    agars = {
+        plate: result.dish
+        for plate, result in results.items()
+        if (is_countable(plate) or is_clean_contact(plate)) and (plate.count or 0) <= 30
+    }
+    for kind, result in counted(overgrowth.overgrown(agars, trials)):
+        for name in ("any", kind):
+            outcomes[f"Grown on real agar ({name}): called overgrown"].append(is_called_overgrown(result))
     before = only(results, is_countable)
     for change in stability.CHANGES:
         after = count_all(list(before), lambda content: count(stability.changed(content, change)))  # noqa: B023
@@ -166,12 +189,31 @@ def trial_outcomes(results: Results, bundle: Bundle, pastes: int) -> dict[str, l
         outcomes[f"{change.capitalize()}: within 2% or one, or flagged"] = [
             stability.agree(a.count, b.count) or a.needs_review or b.needs_review for a, b in pairs
         ]
-    for tile in stability.TILES:
-        after = count_all(list(before), counter(stability.with_tile(bundle, tile)))
-        outcomes[f"Tiles of {tile} px: within 2% or one"] = [
-            stability.agree(before[plate].count, after[plate].count) for plate in before
-        ]
+    after = count_all(list(before), counter(stability.with_tile(bundle, stability.TILE)))
+    outcomes["In smaller tiles: within 2% or one"] = [
+        stability.agree(before[plate].count, after[plate].count) for plate in before
+    ]
     return outcomes
+
+
+def kinds_table(results: Results, peers: list[dict[Plate, Array]]) -> str:
+    def counts(centres: dict[Plate, Array]) -> yardstick.Counts:
+        return {
+            plate: yardstick.found_and_true(plate.labels, found)
+            for plate, found in centres.items()
+            if plate.labels and yardstick.is_scored(plate)
+        }
+
+    ours = {plate: yardstick.counted_centres(result) for plate, result in results.items()}
+    return yardstick.kinds_table(counts(ours), [counts(peer) for peer in peers])
+
+
+def write_plates(results: Results, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = CsvWriter(file, ["set", "photo", "truth", "count", "unsure", "flags"])
+        for p, r in results.items():
+            truth = len(p.labels.colonies) if p.labels else p.truth
+            writer.write([p.set, p.photo.name, truth, r.count, r.unsure_count, " ".join(r.flags)])
 
 
 def main(
@@ -179,47 +221,36 @@ def main(
     out: Path = Path("build/accuracy"),
     model: Path | None = None,
     quick: bool = False,
-    pastes: int = 500,
+    trials: int = 500,
 ) -> None:
-    """With --quick, only the study half is scored, and neither OpenCFU nor the trials run."""
+    """With --quick, only the studied plates are scored, and neither OpenCFU nor the trials run."""
     bundle = Bundle.load(model)
     results = count_all(
-        [p for p in catalogue(plates) if p.half == STUDY or not quick], counter(bundle)
+        [p for p in catalogue(plates) if p.use == STUDIED or not quick], counter(bundle)
     )
-    halves = {half: only(results, lambda plate: plate.half == half) for half in HALVES}  # noqa: B023
-    draw_errors(halves[STUDY], out / "errors")
-    parts = {STUDY: results} if quick else halves | {"all": results}
-    columns = {
-        name: dict([*counting_rows(part), *triage_rows(part)]) for name, part in parts.items()
+    # Nothing is drawn or listed of the others, so that nobody studies them by accident.
+    studied = only(results, lambda plate: plate.use in (STUDIED, TRAINED_ON))
+    draw_errors(studied, out / "errors")
+    write_plates(studied, out / "plates.csv")
+
+    compared = [p for p in results if is_countable(p) or p.set == "mould" or yardstick.is_scored(p)]
+    peers = peer_centres(compared, out / "opencfu") if shutil.which("opencfu") and not quick else []
+    outcomes = {
+        use: trial_outcomes(only(results, lambda plate: plate.use == use), bundle, trials // 2)  # noqa: B023
+        for use in (HELD_OUT, STUDIED)
+        if trials and not quick
     }
-    if not quick:
-        trials = {half: trial_outcomes(part, bundle, pastes // 2) for half, part in halves.items()}
-        trials["all"] = {
-            row: [o for half in HALVES for o in trials[half][row]] for row in trials[STUDY]
-        }
-        for name, part in parts.items():
-            columns[name] |= {
-                row: tally(outcomes) for row, outcomes in sorted(trials[name].items())
-            }
-            columns[name] |= (
-                dict(peer_rows(part, out / "opencfu")) if shutil.which("opencfu") else {}
-            )
-    lines = [
-        f"| Model {bundle.version} | {' | '.join(columns)} |",
-        "|---" * (len(columns) + 1) + "|",
-    ]
-    lines += [
-        f"| {row} | {' | '.join(column[row] for column in columns.values())} |"
-        for row in columns[STUDY]
-    ]
-    (out / "table.md").write_text("\n".join(lines) + "\n")
-    with (out / "plates.csv").open("w", newline="") as file:
-        writer = CsvWriter(file, ["set", "photo", "half", "truth", "count", "unsure", "flags"])
-        for p, r in results.items():
-            writer.write(
-                [p.set, p.photo.name, p.half, p.truth, r.count, r.unsure_count, " ".join(r.flags)]
-            )
-    print(*lines, f"The errors are drawn in {out / 'errors'}.", sep="\n")
+    columns = {}
+    for name, uses in ({"Studied": (STUDIED,)} if quick else COLUMNS).items():
+        part = only(results, lambda plate: plate.use in uses)  # noqa: B023
+        columns[name] = dict([*counting_rows(part), *triage_rows(part)])
+        for row in sorted(outcomes.get(STUDIED, ())):
+            columns[name][row] = tally(o for use in outcomes if use in uses for o in outcomes[use][row])
+        columns[name] |= dict(peer_rows(part, peers)) if peers else {}
+    rows = [[row, *(column[row] for column in columns.values())] for row in columns["Studied"]]
+    text = kinds_table(results, peers) + "\n" + markdown([f"Model {bundle.version}", *columns], rows)
+    (out / "table.md").write_text(text, encoding="utf-8")
+    print(text, f"The errors are drawn in {out / 'errors'}.", sep="\n")
 
 
 if __name__ == "__main__":

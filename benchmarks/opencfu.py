@@ -4,26 +4,32 @@ import hashlib
 import subprocess
 from pathlib import Path
 
+import numpy as np
+
 from platecount.core import overlay, photo_files
+from platecount.core.arrays import Array
 
 POLARITIES = ("reg", "inv")
 SIDE = 1536
 
 
-def run(photo: Path, polarity: str) -> int:
+def run(photo: Path, polarity: str) -> Array:
+    """The centres of the colonies that it counts."""
     command = ["opencfu", "-i", str(photo), "-a", "-m", "auto", "-d", polarity]
     table = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    return sum(line.startswith("1,") for line in table.splitlines())
+    rows = [line.split(",")[1:3] for line in table.splitlines() if line.startswith("1,")]
+    return np.array(rows, float).reshape(-1, 2)
 
 
-def counts(photo: Path, cache: Path) -> list[int]:
-    """Its count in each polarity, with the photo scaled to the size that suits it."""
+def centres(photo: Path, cache: Path) -> list[Array]:
+    """Its colonies in each polarity, with the photo scaled to the size that suits it."""
     content = photo_files.read_file(photo)
-    answer = cache / hashlib.sha256(content).hexdigest()
+    answer = cache / f"{hashlib.sha256(content).hexdigest()}.npz"
     if not answer.exists():
         cache.mkdir(parents=True, exist_ok=True)
         scaled = answer.with_suffix(".jpg")
-        scaled.write_bytes(overlay.to_jpeg(overlay.picture_of(content, SIDE)[0], 97))
-        answer.write_text(" ".join(str(run(scaled, polarity)) for polarity in POLARITIES))
+        picture, scale = overlay.picture_of(content, SIDE)
+        scaled.write_bytes(overlay.to_jpeg(picture, 97))
+        np.savez(answer, *(run(scaled, polarity) / scale for polarity in POLARITIES))
         scaled.unlink()
-    return [int(count) for count in answer.read_text().split()]
+    return list(np.load(answer).values())

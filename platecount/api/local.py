@@ -16,8 +16,8 @@ from platecount.core.results import PlateResult
 from platecount.core.store import ObjectStore
 from platecount_classifier.classify import Classifier
 from platecount_detector import patches
+from platecount_detector.decoders import padded_side
 from platecount_detector.detect import Detector
-from platecount_detector.search import padded_side
 from platecount_gateway.pipeline import Pipeline
 from platecount_postproc.judge import Postproc
 
@@ -45,7 +45,7 @@ def prepare(runtime: LocalRuntime, bundle: Bundle, networks: tuple[str, ...]) ->
     tile = min(search.dish_pixels, search.tile)
     sides = {
         "surveyor": [search.survey_side],
-        "detector": [padded_side(tile), padded_side(tile // search.coarse_reduction)],
+        "detector": [padded_side(side, search) for side in (tile, tile // search.coarse_reduction)],
         "classifier": [patches.SIDE],
     }
     for network in networks:

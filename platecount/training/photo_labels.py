@@ -37,6 +37,7 @@ class PhotoLabels(BaseModel):
     sha256: str
     photo: str
     laboratory: str
+    use: Literal["set aside", "studied", "trained on"]
     width: int
     height: int
     kind: str

@@ -22,6 +22,8 @@ class CentreNet(nn.Module):
     a cell that scores highest among its neighbours keeps its score.
     """
 
+    classes = 1
+
     def __init__(self, architecture: dict[str, Any], pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture

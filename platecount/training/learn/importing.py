@@ -33,7 +33,9 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
     weight = start.thresholds.classifier_weight
     score = round(ULTRALYTICS_SCORE ** (1 - weight), 2)
     # It knows colonies only at the size that it was trained on, so no finer search is made.
-    search = start.search.model_copy(update={"dish_pixels": dish_pixels, "pinpoint_width": 0})
+    search = start.search.model_copy(
+        update={"dish_pixels": dish_pixels, "pinpoint_width": 0, "decoder": "yolo", "second_opinion": None}
+    )
     settings = with_values(start, search.duplicate_iou, weight, score).model_copy(
         update={"search": search, "classes": tuple(map(str, yolo.names.values()))}
     )

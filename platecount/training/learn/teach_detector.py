@@ -9,7 +9,7 @@ from timeit import repeat
 import numpy as np
 
 from platecount.core import photo_files
-from platecount.core.bundle import Bundle
+from platecount.core.bundle import TEACHER, Bundle
 from platecount.core.errors import BadInputError
 from platecount.core.inference.local import LocalRuntime
 from platecount.training.datasets import Dataset, Labelled
@@ -21,9 +21,8 @@ from platecount.training.learn.resuming import fingerprint_of, planned_minutes
 from platecount.training.learn.thresholds import ON_VALIDATION, tune_model
 from platecount.training.learn.workspace import WORK, model_in_progress
 from platecount.training.render.dice import Dice
-from platecount.training.render.scenes import render_window
 from platecount.training.scaled_plates import ScaledPlate, scale_plates
-from platecount.training.scene_cache import SIDE
+from platecount.training.scene_stream import Pool, window
 from platecount_detector.detect import detect
 
 CONTACT_SHEET = "copy-paste.jpg"
@@ -45,8 +44,10 @@ def teach_detector(
     seconds = minutes * 60
     data = with_boxes(data)
     train, val, test = data.train, data.val, data.test
-    network = load_detector(start.folder)
-    classes = _detector_classes(data.names, start, network.yolo.model[-1].nc)
+    networks = {
+        name: load_detector(start.folder, name) for name in (TEACHER, "detector") if name in start.onnx
+    }
+    classes = _detector_classes(data.names, start, networks["detector"].classes)
     with model_in_progress(start.folder, out) as draft:
         plates = scale_plates(train, data.names, start, time.monotonic() + READING_SHARE * seconds)
         notes = [*data.notes, f"It learned from {len(plates)} of the {len(train)} training plates."]
@@ -57,7 +58,7 @@ def teach_detector(
             paster, note = prepare_pasting(plates, sam, out / CONTACT_SHEET, deadline)
             notes.append(note)
             if paster:
-                pasted = crops.Pool(lambda: paster.plate(dice), 40, 24, dice)
+                pasted = Pool(lambda: paster.plate(dice), 40, 24, dice)
                 real, _ = stages["real"]
                 stages = {"pasted": (pasted.draw, PASTED_SHARE), "real": (real, 1 - PASTED_SHARE)}
 
@@ -68,10 +69,11 @@ def teach_detector(
         left = max(began + 0.99 * seconds - finishing - time.monotonic(), 0.1 * seconds) / 60
         work = out / WORK / CHECKPOINTS
         left = planned_minutes(work, fingerprint_of(train, start, minutes, sam), left)
-        for name, (plate, share) in stages.items():
-            draw = _crops(plate, classes, dice)
-            detector.train(network, draw, share * left, work / f"{name}.pt", RATE)
-        export("detector", network, draft)
+        for name, network in networks.items():
+            for stage, (plate, share) in stages.items():
+                stage_minutes, checkpoint = share * left / len(networks), work / f"{name}-{stage}.pt"
+                detector.train(network, _crops(plate, classes, dice), stage_minutes, checkpoint, RATE)
+            export(name, network, draft)
         notes += [f"Training took {left:.1f} of the {minutes:g} minutes.", tune_model(draft, val)]
     if held_out and not test:
         notes.append(ON_VALIDATION)
@@ -114,7 +116,7 @@ def _detector_classes(names: tuple[str, ...], start: Bundle, outputs: int) -> li
 def _crops(
     plate: Callable[[], ScaledPlate], classes: list[int], dice: Dice
 ) -> Callable[[], crops.Crop]:
-    rendered = crops.Pool(lambda: render_window(dice.whole(0, 2**31), SIDE), 500, 8, dice)
+    rendered = Pool(lambda: window(dice), 500, 8, dice)
 
     def draw() -> crops.Crop:
         if not any(classes) and dice.chance(RENDERED_SHARE):

@@ -27,11 +27,12 @@ def model_in_progress(start: Path, out: Path) -> Iterator[Path]:
     shutil.rmtree(draft, ignore_errors=True)
     copy_model(start, draft)
     yield draft
-    Bundle.load(draft)
+    networks = Bundle.load(draft).onnx
     # Without its settings a folder is no model, so they go first and come back last.
     (out / SETTINGS_FILE).unlink(missing_ok=True)
     (out / REPORT).unlink(missing_ok=True)
-    for name in (*NETWORKS, SETTINGS_FILE):
+    for name in NETWORKS:
         shutil.rmtree(out / name, ignore_errors=True)
+    for name in (*networks, SETTINGS_FILE):
         (draft / name).rename(out / name)
     shutil.rmtree(out / WORK)

@@ -27,6 +27,7 @@ class Yolo(nn.Module):
         self.architecture = architecture
         self.yolo: Any = yolo or DetectionModel(dict(self.architecture), verbose=False)
         head = self.yolo.model[-1]
+        self.classes: int = head.nc
         head.export = head.dynamic = True
         # An end-to-end head stops at 300 objects.
         head.end2end = False
