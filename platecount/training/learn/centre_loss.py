@@ -19,7 +19,7 @@ PLATEAU = 1.5
 """Peaks are raised and cut flat, so that a score does not depend on where in a cell a centre is."""
 FEW_COLONIES = 12
 """Crops with more weigh less a colony, or they would drown the sparse plates that decide a release."""
-BOX_WEIGHT, REGION_WEIGHT = 1.5, 0.25
+TOUCHING_WEIGHT, BOX_WEIGHT, REGION_WEIGHT = 2.0, 2.5, 0.25
 
 
 def centre_loss(
@@ -75,8 +75,15 @@ def _targets(crop: Crop) -> Array:
     # The nearest colony is written last, and so owns the cell.
     order = np.argsort(nearness[colony, row, column])
     colony, row, column = colony[order], row[order], column[order]
-    heat = np.minimum(PLATEAU * nearness[colony, row, column], 1)
+    place, nearness = (cells[colony, 1, row], cells[colony, 0, column]), nearness[colony, row, column]
+    everyones = np.zeros((CELLS, CELLS))
+    np.add.at(everyones, place, nearness)
+    # A cell between two colonies belongs to neither, or it would report a third.
+    others = np.minimum((everyones[place] - nearness) / nearness, 1)
+    heat = np.minimum(PLATEAU * nearness, 1) * (1 - 0.8 * others**2)
     crowding = min(FEW_COLONIES / len(box), 1) ** 0.6
     weight = crowding * (LEAST_SPREAD / spread[colony]) ** 1.3
-    targets[:, cells[colony, 1, row], cells[colony, 0, column]] = [*box[colony].T, heat, weight]
+    is_touching = np.bincount(colony, (others > 0.2) & (nearness > 0.15), len(box)) > 0
+    weight *= np.where(is_touching[colony], TOUCHING_WEIGHT, 1)
+    targets[:, *place] = [*box[colony].T, heat, weight]
     return targets

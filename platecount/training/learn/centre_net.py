@@ -13,13 +13,15 @@ from platecount_detector.decoders import CENTRE_STRIDE
 
 TYPICAL_WIDTH = 16.0
 PRIOR_LOGIT = -4.0
+HOLDS_CENTRE = 0.55
 
 
 class CentreNet(nn.Module):
     """`uint8` tiles (N, H, W, 3) to a head (N, 5 + regions, cells), one cell for 4 x 4 pixels.
 
-    The rows are a box's centre and size, its score, and the likelihood of each of `REGIONS`. Only
-    a cell that scores highest among its neighbours keeps its score.
+    The rows are a box's centre and size, its score, and the likelihood of each of `REGIONS`. A cell
+    keeps its score if it is the highest of its neighbours, or if its box's centre lies in it: two
+    small colonies may be only one cell apart.
     """
 
     classes = 1
@@ -57,7 +59,9 @@ class CentreNet(nn.Module):
     def forward(self, tiles: Tensor) -> Tensor:
         raw, regions = self.grids(tiles)
         logit = raw[:, 4:]
-        score = logit.sigmoid() * (logit >= functional.max_pool2d(logit, 3, 1, 1))
+        is_peak = logit >= functional.max_pool2d(logit, 3, 1, 1)
+        holds_centre = torch.maximum(raw[:, :1].abs(), raw[:, 1:2].abs()) < HOLDS_CENTRE
+        score = logit.sigmoid() * (is_peak | holds_centre)
         regions = functional.interpolate(regions.sigmoid(), scale_factor=4.0)
         return torch.cat([decode_boxes(raw), score, regions], dim=1).flatten(2)
 
