@@ -8,7 +8,7 @@ MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc co
 	labs membrane film several drops series)))
 # Bytecode for what the program imports, without which every start takes twice as long.
 # That for the rest of the libraries would take 50 MB.
-COMPILE := PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import numpy.ma, numpy.random, platecount.cli, platecount.api.counting, platecount.api.local, platecount.api.serving'
+COMPILE := PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import numpy.ma, numpy.random, platecount.cli, platecount.api.counting, platecount.server.local, platecount.server.wiring'
 
 .PHONY: install install-dev install-train install-bench demo test test-train test-package test-stack test-web \
 	test-deploy test-faults web stack lint format protos release-api lock models accuracy \
@@ -45,7 +45,7 @@ test: install-dev
 	$(BIN)/pytest -q
 
 test-train: install-dev install-train
-	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/training/learn
+	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/training/train
 
 test-package: install-dev
 	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/package
@@ -102,7 +102,7 @@ lock: install-dev
 		--custom-compile-command 'make lock' --output-file $(LOCK) pyproject.toml
 
 models: install-train
-	$(BIN)/python -m platecount.training.learn.rebuild build/models $(addprefix --real ,$(MAY_TRAIN)) $(ARGS)
+	$(BIN)/python -m platecount.training.train.rebuild build/models $(addprefix --real ,$(MAY_TRAIN)) $(ARGS)
 
 accuracy: install
 	$(BIN)/python -m benchmarks.accuracy $(PLATES) $(ARGS)

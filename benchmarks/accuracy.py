@@ -12,15 +12,16 @@ from benchmarks import opencfu, overgrowth, pasting, stability, yardstick
 from benchmarks.error_sheets import draw_errors
 from benchmarks.plates import HELD_OUT, SET_ASIDE, STUDIED, TRAINED_ON, Plate, catalogue
 from benchmarks.tables import markdown, percent, tally
-from platecount.api.local import local_pipeline
-from platecount.core import batches, photo_files
-from platecount.core.arrays import Array
-from platecount.core.bundle import Bundle
-from platecount.core.measurements import PhotoReference
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.core.spreadsheets import CsvWriter
-from platecount.training import comparing, evaluation
+from platecount.server.local import local_pipeline
+from platecount.training.metrics import comparing, evaluation
+from platecount_common.arrays import Array
+from platecount_common.imaging import photo_files
+from platecount_common.models.bundle import Bundle
+from platecount_common.plate.measurements import PhotoReference
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.process import batches
+from platecount_common.tables.spreadsheets import CsvWriter
 
 Results = dict[Plate, PlateResult]
 Row = tuple[str, str]
@@ -108,7 +109,10 @@ def triage_rows(results: Results) -> Iterator[Row]:
     )
     countable = countable_plates(results)
     yield "Up to 300 colonies: flagged", tally(r.needs_review for _, _, r in countable)
-    yield "Up to 300 colonies: called confluent", tally("confluent" in r.flags for *_, r in countable)
+    yield (
+        "Up to 300 colonies: called confluent",
+        tally("confluent" in r.flags for *_, r in countable),
+    )
     yield (
         "Off by over 10% and 3 colonies: flagged",
         tally(r.needs_review for found, true, r in countable if is_far_off(found, true)),
@@ -146,7 +150,9 @@ def countable_plates(results: Results) -> list[tuple[int, int, PlateResult]]:
 
 def peer_centres(plates: list[Plate], cache: Path) -> list[dict[Plate, Array]]:
     """OpenCFU's colonies, for each of its polarities."""
-    found = batches.in_order(lambda plate: opencfu.centres(plate.photo, cache), plates, batches.cores())
+    found = batches.in_order(
+        lambda plate: opencfu.centres(plate.photo, cache), plates, batches.cores()
+    )
     return [dict(zip(plates, each, strict=True)) for each in zip(*found, strict=True)]
 
 
@@ -181,7 +187,9 @@ def trial_outcomes(results: Results, bundle: Bundle, trials: int) -> dict[str, l
     }
     for kind, result in counted(overgrowth.overgrown(agars, trials)):
         for name in ("any", kind):
-            outcomes[f"Grown on real agar ({name}): called overgrown"].append(is_called_overgrown(result))
+            outcomes[f"Grown on real agar ({name}): called overgrown"].append(
+                is_called_overgrown(result)
+            )
     before = only(results, is_countable)
     for change in stability.CHANGES:
         after = count_all(list(before), lambda content: count(stability.changed(content, change)))  # noqa: B023
@@ -245,10 +253,14 @@ def main(
         part = only(results, lambda plate: plate.use in uses)  # noqa: B023
         columns[name] = dict([*counting_rows(part), *triage_rows(part)])
         for row in sorted(outcomes.get(STUDIED, ())):
-            columns[name][row] = tally(o for use in outcomes if use in uses for o in outcomes[use][row])
+            columns[name][row] = tally(
+                o for use in outcomes if use in uses for o in outcomes[use][row]
+            )
         columns[name] |= dict(peer_rows(part, peers)) if peers else {}
     rows = [[row, *(column[row] for column in columns.values())] for row in columns["Studied"]]
-    text = kinds_table(results, peers) + "\n" + markdown([f"Model {bundle.version}", *columns], rows)
+    text = (
+        kinds_table(results, peers) + "\n" + markdown([f"Model {bundle.version}", *columns], rows)
+    )
     (out / "table.md").write_text(text, encoding="utf-8")
     print(text, f"The errors are drawn in {out / 'errors'}.", sep="\n")
 

@@ -10,8 +10,8 @@ import typer
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.serving import Gateway
-from platecount.core.overlay import to_jpeg
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging.overlay import to_jpeg
 
 PASSWORD = "for this benchmark only"
 PLATES, SIDE = 6, 3000

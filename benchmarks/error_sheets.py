@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from benchmarks.plates import Plate
-from platecount.core import boxes, overlay, photo_files, photos
-from platecount.core.arrays import Array
-from platecount.core.results import PlateResult
-from platecount.training.comparing import Compared
-from platecount.training.error_pictures import FOUND, INVENTED, MISSED, corners
+from platecount.training.metrics.comparing import Compared
+from platecount.training.reports.error_pictures import FOUND, INVENTED, MISSED, corners
+from platecount_common.arrays import Array
+from platecount_common.imaging import overlay, photo_files, photos
+from platecount_common.plate import boxes
+from platecount_common.plate.results import PlateResult
 
 CELL, COLUMNS, MOST_A_PLATE = 120, 9, 8
 LARGE = 0.04

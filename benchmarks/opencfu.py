@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from platecount.core import overlay, photo_files
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
+from platecount_common.imaging import overlay, photo_files
 
 POLARITIES = ("reg", "inv")
 SIDE = 1536

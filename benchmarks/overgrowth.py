@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 
 from benchmarks.plates import Plate
-from platecount.core import overlay, photo_files, photos
-from platecount.core.dish import Dish
-from platecount.training.render import films, plate
-from platecount.training.render.canvas import Canvas, View
-from platecount.training.render.dice import Dice
-from platecount.training.render.dish import Setting
-from platecount.training.render.primitives import colour
-from platecount.training.render.scenes import RADIUS, overgrowth
+from platecount.training.synthetic import plate
+from platecount.training.synthetic.canvas import Canvas, View
+from platecount.training.synthetic.growth import films
+from platecount.training.synthetic.primitives import colour
+from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.scenes import RADIUS, overgrowth
+from platecount.training.synthetic.surroundings.dish import Setting
+from platecount_common.imaging import overlay, photo_files, photos
+from platecount_common.plate.dish import Dish
 from platecount_detector.scaling import Frame
 
 KINDS = ("dense", *films.KINDS)

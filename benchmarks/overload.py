@@ -13,10 +13,10 @@ import typer
 
 from benchmarks import photo_sets
 from benchmarks.serving import Gateway
-from platecount.core import batches
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Place
+from platecount_common.process import batches
 
 COUNT, SUBMIT = "GatewayService/CountPlate", "PlateService/SubmitPlate"
 TIMES, MOST_QUEUED, WARMING_SECONDS = 10, 30, 4

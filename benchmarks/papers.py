@@ -3,8 +3,8 @@
 import time
 from pathlib import Path
 
-import platecount.training.learn  # noqa: F401  It switches Ultralytics' telemetry off.
-from platecount.core.batches import cores
+import platecount.training.train  # noqa: F401  It switches Ultralytics' telemetry off.
+from platecount_common.process.batches import cores
 
 TILE, OVERLAP = 640, 100
 

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from benchmarks.plates import Plate
-from platecount.core import boxes, overlay, photo_files, photos
-from platecount.core.arrays import Array
-from platecount.core.results import PlateResult
+from platecount_common.arrays import Array
+from platecount_common.imaging import overlay, photo_files, photos
+from platecount_common.plate import boxes
+from platecount_common.plate.results import PlateResult
 
 PLACES = ("open agar", "open agar", "rim", "grid or ink")
 SIDE = 96

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from platecount.core import photo_files
-from platecount.core.overlay import to_jpeg
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging import photo_files
+from platecount_common.imaging.overlay import to_jpeg
 
 RENDERED = Path("build/bench")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from platecount.training.datasets import Labelled, read_labels
-from platecount.training.photo_labels import PhotoLabels, labelled_photos
+from platecount.training.datasets.photo_labels import PhotoLabels, labelled_photos
 
 LABELS = Path(__file__).with_name("labels")
 SET_ASIDE, STUDIED, TRAINED_ON = "set aside", "studied", "trained on"

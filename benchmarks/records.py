@@ -12,8 +12,8 @@ import typer
 from sqlalchemy import select
 
 from benchmarks.serving import Gateway
-from platecount.core.overlay import to_jpeg
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging.overlay import to_jpeg
 from platecount_gateway.database import Database, schema
 from platecount_gateway.records.documents import canonical, plain
 from platecount_gateway.records.kinds import PLATES

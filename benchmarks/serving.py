@@ -13,7 +13,7 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local.stack import HOST, PROGRAM, free_ports
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from platecount_gateway.access import tokens
 from platecount_gateway.database import Database, sqlite_url
 from platecount_gateway.records.ledger import writing

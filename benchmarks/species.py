@@ -20,15 +20,15 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import species_baselines as baselines
 from benchmarks.species_baselines import PaperCnn
-from platecount.core import photos
-from platecount.core.arrays import Array
-from platecount.core.bundle import Bundle
-from platecount.core.inference.local import LocalRuntime
 from platecount.training.datasets import Labelled, read_dataset
-from platecount.training.learn.classifier import Classifier
-from platecount.training.learn.export import load_weights
-from platecount.training.learn.species_fit import features_of, fit
-from platecount.training.learn.species_patches import Specimens, specimens_of
+from platecount.training.train.export import load_weights
+from platecount.training.train.networks.classifier import Classifier
+from platecount.training.train.species.species_fit import features_of, fit
+from platecount.training.train.species.species_patches import Specimens, specimens_of
+from platecount_common.arrays import Array
+from platecount_common.imaging import photos
+from platecount_common.models.bundle import Bundle
+from platecount_common.models.inference.local import LocalRuntime
 from platecount_postproc.rules import close_classes
 
 SEEDS, TEST_SHARE, TIMED_PATCHES, BINS = 10, 0.2, 2000, 10

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from torch import Tensor, nn
 from torch.nn import functional
 
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
 
 SIDE = 100
 CNN_BATCH = 32

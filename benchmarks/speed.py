@@ -13,7 +13,7 @@ import typer
 
 from benchmarks import opencfu, papers, photo_sets, stages
 from benchmarks.processes import Run, platecount
-from platecount.core.batches import cores
+from platecount_common.process.batches import cores
 
 
 def count(photos: list[Path], number: int = 0, **settings: object) -> Run:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from platecount.core import photos
-from platecount.core.arrays import Array
-from platecount.core.bundle import Bundle
+from platecount_common.arrays import Array
+from platecount_common.imaging import photos
+from platecount_common.models.bundle import Bundle
 
 CHANGES: dict[str, Callable[[Array], Array]] = {
     "turned": np.rot90,

@@ -12,11 +12,11 @@ from unittest.mock import patch
 
 import cv2
 
-from platecount.core.bundle import Bundle
-from platecount.core.inference.local import LocalRuntime
-from platecount.core.measurements import PhotoReference
-from platecount.core.options import CountOptions
 from platecount_classifier.classify import Classifier
+from platecount_common.models.bundle import Bundle
+from platecount_common.models.inference.local import LocalRuntime
+from platecount_common.plate.measurements import PhotoReference
+from platecount_common.plate.options import CountOptions
 from platecount_detector.detect import Detector
 from platecount_gateway.pipeline import Pipeline
 from platecount_postproc.judge import Postproc

@@ -16,9 +16,9 @@ from benchmarks import photo_sets
 from benchmarks.serving import Api, Gateway
 from benchmarks.speed import count
 from deploy.local.stack import Stack
-from platecount.core.roles import Role
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Plate
+from platecount_common.roles import Role
 from platecount_gateway.database import Database
 
 SENDERS, WARM_UP = 2, 6

@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.plates import SET_ASIDE, STUDIED, TRAINED_ON, Plate
 from benchmarks.tables import markdown, percent
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.results import PlateResult
-from platecount.training.evaluation import count_error
-from platecount.training.photo_labels import PhotoLabels
+from platecount.training.datasets.photo_labels import PhotoLabels
+from platecount.training.metrics.evaluation import count_error
+from platecount_common.arrays import Array
+from platecount_common.plate import boxes
+from platecount_common.plate.results import PlateResult
 
 Counts = Mapping[Plate, tuple[int, int]]
 """For each plate, the colonies found and the colonies labelled."""

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from platecount.api.cfu import cfu
     from platecount.api.counting import count, count_many
-    from platecount.core.colonies import Colonies
-    from platecount.core.errors import PlatecountError
-    from platecount.core.options import CountOptions
-    from platecount.core.results import Counted, PlateResult
-    from platecount.core.series import Basis
+    from platecount_common.cfu.series import Basis
+    from platecount_common.errors import PlatecountError
+    from platecount_common.plate.colonies import Colonies
+    from platecount_common.plate.options import CountOptions
+    from platecount_common.plate.results import Counted, PlateResult
 
 __all__ = [
     "Basis",
@@ -28,20 +28,20 @@ __all__ = [
     "count_many",
 ]
 
-_HOMES = {
-    "Basis": "core.series",
-    "Colonies": "core.colonies",
-    "CountOptions": "core.options",
-    "Counted": "core.results",
-    "PlateResult": "core.results",
-    "PlatecountError": "core.errors",
-    "cfu": "api.cfu",
-    "count": "api.counting",
-    "count_many": "api.counting",
+_MODULES = {
+    "Basis": "platecount_common.cfu.series",
+    "Colonies": "platecount_common.plate.colonies",
+    "CountOptions": "platecount_common.plate.options",
+    "Counted": "platecount_common.plate.results",
+    "PlateResult": "platecount_common.plate.results",
+    "PlatecountError": "platecount_common.errors",
+    "cfu": "platecount.api.cfu",
+    "count": "platecount.api.counting",
+    "count_many": "platecount.api.counting",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'platecount' has no attribute {name!r}")
-    return getattr(import_module(f"platecount.{_HOMES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)

@@ -11,7 +11,7 @@ import grpc
 import urllib3
 from google.protobuf import json_format, message_factory
 
-from platecount.core.store.models import files_of
+from platecount_common.models.archive import files_of
 from platecount_gateway.records.documents import public_json
 from platecount_gateway.service import PUBLIC_SERVICES
 from tests.support import bearer, eventually, unique

@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from platecount.core.bundle import Bundle
-from platecount.core.roles import Role
+from platecount_common.models.bundle import Bundle
+from platecount_common.roles import Role
 from tests.support import RunningServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

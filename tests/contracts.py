@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from platecount.core.errors import BadInputError, NotFoundError
+from platecount_common.errors import BadInputError, NotFoundError
 
 
 class StoreContract:

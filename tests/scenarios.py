@@ -14,7 +14,7 @@ import pypdf
 import pytest
 import standardwebhooks
 
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client, RefusedError, another, file_of, listening
 from tests.support import eventually, plate, unique
 

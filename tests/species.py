@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from platecount.core.bundle import SETTINGS_FILE, shipped_models
+from platecount_common.models.bundle import SETTINGS_FILE, shipped_models
 from tests.support import RunningServer, unique
 
 

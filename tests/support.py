@@ -15,10 +15,10 @@ import urllib3
 from PIL import Image
 
 from deploy.local.stack import free_ports
-from platecount.core.bundle import SETTINGS_FILE, Bundle, triton_version
-from platecount.core.overlay import to_jpeg
-from platecount.core.store.models import files_of
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.models.archive import files_of
+from platecount_common.models.bundle import SETTINGS_FILE, Bundle, triton_version
 from platecount_gateway.access import tokens
 from platecount_gateway.database import Database, sqlite_url
 from platecount_gateway.records.ledger import writing

@@ -20,10 +20,10 @@ from minio import Minio
 from deploy.local import tools
 from deploy.local.processes import Processes
 from deploy.local.tools import HOST, PROMETHEUS, TOOLS, Launch
-from platecount.core.bundle import Bundle
-from platecount.core.inference.repository import Repository
-from platecount.core.roles import Role
-from platecount.core.rpc.tls import Tls
+from platecount_common.models.bundle import Bundle
+from platecount_common.models.inference.repository import Repository
+from platecount_common.roles import Role
+from platecount_common.rpc.tls import Tls
 from platecount_gateway.access import tokens
 from platecount_gateway.database import Database
 from platecount_gateway.records.ledger import writing

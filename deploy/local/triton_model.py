@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import triton_python_backend_utils as backend
 
-# As in platecount.core.inference.local, which Triton's own interpreter cannot import.
+# As in platecount_common.models.inference.local, which Triton's own interpreter cannot import.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 

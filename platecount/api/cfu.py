@@ -6,17 +6,18 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from platecount.core import headings, methods, tables
-from platecount.core.errors import BadInputError
-from platecount.core.headings import NOTE
-from platecount.core.methods import Method
-from platecount.core.quantities import read_count, read_whole
-from platecount.core.results import Provenance, Tally
-from platecount.core.series import Basis, Calculation, Confirmation, Limit, PlateCount, Series
-from platecount.core.series_columns import Kind
-from platecount.core.series_table import SHARED, Listed, SeriesTable, agreed
-from platecount.core.tables import Row, key
-from platecount.core.workbooks import Merged
+from platecount_common.cfu import methods
+from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import read_count, read_whole
+from platecount_common.cfu.series import Basis, Calculation, Confirmation, Limit, PlateCount, Series
+from platecount_common.errors import BadInputError
+from platecount_common.plate.results import Provenance, Tally
+from platecount_common.tables import headings, sheets
+from platecount_common.tables.headings import NOTE
+from platecount_common.tables.series_columns import Kind
+from platecount_common.tables.series_table import SHARED, Listed, SeriesTable, agreed
+from platecount_common.tables.sheets import Row, key
+from platecount_common.tables.workbooks import Merged
 from platecount_postproc.cfu.calculate import calculate
 
 DEFAULT_METHOD = "iso-7218-2007"
@@ -74,7 +75,7 @@ def cfu(
     per = Basis(basis) if isinstance(basis, str) else basis
     limits = (Limit(alert=alert, maximum=limit),)
     with Path(table).open("rb") as file:
-        content = file.read(tables.MAX_BYTES + 1)
+        content = file.read(sheets.MAX_BYTES + 1)
     try:
         return cfu_table(content, rules, per, limits, grade, columns)
     except BadInputError as error:
@@ -102,7 +103,7 @@ def cfu_table(
     """The arguments hold where the table is silent. Where it says otherwise, it is refused."""
     classes = {key(name): f"class {name}" for name in (method.classes if method else ())}
     meanings = (*SHARED, "count", "tested", "confirmed")
-    kind = Kind(REQUIRED, meanings, tables.MAX_ROWS, COUNTED | classes)
+    kind = Kind(REQUIRED, meanings, sheets.MAX_ROWS, COUNTED | classes)
     table, samples = SeriesTable(content, kind, columns or {}), []
     for listed in table.series:
         try:

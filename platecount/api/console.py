@@ -8,9 +8,9 @@ from typing import Any
 from google.protobuf.message import Message
 
 from platecount.api.remote import RemoteGateway
-from platecount.core.rpc.client import patiently
 from platecount.v1.models_pb2_grpc import ModelServiceStub
 from platecount.v1.plates_pb2_grpc import PlateServiceStub
+from platecount_common.rpc.client import patiently
 
 Call = Callable[[str, Message], Any]
 """Takes the name of a method of ModelService or PlateService, and its request."""
@@ -30,10 +30,10 @@ class _Remote(RemoteGateway):
 
 
 def _direct(data_dir: Path) -> Call:
-    from platecount.api.deployment import Deployment
-    from platecount.api.serving import Installation
-    from platecount.core.bundle import Bundle
-    from platecount.core.roles import Role
+    from platecount.server.settings import Deployment
+    from platecount.server.wiring import Installation
+    from platecount_common.models.bundle import Bundle
+    from platecount_common.roles import Role
     from platecount_gateway.access.callers import CALLER, Caller, console_actor
     from platecount_gateway.records import models, pinning
     from platecount_gateway.records.ledger import reading

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from platecount.core import batches, photo_files
-from platecount.core.errors import BadInputError
-from platecount.core.options import CountOptions
-from platecount.core.results import Counted, PlateResult
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photo_files
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import Counted, PlateResult
+from platecount_common.process import batches
 from platecount_postproc.colour_names import to_lab
 
 AnyPath = str | os.PathLike[str]
@@ -92,7 +93,7 @@ def _counter(model: AnyPath | None, server: str | None, token: str | None, strea
     if server:
         return _remote(server, token or os.environ.get("PLATECOUNT_TOKEN", ""))
     _build_colour_tables()
-    from platecount.api.local import local_counter
+    from platecount.server.local import local_counter
 
     return local_counter(Path(model) if model else None, streams)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from platecount.api.console import Call
-from platecount.core.errors import BadInputError, NotFoundError
 from platecount.training.datasets import YoloWriter
 from platecount.v1.plates_pb2 import GetPhotoRequest, LabelledPlate, ListLabelledPlatesRequest
+from platecount_common.errors import BadInputError, NotFoundError
 
 
 @dataclass

@@ -1,14 +1,14 @@
 """Counting through a gateway."""
 
-from platecount.core import photos
-from platecount.core.errors import UnauthenticatedError
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.core.rpc.client import Peer, patiently
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.rpc.tls import client_tls
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_common.errors import UnauthenticatedError
+from platecount_common.imaging import photos
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.rpc.client import Peer, patiently
+from platecount_common.rpc.packing import pack, unpack
+from platecount_common.rpc.tls import client_tls
 
 
 class RemoteGateway(Peer):

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from platecount.api.counting import count_many
-from platecount.core import tables
-from platecount.core.bundle import Bundle
-from platecount.core.errors import BadInputError
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.training.comparing import Compared
 from platecount.training.datasets import Labelled, copies, files
 from platecount.training.datasets.counts import read_counts
-from platecount.training.datasets.glances import glance_at
-from platecount.training.report import comparison, validation
+from platecount.training.datasets.thumbnails import glance_at
+from platecount.training.metrics.comparing import Compared
+from platecount.training.reports import comparison, validation
+from platecount_common.errors import BadInputError
+from platecount_common.models.bundle import Bundle
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.tables import sheets
 
 
 def compare(plates: Sequence[Labelled], model: Path | None) -> list[Compared]:
@@ -50,7 +50,7 @@ def validate(
 ) -> validation.Validation:
     """Writes one HTML page on a model against people's counts of the photos in a folder."""
     try:
-        content = files.read_bytes(table, tables.MAX_BYTES)
+        content = files.read_bytes(table, sheets.MAX_BYTES)
         counts = read_counts(content, folder, people)
     except BadInputError as error:
         raise error.about(str(table)) from error

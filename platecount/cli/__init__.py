@@ -7,37 +7,20 @@ from typing import Annotated
 
 import typer
 
-from platecount.cli import (
-    audit,
-    backup,
-    cfu,
-    count,
-    data_check,
-    data_export,
-    data_paste,
-    doctor,
-    evaluate,
-    migrate,
-    model,
-    model_import,
-    render,
-    serve,
-    token,
-    train_classifier,
-    train_detector,
-    user,
-    validate,
-)
-from platecount.core import allocator
-from platecount.core.errors import PlatecountError
+from platecount.cli import cfu, count, evaluate, model, model_import, render, serve, validate
+from platecount.cli.data import check, export, paste
+from platecount.cli.installation import audit, backup, doctor, migrate, token, user
+from platecount.cli.train import classifier, detector
+from platecount_common.errors import PlatecountError
+from platecount_common.process import allocator
 
 data = typer.Typer(no_args_is_help=True, help="Check, export and augment labelled plates.")
-data.command()(data_check.check)
-data.command()(data_export.export)
-data.command()(data_paste.paste)
+data.command()(check.check)
+data.command()(export.export)
+data.command()(paste.paste)
 train = typer.Typer(no_args_is_help=True, help="Teach a model your laboratory's plates.")
-train.command()(train_detector.detector)
-train.command()(train_classifier.classifier)
+train.command()(detector.detector)
+train.command()(classifier.classifier)
 model.app.command("import")(model_import.import_)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

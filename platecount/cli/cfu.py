@@ -12,7 +12,7 @@ from typer import Option
 from platecount.cli.parameters import AsJson
 
 if TYPE_CHECKING:
-    from platecount.core.series import Cfu
+    from platecount_common.cfu.series import Cfu
 
 BASIS, LIMITS = "Basis", "Limits"
 
@@ -56,7 +56,7 @@ def cfu(
 ) -> None:
     """Calculate CFU results from a table of counts."""
     from platecount.api import cfu as api
-    from platecount.core.series import Basis
+    from platecount_common.cfu.series import Basis
 
     if grade and limit is not None:
         raise typer.BadParameter("give --grade or --limit, not both")
@@ -101,7 +101,7 @@ def _plain(result: "Cfu") -> dict[str, Any]:
 
 
 def _line(result: "Cfu") -> str:
-    from platecount.core.results import interval_text
+    from platecount_common.plate.results import interval_text
 
     interval = result.interval
     bounds = f" (95%: {interval_text(interval.low, interval.high)})" if interval else ""

@@ -68,9 +68,9 @@ def count(
     """Count the colonies in photos. Exits with 1 if a file could not be counted."""
     from platecount.api.counting import count_many, find_photos
     from platecount.cli import count_output as output
-    from platecount.core.errors import BadInputError
-    from platecount.core.options import CountOptions
-    from platecount.core.outputs import TABLE, Outputs
+    from platecount_common.errors import BadInputError
+    from platecount_common.plate.options import CountOptions
+    from platecount_common.storage.outputs import TABLE, Outputs
 
     options = CountOptions(
         method=method,

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import astuple, fields
 from pathlib import Path
 
-from platecount.core import photo_files
-from platecount.core.colonies import BOX_KEYS
-from platecount.core.errors import BadInputError
-from platecount.core.outputs import Outputs
-from platecount.core.overlay import draw_overlay, to_jpeg
-from platecount.core.results import Counted, PlateResult, Provenance, listed
-from platecount.core.spreadsheets import CSV_ENCODING, CsvWriter, workbook
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photo_files
+from platecount_common.imaging.overlay import draw_overlay, to_jpeg
+from platecount_common.plate.colonies import BOX_KEYS
+from platecount_common.plate.results import Counted, PlateResult, Provenance, listed
+from platecount_common.storage.outputs import Outputs
+from platecount_common.tables.spreadsheets import CSV_ENCODING, CsvWriter, workbook
 
 Sink = Callable[[Counted], None]
 BAR_WIDTH, NAMED = 15, 10

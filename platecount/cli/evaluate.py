@@ -26,9 +26,11 @@ def evaluate(
 ) -> None:
     """Score a model on labelled plates: AP50, mAP and count error."""
     from platecount.api.reports import compare
-    from platecount.core import photo_files
-    from platecount.core.outputs import Outputs
-    from platecount.training import datasets, error_pictures, evaluation
+    from platecount.training import datasets
+    from platecount.training.metrics import evaluation
+    from platecount.training.reports import error_pictures
+    from platecount_common.imaging import photo_files
+    from platecount_common.storage.outputs import Outputs
 
     labelled, notes = datasets.read_split(data, split)
     for note in notes:

@@ -27,9 +27,9 @@ def register(
     server: Server = None,
 ) -> None:
     """Store a model on a server, without using it, and print its version."""
-    from platecount.core.bundle import Bundle
-    from platecount.core.store.models import files_of
     from platecount.v1.models_pb2 import RegisterModelRequest
+    from platecount_common.models.archive import files_of
+    from platecount_common.models.bundle import Bundle
 
     request = RegisterModelRequest(
         files=files_of(Bundle.load(folder)), label=folder.resolve().name if label is None else label
@@ -109,10 +109,10 @@ def sync(
     import threading
     from functools import partial
 
-    from platecount.api.deployment import Deployment
-    from platecount.core.bundle import Bundle
-    from platecount.core.inference.repository import Repository
-    from platecount.core.logs import log_as_json
+    from platecount.server.settings import Deployment
+    from platecount_common.models.bundle import Bundle
+    from platecount_common.models.inference.repository import Repository
+    from platecount_common.process.logs import log_as_json
     from platecount_gateway.chores import repeat
 
     log_as_json()

@@ -24,13 +24,13 @@ def import_(
 ) -> None:
     """Make a model of an Ultralytics YOLO detection checkpoint."""
     require_train_extra()
-    from platecount.cli.lessons import report
-    from platecount.core.bundle import Bundle
+    from platecount.cli.new_model import report
     from platecount.training.datasets import read_dataset
-    from platecount.training.learn.importing import import_checkpoint
-    from platecount.training.learn.lesson import Lesson
-    from platecount.training.learn.teach_detector import with_boxes
-    from platecount.training.learn.thresholds import ON_VALIDATION, tune_model
+    from platecount.training.train.fine_tuning import with_boxes
+    from platecount.training.train.importing import import_checkpoint
+    from platecount.training.train.outcome import Lesson
+    from platecount.training.train.thresholds import ON_VALIDATION, tune_model
+    from platecount_common.models.bundle import Bundle
 
     plates = with_boxes(read_dataset(data)) if data else None
     check_model_folder(out, [checkpoint, *(plates.photos if plates else ())])

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from platecount.core.errors import StateError
-from platecount.core.roles import Role
+from platecount_common.errors import StateError
+from platecount_common.roles import Role
 
 DEFAULT_DATA_DIR = Path("platecount-data")
 CONTACT_SHEET = "copy-paste.jpg"
@@ -50,14 +50,14 @@ def numbers(text: str | None, separator: str, lengths: range, example: str) -> t
 
 def model_files(model: Path | None) -> list[Path]:
     """The parts of a model that a command reads, by default the shipped one."""
-    from platecount.core.bundle import NETWORKS, SETTINGS_FILE, shipped_models
+    from platecount_common.models.bundle import NETWORKS, SETTINGS_FILE, shipped_models
 
     return [(model or shipped_models()) / name for name in (*NETWORKS, SETTINGS_FILE)]
 
 
 def check_model_folder(out: Path, inputs: Iterable[Path]) -> None:
     """A new model replaces the parts of the one in `out`, and its report and pictures."""
-    from platecount.core.outputs import Outputs
+    from platecount_common.storage.outputs import Outputs
 
     beside = (out / name for name in (".work", "report.html", CONTACT_SHEET))
     Outputs(inputs).check_replaced(*model_files(out), *beside)

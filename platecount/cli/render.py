@@ -32,7 +32,7 @@ def render(
 ) -> None:
     """Draw labelled plates. The same seed and options give the same plate."""
     from platecount.training.datasets import write_scene
-    from platecount.training.render.scenes import render_plate
+    from platecount.training.synthetic.scenes import render_plate
 
     sides = numbers(size, "x", range(1, 3), "1400x1400")
     if not sides or not all(side in SIDES for side in sides):

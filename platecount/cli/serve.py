@@ -64,11 +64,11 @@ def _run(
     grpc_port: int,
     http_port: int,
 ) -> None:
-    from platecount.api.deployment import Deployment
-    from platecount.api.serving import Installation
-    from platecount.core.bundle import Bundle
-    from platecount.core.errors import BadInputError
-    from platecount.core.logs import log_as_json
+    from platecount.server.settings import Deployment
+    from platecount.server.wiring import Installation
+    from platecount_common.errors import BadInputError
+    from platecount_common.models.bundle import Bundle
+    from platecount_common.process.logs import log_as_json
 
     if watch and data_dir.resolve().is_relative_to(watch.resolve()):
         raise BadInputError(

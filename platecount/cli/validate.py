@@ -29,9 +29,9 @@ def validate(
 ) -> None:
     """Compare a model with people's counts, in one HTML page to file."""
     from platecount.api import reports
-    from platecount.core.errors import BadInputError
-    from platecount.core.options import CountOptions
-    from platecount.core.outputs import PAGE, Outputs
+    from platecount_common.errors import BadInputError
+    from platecount_common.plate.options import CountOptions
+    from platecount_common.storage.outputs import PAGE, Outputs
 
     if not photos.is_dir():
         raise typer.BadParameter(f"{photos} is not a folder", param_hint="PHOTOS")

@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Tensor(_message.Message):
-    """Internal messages. Each mirrors the dataclass of the same name in platecount.core, which says
+    """Internal messages. Each mirrors the dataclass of the same name in platecount_common, which says
     what its fields mean.
 
     A packed array.
@@ -201,6 +201,7 @@ class Detection(_message.Message):
     PRECISION_FIELD_NUMBER: _builtins.int
     SEARCHED_FIELD_NUMBER: _builtins.int
     BARCODES_FIELD_NUMBER: _builtins.int
+    REGIONS_FIELD_NUMBER: _builtins.int
     photo_sha256: _builtins.str
     width: _builtins.int
     height: _builtins.int
@@ -214,6 +215,8 @@ class Detection(_message.Message):
     def searched(self) -> Global___Tensor: ...
     @_builtins.property
     def barcodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def regions(self) -> Global___Tensor: ...
     def __init__(
         self,
         *,
@@ -226,10 +229,11 @@ class Detection(_message.Message):
         precision: _builtins.str = ...,
         searched: Global___Tensor | None = ...,
         barcodes: _abc.Iterable[_builtins.str] | None = ...,
+        regions: Global___Tensor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "searched", b"searched", "survey", b"survey"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "regions", b"regions", "searched", b"searched", "survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "candidates", b"candidates", "height", b"height", "photo_sha256", b"photo_sha256", "precision", b"precision", "runtime", b"runtime", "searched", b"searched", "survey", b"survey", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "candidates", b"candidates", "height", b"height", "photo_sha256", b"photo_sha256", "precision", b"precision", "regions", b"regions", "runtime", b"runtime", "searched", b"searched", "survey", b"survey", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

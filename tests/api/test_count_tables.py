@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import platecount
 from platecount.api.cfu import cfu_table
-from platecount.core.errors import BadInputError
-from platecount.core.methods import built_in, parse_method
-from platecount.core.series import Basis, Limit
+from platecount_common.cfu.methods import built_in, parse_method
+from platecount_common.cfu.series import Basis, Limit
+from platecount_common.errors import BadInputError
 from tests.tables import ods, xls, xlsx
 
 HEAD = "sample,dilution,volume_ml,count"

@@ -9,10 +9,10 @@ import pytest
 
 import platecount
 from benchmarks import stability
-from platecount.api.local import local_pipeline
-from platecount.core import boxes
-from platecount.core.measurements import PhotoReference
-from platecount.core.overlay import to_jpeg
+from platecount.server.local import local_pipeline
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import PhotoReference
 from tests.support import about, plate, scene
 
 

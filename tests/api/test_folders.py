@@ -8,8 +8,8 @@ import pytest
 
 import platecount
 from platecount.api import counting
-from platecount.core import photo_files
-from platecount.core.errors import UnavailableError
+from platecount_common.errors import UnavailableError
+from platecount_common.imaging import photo_files
 from tests.photo_forms import ODD_EXIF, holed, raw, with_segment
 from tests.support import about, encoded, plate, run, scene
 from tests.training.datasets.folders import put

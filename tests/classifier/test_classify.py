@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from platecount.core import boxes
-from platecount.core.inference.local import LocalRuntime
-from platecount.training.render.scenes import render_window
+from platecount.training.synthetic.scenes import render_window
 from platecount_classifier.classify import classify
 from platecount_classifier.colour import colours
+from platecount_common.models.inference.local import LocalRuntime
+from platecount_common.plate import boxes
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
 from platecount_postproc import shapes

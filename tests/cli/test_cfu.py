@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from platecount.api.cfu import cfu_table, load_method
-from platecount.core.errors import BadInputError
-from platecount.core.series import Basis
+from platecount_common.cfu.series import Basis
+from platecount_common.errors import BadInputError
 from tests.support import run
 
 CLEAN = "sample,dilution,volume_ml,count\nCrème,1e-2,1,168\nCrème,1e-3,1,14\nB,1e-1,0.1,TNTC\n"

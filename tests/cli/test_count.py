@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from platecount.core import photos
+from platecount_common.imaging import photos
 from tests.support import plate, run
 
 

@@ -9,8 +9,8 @@ import pytest
 import trustme
 
 from deploy.local.stack import free_ports
-from platecount.api import doctor
-from platecount.core.bundle import shipped_models
+from platecount.server import doctor
+from platecount_common.models.bundle import shipped_models
 from platecount_gateway.database import FILE, Database, sqlite_url
 from tests.support import run
 

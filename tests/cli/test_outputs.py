@@ -5,8 +5,8 @@ import csv
 import openpyxl
 import pytest
 
-from platecount.core.errors import BadInputError
-from platecount.core.outputs import TABLE, Outputs
+from platecount_common.errors import BadInputError
+from platecount_common.storage.outputs import TABLE, Outputs
 from tests.support import other_model, plate, run
 from tests.training.datasets.folders import drawn, put, yolo
 

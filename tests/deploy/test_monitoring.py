@@ -12,7 +12,7 @@ import urllib3
 import yaml
 
 from deploy.local.stack import HOST, PROMETHEUS, SERVICES, Stack, free_ports
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client, RefusedError, listening
 from tests.gateway.collector import TRACEPARENT, collector
 from tests.support import eventually, plate, run

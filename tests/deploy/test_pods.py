@@ -5,7 +5,7 @@ import pytest
 
 import platecount
 from deploy.local.stack import SERVICES, Gateway, Stack
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client
 from tests.deploy.manifests import EXAMPLE, Manifests
 from tests.deploy.pods import Pods

@@ -7,7 +7,7 @@ import yaml
 
 import platecount
 from deploy.local.tools import HOST, PROMETHEUS
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.deploy.manifests import ROOT, Manifests
 from tests.support import plate
 

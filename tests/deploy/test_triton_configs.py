@@ -7,10 +7,10 @@ from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
 from deploy.local.stack import Stack
-from platecount.core.bundle import NETWORKS, Bundle
-from platecount.core.inference.local import LocalRuntime
-from platecount.core.inference.repository import Repository
-from platecount.core.inference.triton import TritonRuntime
+from platecount_common.models.bundle import NETWORKS, Bundle
+from platecount_common.models.inference.local import LocalRuntime
+from platecount_common.models.inference.repository import Repository
+from platecount_common.models.inference.triton import TritonRuntime
 from tests.deploy.manifests import ROOT
 
 GPU = ROOT / "deploy/k8s/overlays/gpu"

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import zxingcpp
 
-from platecount.core.dish import ROUND, Dish
-from platecount.core.overlay import to_jpeg
-from platecount.core.photos import decode
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.imaging.photos import decode
+from platecount_common.plate.dish import ROUND, Dish
 from platecount_detector.barcodes import read_barcodes
 
 SIDE, FINEST_BAR_MM = 3600, 0.17

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from platecount.core import boxes
-from platecount.core.measurements import Candidates
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Candidates
 from platecount_detector.scaling import Frame
 from platecount_detector.search import search
 from platecount_detector.tiling import STRIDE, detect_tiled, spans, suppress, widest_whole

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client, RefusedError
 from tests.support import eventually, plate, unique
 

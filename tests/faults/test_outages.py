@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import pytest
 
-from platecount.core.roles import Role
-from platecount.core.rpc.client import Peer
 from platecount.v1.gateway_pb2 import CountPlatesRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_common.roles import Role
+from platecount_common.rpc.client import Peer
 from tests.client import Client, RefusedError
 from tests.faults.memory import private_megabytes
 from tests.support import bearer, eventually, plate

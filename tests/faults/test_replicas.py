@@ -3,10 +3,10 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local.stack import HOST, STATELESS
-from platecount.core.roles import Role
-from platecount.core.rpc.client import Peer
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_common.roles import Role
+from platecount_common.rpc.client import Peer
 from tests.faults.lims import COLONIES, photo, repeating
 from tests.support import bearer, eventually
 

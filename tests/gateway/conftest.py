@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from platecount.api.local import local_pipeline
-from platecount.core.roles import Role
-from platecount.core.store.folder import FolderStore
+from platecount.server.local import local_pipeline
+from platecount_common.roles import Role
+from platecount_common.storage.folder import FolderStore
 from platecount_gateway.database import Database, sqlite_url
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.uploads import Uploads

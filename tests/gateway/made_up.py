@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 from google.protobuf import json_format, message_factory
 
-from platecount.core.errors import PlatecountError
-from platecount.core.roles import Role
+from platecount_common.errors import PlatecountError
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import CALLER, Caller
 from platecount_gateway.intake.queue import Worker
 from platecount_gateway.records import rechecks

@@ -9,10 +9,10 @@ import urllib3
 
 import platecount
 from deploy.local.stack import write_certificates
-from platecount.core.errors import StateError, UnavailableError
-from platecount.core.roles import Role
-from platecount.core.rpc.tls import client_tls
 from platecount.v1.access_pb2 import UpdateUserRequest, User
+from platecount_common.errors import StateError, UnavailableError
+from platecount_common.roles import Role
+from platecount_common.rpc.tls import client_tls
 from platecount_gateway.access import accounts
 from platecount_gateway.database import FILE
 from platecount_gateway.records.ledger import writing

@@ -11,10 +11,10 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import platecount
-from platecount.core.roles import Role
-from platecount.core.store.folder import FolderStore
 from platecount.v1 import gateway_pb2 as api
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_common.roles import Role
+from platecount_common.storage.folder import FolderStore
 from platecount_gateway.uploads import Uploads
 from tests.support import RunningServer, bearer, eventually, plate
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from platecount.core import boxes, photos
 from platecount.training.datasets import read_dataset
+from platecount_common.imaging import photos
+from platecount_common.plate import boxes
 from tests.client import Client
 from tests.support import RunningServer, encoded, plate, run, scene
 

@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 import zxingcpp
 
-from platecount.core.errors import BadInputError, UnavailableError
-from platecount.core.overlay import to_jpeg
 from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_common.errors import BadInputError, UnavailableError
+from platecount_common.imaging.overlay import to_jpeg
 from platecount_gateway.database import leases, schema
 from platecount_gateway.intake import queue, submission
 from platecount_gateway.intake.watch import Watcher

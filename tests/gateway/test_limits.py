@@ -9,11 +9,11 @@ import grpc
 import pytest
 from PIL import Image
 
-from platecount.core.roles import Role
-from platecount.core.spreadsheets import workbook
 from platecount.v1.access_pb2 import LogInRequest
 from platecount.v1.access_pb2_grpc import AccessServiceStub
 from platecount.v1.gateway_pb2 import CountPlateRequest
+from platecount_common.roles import Role
+from platecount_common.tables.spreadsheets import workbook
 from tests.client import RefusedError
 from tests.support import bearer, encoded, plate
 
@@ -21,11 +21,11 @@ CAPPED = """
 import resource, sys, time
 from pathlib import Path
 from platecount.api.cfu import cfu_table
-from platecount.core.errors import BadInputError
-from platecount.core.methods import built_in, parse_method
-from platecount.core.photo_files import read_file
-from platecount.core.photos import decode
-from platecount.core.series import Basis
+from platecount_common.errors import BadInputError
+from platecount_common.cfu.methods import built_in, parse_method
+from platecount_common.imaging.photo_files import read_file
+from platecount_common.imaging.photos import decode
+from platecount_common.cfu.series import Basis
 from platecount_gateway.intake.worklist import read_worklist
 
 readers = {

@@ -5,10 +5,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from platecount.core import methods as rules
-from platecount.core.errors import StateError
 from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount.v1.records_pb2 import Method, Sample
+from platecount_common.cfu import methods as rules
+from platecount_common.errors import StateError
 from platecount_gateway.intake import submission
 from platecount_gateway.records import methods, recalculation, samples, signing
 from platecount_gateway.records.kinds import METHODS, RELEASES, SAMPLES

@@ -14,9 +14,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import (
 from prometheus_client import REGISTRY
 from prometheus_client.parser import text_string_to_metric_families
 
-from platecount.core.roles import Role
-from platecount.core.rpc import tracing
 from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_common.roles import Role
+from platecount_common.rpc import tracing
 from platecount_gateway.intake import submission
 from platecount_gateway.monitoring import signals
 from platecount_gateway.monitoring.backlogs import Backlogs
@@ -158,13 +158,13 @@ def test_spans_go_over_grpc_if_asked_and_are_sent_before_the_process_ends():
         "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc",
     }
     server.start()
-    code = "from platecount.core.rpc.tracing import *\nstart('a')\nwith span('farewell'): pass"
+    code = "from platecount_common.rpc.tracing import *\nstart('a')\nwith span('farewell'): pass"
     subprocess.run([sys.executable, "-c", code], env=os.environ | variables, check=True)
     server.stop(None)
     assert "farewell" in "".join(received)
 
 
 def test_counting_imports_no_monitoring():
-    code = "import sys, platecount.cli, platecount.api.local, platecount.api.remote"
+    code = "import sys, platecount.cli, platecount.server.local, platecount.api.remote"
     listed = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"])
     assert b"opentelemetry" not in listed and b"prometheus_client" not in listed

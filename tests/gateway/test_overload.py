@@ -8,10 +8,10 @@ from sqlalchemy import select
 
 import platecount
 from deploy.local.stack import free_ports
-from platecount.core.errors import AbsentError, DeadlineError, ThrottledError, UnavailableError
-from platecount.core.roles import Role
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_common.errors import AbsentError, DeadlineError, ThrottledError, UnavailableError
+from platecount_common.roles import Role
 from platecount_gateway.database import schema
 from platecount_gateway.intake import queue, room, submission
 from platecount_gateway.intake.watch import Watcher

@@ -6,7 +6,7 @@ import io
 import openpyxl
 import pytest
 
-from platecount.core.dish import Dish
+from platecount_common.plate.dish import Dish
 from tests.client import RefusedError, file_of, reported
 from tests.gateway.made_up import LEFT_HALF, SPREADING, Laboratory
 from tests.postproc.plates import Spot, grid

@@ -1,7 +1,7 @@
 import pytest
 
-from platecount.core import photos
-from platecount.core.roles import Role
+from platecount_common.imaging import photos
+from platecount_common.roles import Role
 from tests.client import RefusedError
 from tests.support import bearer, plate, unique
 

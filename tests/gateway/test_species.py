@@ -1,6 +1,6 @@
 import pytest
 
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client, file_of
 from tests.species import sample_of, species_server
 from tests.support import plate

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from platecount.core.store.folder import FolderStore
+from platecount_common.storage.folder import FolderStore
 from platecount_gateway.database import FILE, Database, sqlite_url
 from platecount_gateway.records import backup, verification
 from platecount_gateway.records.ledger import reading

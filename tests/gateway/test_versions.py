@@ -6,16 +6,16 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from platecount.api import doctor
-from platecount.api.deployment import Deployment
-from platecount.api.serving import Installation
-from platecount.core.bundle import SETTINGS_FILE
-from platecount.core.by_version import MOST_LOADED, ByVersion
-from platecount.core.errors import BadInputError, StateError
-from platecount.core.inference.repository import Repository
-from platecount.core.methods import built_in
-from platecount.core.store import models as stored
+from platecount.server import doctor
+from platecount.server.settings import Deployment
+from platecount.server.wiring import Installation
 from platecount.v1.plates_pb2 import SubmitPlateRequest
+from platecount_common.cfu.methods import built_in
+from platecount_common.errors import BadInputError, StateError
+from platecount_common.models import archive as stored
+from platecount_common.models.bundle import SETTINGS_FILE
+from platecount_common.models.by_version import MOST_LOADED, ByVersion
+from platecount_common.models.inference.repository import Repository
 from platecount_gateway.intake import submission
 from platecount_gateway.intake.queue import Worker
 from platecount_gateway.records import backup, models, verification

@@ -4,7 +4,7 @@ from datetime import UTC, date
 
 import pytest
 
-from platecount.core.errors import BadInputError
+from platecount_common.errors import BadInputError
 from platecount_gateway.intake.worklist import read_worklist
 from tests.client import RefusedError
 from tests.support import unique

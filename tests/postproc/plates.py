@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platecount.core.bundle import Bundle
-from platecount.core.dish import Dish
-from platecount.core.measurements import (
+from platecount_common.models.bundle import Bundle
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import (
     KINDS,
     RAYS,
     Appearance,
@@ -15,7 +15,7 @@ from platecount.core.measurements import (
     Measurements,
     Survey,
 )
-from platecount.core.options import CountOptions
+from platecount_common.plate.options import CountOptions
 from platecount_postproc.judge import judge
 
 SHIPPED = Bundle.load().settings

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from platecount.core import methods
-from platecount.core.errors import BadInputError
-from platecount.core.quantities import read_count
-from platecount.core.results import Tally
-from platecount.core.series import Basis, Confirmation, Limit, PlateCount, Series
+from platecount_common.cfu import methods
+from platecount_common.cfu.quantities import read_count
+from platecount_common.cfu.series import Basis, Confirmation, Limit, PlateCount, Series
+from platecount_common.errors import BadInputError
+from platecount_common.plate.results import Tally
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.calculate import calculate
 

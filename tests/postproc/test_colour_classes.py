@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from platecount.core.errors import BadInputError
-from platecount.core.options import ColourClass, CountOptions
+from platecount_common.errors import BadInputError
+from platecount_common.plate.options import ColourClass, CountOptions
 from platecount_postproc.judge import judge
 from tests.postproc.plates import Spot, measured
 

@@ -1,9 +1,9 @@
 import pytest
 
-from platecount.core.dish import Dish
-from platecount.core.errors import BadInputError
-from platecount.core.options import ColourClass
-from platecount.core.review import Circle, Edit
+from platecount_common.errors import BadInputError
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.options import ColourClass
+from platecount_common.plate.review import Circle, Edit
 from tests.postproc.plates import Spot, grid, judged
 from tests.postproc.test_triage import HALF
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from platecount.core import methods
-from platecount.core.options import CountOptions
-from platecount.core.results import Tally
-from platecount.core.review import Edit
-from platecount.core.series import Basis, Limit, PlateCount, Series
+from platecount_common.cfu import methods
+from platecount_common.cfu.series import Basis, Limit, PlateCount, Series
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import Tally
+from platecount_common.plate.review import Edit
 from platecount_postproc.cfu.calculate import calculate
 from platecount_postproc.judge import judge
 from tests.postproc.plates import SETTINGS, grid, measured

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from platecount.core.dish import Dish
-from platecount.core.measurements import MAX_CANDIDATES
-from platecount.core.options import CountOptions
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import MAX_CANDIDATES
+from platecount_common.plate.options import CountOptions
 from platecount_postproc.judge import judge
 from tests.postproc.plates import BLANK, SETTINGS, Spot, grid, judged, measured
 

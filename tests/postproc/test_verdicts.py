@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from platecount.core.dish import Dish
-from platecount.core.errors import BadInputError
+from platecount_common.errors import BadInputError
+from platecount_common.plate.dish import Dish
 from tests.postproc.plates import Spot, grid, judged
 
 BLUE = (30, 90, 200)

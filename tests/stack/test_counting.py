@@ -11,14 +11,14 @@ from scipy.spatial import KDTree
 
 import platecount
 from deploy.local.stack import BUCKET, HOST, SERVICES
-from platecount.core.errors import UnavailableError
-from platecount.core.measurements import PhotoReference, Search
-from platecount.core.roles import Role
-from platecount.core.rpc.client import Peer
-from platecount.core.rpc.tls import Tls
-from platecount.core.store.s3 import S3Store
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
+from platecount_common.errors import UnavailableError
+from platecount_common.plate.measurements import PhotoReference, Search
+from platecount_common.roles import Role
+from platecount_common.rpc.client import Peer
+from platecount_common.rpc.tls import Tls
+from platecount_common.storage.s3 import S3Store
 from platecount_gateway.peers import RemoteDetector
 from tests.support import bearer, eventually, plate
 

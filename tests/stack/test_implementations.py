@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from deploy.local.stack import BUCKET
-from platecount.core.errors import UnavailableError
-from platecount.core.inference.triton import TritonRuntime
-from platecount.core.store.s3 import S3Store
+from platecount_common.errors import UnavailableError
+from platecount_common.models.inference.triton import TritonRuntime
+from platecount_common.storage.s3 import S3Store
 from tests.contracts import RuntimeContract, StoreContract
 
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from deploy.local.stack import HOST, TOOLS
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.support import plate
 
 GUIDE = (Path(__file__).parents[2] / "docs/lims.md").read_text("utf-8")

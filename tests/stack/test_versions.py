@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from deploy.local.stack import SERVICES, STATELESS, SYNC, Stack
-from platecount.core import calls
-from platecount.core.errors import DeadlineError, UnavailableError
-from platecount.core.inference import shared_memory
-from platecount.core.inference.triton import TritonRuntime, _connection, model_name
-from platecount.core.roles import Role
+from platecount_common.errors import DeadlineError, UnavailableError
+from platecount_common.models.inference import shared_memory
+from platecount_common.models.inference.triton import TritonRuntime, _connection, model_name
+from platecount_common.roles import Role
+from platecount_common.rpc import calls
 from tests.client import Client
 from tests.support import about, eventually, other_model, plate
 
@@ -23,8 +23,8 @@ PHOTO = plate(20, side=800)
 TILE = np.random.default_rng(0).integers(0, 256, (1, 640, 640, 3), np.uint8)
 KILLED_CLIENT = """
 import os, signal, numpy
-from platecount.api.deployment import Deployment
-from platecount.core.bundle import Bundle
+from platecount.server.settings import Deployment
+from platecount_common.models.bundle import Bundle
 runtime = Deployment().runtime(Bundle.load(), ("detector",), 1)
 runtime.run("detector", numpy.zeros((1, 640, 640, 3), numpy.uint8))
 os.kill(os.getpid(), signal.SIGKILL)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from platecount.core.roles import Role
+from platecount_common.roles import Role
 from tests.client import Client
 from tests.support import RunningServer
 from tests.web.browsing import CHROMIUM_FLAGS, Browser

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from platecount.core.overlay import to_jpeg
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging.overlay import to_jpeg
 from tests.client import PASSWORD
 from tests.support import eventually, plate
 from tests.web.browsing import centre

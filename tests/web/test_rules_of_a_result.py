@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from platecount.core.overlay import to_jpeg
+from platecount_common.imaging.overlay import to_jpeg
 from tests.client import another
 from tests.support import eventually, plate, unique
 

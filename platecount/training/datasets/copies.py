@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
 
 # In standard deviations of a thumbnail's detail. Resized and re-encoded copies of real plates
 # differed by up to 0.6 at a point and 0.13 overall. Other plates on a rig differed by 0.4 overall.

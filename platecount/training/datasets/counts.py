@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from platecount.core import quantities, tables
-from platecount.core.errors import BadInputError
 from platecount.training.datasets import files
 from platecount.training.datasets.pairing import pair
+from platecount_common.cfu import quantities
+from platecount_common.errors import BadInputError
+from platecount_common.tables import sheets
 
 MAX_PEOPLE = 100
 ROLES = ("person", "counter", "analyst", "technician", "operator", "observer", "reader")
@@ -52,7 +53,7 @@ class HandCounts:
 
 def read_counts(content: bytes, folder: Path, people: Sequence[str] = ()) -> HandCounts:
     """Pairs each row with its photos in the folder. `people` chooses whose counts are used."""
-    rows, notes = tables.read_table(content, COLUMNS, ["photo"]), []
+    rows, notes = sheets.read_table(content, COLUMNS, ["photo"]), []
     unused = list(dict.fromkeys(heading for row in rows for heading in row.others))
     if any(row["count"] for row in rows) and (not people or any(row["person"] for row in rows)):
         entries = list(_long(rows, people))
@@ -78,11 +79,11 @@ def read_counts(content: bytes, folder: Path, people: Sequence[str] = ()) -> Han
     return HandCounts(plates, tuple(everyone.values()), tuple(notes))
 
 
-Entry = tuple[tables.Row, str, str]
+Entry = tuple[sheets.Row, str, str]
 """A row, a person, and the column that holds their count."""
 
 
-def _long(rows: list[tables.Row], people: Sequence[str]) -> Iterator[Entry]:
+def _long(rows: list[sheets.Row], people: Sequence[str]) -> Iterator[Entry]:
     named = any(row["person"] for row in rows)
     wanted = {name.casefold() for name in people}
     for row in rows:
@@ -94,11 +95,11 @@ def _long(rows: list[tables.Row], people: Sequence[str]) -> Iterator[Entry]:
 
 def _wide(content: bytes, people: list[str]) -> Iterator[Entry]:
     # Read again under the people's names, which refuses a name that heads two columns.
-    for row in tables.read_table(content, dict.fromkeys(people, ()) | PHOTO, ["photo", *people]):
+    for row in sheets.read_table(content, dict.fromkeys(people, ()) | PHOTO, ["photo", *people]):
         yield from ((row, person, person) for person in people)
 
 
-def _peoples_columns(rows: list[tables.Row], headings: list[str]) -> list[str]:
+def _peoples_columns(rows: list[sheets.Row], headings: list[str]) -> list[str]:
     """Those headed like `analyst 2`, or failing that those that hold mostly counts."""
     counted = [
         heading

@@ -8,9 +8,9 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from platecount.core import photo_files
-from platecount.core.errors import BadInputError
-from platecount.core.photo_files import is_ignored
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photo_files
+from platecount_common.imaging.photo_files import is_ignored
 
 M = TypeVar("M", bound=BaseModel)
 MAX_FILES = 500_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from platecount.core.errors import BadInputError
+from platecount_common.errors import BadInputError
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
 

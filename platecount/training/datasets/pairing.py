@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from platecount.core.errors import BadInputError
 from platecount.training.datasets import files
+from platecount_common.errors import BadInputError
 
 
 def pair(names: list[str], photos: list[Path], folder: Path) -> dict[str, list[Path]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
 
 COLONY = "colony"
 SPLITS = ("train", "val", "test")

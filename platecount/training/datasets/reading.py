@@ -5,21 +5,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from platecount.core.errors import BadInputError
-from platecount.training.datasets import (
+from platecount.training.datasets import files, splitting
+from platecount.training.datasets.findings import Fault, refuse_errors, sentences
+from platecount.training.datasets.formats import (
     adbc,
     agar,
     coco,
-    files,
     species,
-    splitting,
     voc,
     yolo,
     yolo_description,
 )
-from platecount.training.datasets.findings import Fault, refuse_errors, sentences
+from platecount.training.datasets.inventory import Survey
 from platecount.training.datasets.plates import SPLITS, Dataset, Labelled
-from platecount.training.datasets.survey import Survey
+from platecount_common.errors import BadInputError
 
 Format = tuple[Callable[[Survey], list[Path]], Callable[[Survey], None]]
 FORMATS: dict[str, Format] = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from platecount.training.datasets import copies
 from platecount.training.datasets.findings import Fault
+from platecount.training.datasets.inventory import Survey
 from platecount.training.datasets.plates import COLONY, SPLITS, Dataset, Labelled
-from platecount.training.datasets.survey import Survey
 
 HELD_OUT_SHARE = 0.2
 Copies = Sequence[Labelled]

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from platecount.core import photos
-from platecount.core.arrays import Array
-from platecount.core.errors import BadInputError
-from platecount.core.outputs import Outputs
-from platecount.core.overlay import to_jpeg
 from platecount.training.datasets.plates import COLONY
-from platecount.training.render.plate import Scene
+from platecount.training.synthetic.plate import Scene
+from platecount_common.arrays import Array
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photos
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.storage.outputs import Outputs
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
 

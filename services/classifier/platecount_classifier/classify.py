@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.bundle import Bundle
-from platecount.core.inference import Runtime
-from platecount.core.measurements import Appearance, Patches
 from platecount_classifier.colour import colours
+from platecount_common.models.bundle import Bundle
+from platecount_common.models.inference import Runtime
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Appearance, Patches
 
 BATCH = 64
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.measurements import RAY_DIRECTIONS
+from platecount_common.arrays import Array
+from platecount_common.plate.measurements import RAY_DIRECTIONS
 
 
 def colours(pixels: Array, rays: Array) -> tuple[Array, Array]:

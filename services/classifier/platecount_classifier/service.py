@@ -6,16 +6,16 @@ from functools import partial
 
 import grpc
 
-from platecount.core.by_version import ByVersion
-from platecount.core.measurements import Appearance, Patches
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.rpc.server import Service
 from platecount.v1.classifier_pb2 import ClassifyRequest, ClassifyResponse
 from platecount.v1.classifier_pb2_grpc import (
     ClassifierServiceServicer,
     add_ClassifierServiceServicer_to_server,
 )
 from platecount_classifier.classify import Classifier
+from platecount_common.models.by_version import ByVersion
+from platecount_common.plate.measurements import Appearance, Patches
+from platecount_common.rpc.packing import pack, unpack
+from platecount_common.rpc.server import Service
 
 
 @dataclass(frozen=True)

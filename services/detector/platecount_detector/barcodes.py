@@ -2,8 +2,8 @@
 
 import cv2
 
-from platecount.core.dish import ROUND, Dish
-from platecount.core.photos import Photo, decode
+from platecount_common.imaging.photos import Photo, decode
+from platecount_common.plate.dish import ROUND, Dish
 from platecount_detector.scaling import Frame
 
 DISH_PIXELS = 1600

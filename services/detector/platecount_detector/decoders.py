@@ -6,10 +6,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.bundle import SearchSettings
-from platecount.core.inference import Runtime
-from platecount.core.measurements import REGIONS, Candidates
+from platecount_common.arrays import Array
+from platecount_common.models.bundle import SearchSettings
+from platecount_common.models.inference import Runtime
+from platecount_common.plate.measurements import REGIONS, Candidates
 from platecount_detector.tiling import Model
 
 CENTRE_STRIDE, REGION_STRIDE = 4, 16

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.bundle import TEACHER, Bundle, SearchSettings
-from platecount.core.dish import Dish
-from platecount.core.inference import Runtime
-from platecount.core.measurements import (
+from platecount_common.imaging.photos import Photo, decode
+from platecount_common.models.bundle import TEACHER, Bundle, SearchSettings
+from platecount_common.models.inference import Runtime
+from platecount_common.plate import boxes
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import (
     MAX_CANDIDATES,
     Candidates,
     Detection,
@@ -17,8 +18,7 @@ from platecount.core.measurements import (
     PhotoReference,
     Search,
 )
-from platecount.core.photos import Photo, decode
-from platecount.core.store import ObjectStore
+from platecount_common.storage import ObjectStore
 from platecount_detector.barcodes import read_barcodes
 from platecount_detector.decoders import network, split_regions
 from platecount_detector.patches import cut_patches

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.dish import ROUND, SQUARE, Dish
+from platecount_common.arrays import Array
+from platecount_common.plate.dish import ROUND, SQUARE, Dish
 from platecount_detector.scaling import Frame
 
 TRIALS, TOLERANCE = 24, 0.02

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.measurements import Patches
+from platecount_common.arrays import Array
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Patches
 from platecount_detector.scaling import Frame
 
 SIDE = 32

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.dish import Dish
+from platecount_common.arrays import Array
+from platecount_common.plate.dish import Dish
 from platecount_detector.scaling import Frame
 
 SIDE = 600

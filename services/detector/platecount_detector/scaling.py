@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.photos import Photo
+from platecount_common.arrays import Array
+from platecount_common.imaging.photos import Photo
 
 
 @dataclass(frozen=True, eq=False)

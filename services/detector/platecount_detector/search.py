@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.bundle import SearchSettings
-from platecount.core.measurements import Candidates
+from platecount_common.models.bundle import SearchSettings
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Candidates
 from platecount_detector.scaling import Frame
 from platecount_detector.tiling import Model, detect_tiled, suppress, widest_whole
 

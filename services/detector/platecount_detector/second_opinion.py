@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.bundle import SecondOpinion
-from platecount.core.measurements import Candidates
+from platecount_common.models.bundle import SecondOpinion
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Candidates
 
 SAME_OBJECT_IOU = 0.4
 

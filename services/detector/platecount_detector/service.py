@@ -6,15 +6,15 @@ from functools import partial
 
 import grpc
 
-from platecount.core.by_version import ByVersion
-from platecount.core.measurements import Detection, Patches, PhotoReference, Search
-from platecount.core.rpc.packing import chunks, pack, unpack
-from platecount.core.rpc.server import Service
 from platecount.v1.detector_pb2 import DetectRequest, DetectResponse
 from platecount.v1.detector_pb2_grpc import (
     DetectorServiceServicer,
     add_DetectorServiceServicer_to_server,
 )
+from platecount_common.models.by_version import ByVersion
+from platecount_common.plate.measurements import Detection, Patches, PhotoReference, Search
+from platecount_common.rpc.packing import chunks, pack, unpack
+from platecount_common.rpc.server import Service
 from platecount_detector.detect import Detector
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.bundle import SearchSettings
-from platecount.core.dish import Dish
-from platecount.core.inference import Runtime
-from platecount.core.measurements import Candidates, Survey
-from platecount.core.photos import Photo
+from platecount_common.arrays import Array
+from platecount_common.imaging.photos import Photo
+from platecount_common.models.bundle import SearchSettings
+from platecount_common.models.inference import Runtime
+from platecount_common.plate import boxes
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import Candidates, Survey
 from platecount_detector.dish import Fit, fit_dish
 from platecount_detector.quality import burnt_out, measure_quality
 from platecount_detector.scaling import Frame

@@ -7,9 +7,9 @@ from itertools import product
 import cv2
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.measurements import Candidates
+from platecount_common.arrays import Array
+from platecount_common.plate import boxes
+from platecount_common.plate.measurements import Candidates
 
 STRIDE = 32
 """The network's coarsest cell. Tiles start on it, so that every tile sees the same grid."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import structlog
 
-from platecount.core import calls
-from platecount.core.errors import PlatecountError, ThrottledError
+from platecount_common.errors import PlatecountError, ThrottledError
+from platecount_common.rpc import calls
 
 Chore = Callable[[threading.Event], None]
 log = structlog.get_logger()

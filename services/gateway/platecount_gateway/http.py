@@ -17,12 +17,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from platecount.core import overlay, photos
-from platecount.core.errors import LONGEST_MESSAGE, BadInputError, PlatecountError, ThrottledError
-from platecount.core.rpc import values
-from platecount.core.rpc.admission import Holding, too_large
-from platecount.core.rpc.serving import Door
 from platecount.v1.samples_pb2 import File
+from platecount_common.errors import LONGEST_MESSAGE, BadInputError, PlatecountError, ThrottledError
+from platecount_common.imaging import overlay, photos
+from platecount_common.rpc import values
+from platecount_common.rpc.admission import Holding, too_large
+from platecount_common.rpc.serving import Door
 from platecount_gateway import limits
 from platecount_gateway.records.documents import public_json
 from platecount_gateway.uploads import Uploads, photo_key

@@ -1,13 +1,15 @@
 """How many of each call the gateway takes at once, and how large: see docs/limits.md."""
 
-from platecount.core import batches, photos, tables
-from platecount.core.rpc.admission import Lane, Lanes
-from platecount.core.store import models
+from platecount_common.imaging import photos
+from platecount_common.models import archive
+from platecount_common.process import batches
+from platecount_common.rpc.admission import Lane, Lanes
+from platecount_common.tables import sheets
 
 WITH_A_PHOTO = ("CountPlate", "CountPlateUpload", "CountPlates", "SubmitPlate", "AddReading")
 LARGEST_CONTENT = dict.fromkeys(WITH_A_PHOTO, photos.MAX_BYTES) | {
-    "ImportWorklist": tables.MAX_BYTES,
-    "RegisterModel": models.MAX_BYTES,
+    "ImportWorklist": sheets.MAX_BYTES,
+    "RegisterModel": archive.MAX_BYTES,
     "LogIn": 2**15,
     "GetLogInOptions": 2**10,
 }

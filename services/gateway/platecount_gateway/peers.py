@@ -3,21 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from platecount.core.colonies import Colonies
-from platecount.core.measurements import (
-    Appearance,
-    Detection,
-    Measurements,
-    Patches,
-    PhotoReference,
-    Search,
-)
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.core.review import Edit
-from platecount.core.rpc.client import Peer
-from platecount.core.rpc.packing import chunks, pack, unpack
-from platecount.core.series import Calculation, Series
 from platecount.v1 import postproc_pb2
 from platecount.v1.classifier_pb2 import ClassifyRequest
 from platecount.v1.classifier_pb2_grpc import ClassifierServiceStub
@@ -25,6 +10,21 @@ from platecount.v1.detector_pb2 import DetectRequest
 from platecount.v1.detector_pb2_grpc import DetectorServiceStub
 from platecount.v1.postproc_pb2 import JudgeRequest
 from platecount.v1.postproc_pb2_grpc import PostprocServiceStub
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.measurements import (
+    Appearance,
+    Detection,
+    Measurements,
+    Patches,
+    PhotoReference,
+    Search,
+)
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.plate.review import Edit
+from platecount_common.rpc.client import Peer
+from platecount_common.rpc.packing import chunks, pack, unpack
 
 
 class RemoteDetector(Peer):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from platecount.core.bundle import Bundle
-from platecount.core.measurements import (
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.models.bundle import Bundle
+from platecount_common.plate.measurements import (
     Appearance,
     Detection,
     Measurements,
@@ -13,10 +14,9 @@ from platecount.core.measurements import (
     PhotoReference,
     Search,
 )
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.core.review import Edit
-from platecount.core.series import Calculation, Series
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.plate.review import Edit
 
 
 class Stage(Protocol):

@@ -9,9 +9,6 @@ from typing import Any
 import grpc
 from starlette.routing import BaseRoute
 
-from platecount.core import batches
-from platecount.core.rpc.server import Service
-from platecount.core.rpc.serving import Door
 from platecount.v1 import (
     access_pb2,
     access_pb2_grpc,
@@ -24,6 +21,9 @@ from platecount.v1 import (
     samples_pb2,
     samples_pb2_grpc,
 )
+from platecount_common.process import batches
+from platecount_common.rpc.server import Service
+from platecount_common.rpc.serving import Door
 from platecount_gateway import http, limits, web
 from platecount_gateway.access.guard import guard
 from platecount_gateway.access.sessions import Sessions

@@ -6,17 +6,17 @@ from functools import cache
 import cv2
 import numpy as np
 
-from platecount.core.bundle import Settings
-from platecount.core.errors import (
+from platecount_common.errors import (
     BadInputError,
     DeadlineError,
     StateError,
     ThrottledError,
     UnavailableError,
 )
-from platecount.core.measurements import KINDS, Candidates, Measurements, Patches, Search
-from platecount.core.options import CountOptions
-from platecount.core.overlay import to_jpeg
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.models.bundle import Settings
+from platecount_common.plate.measurements import KINDS, Candidates, Measurements, Patches, Search
+from platecount_common.plate.options import CountOptions
 from platecount_gateway.pipeline import Pipeline
 from platecount_gateway.uploads import Uploads
 

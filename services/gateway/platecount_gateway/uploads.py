@@ -4,10 +4,10 @@ import hashlib
 import re
 from datetime import UTC, datetime, timedelta
 
-from platecount.core import photos
-from platecount.core.errors import BadInputError, NotFoundError
-from platecount.core.measurements import PhotoReference
-from platecount.core.store import ObjectStore, check_key
+from platecount_common.errors import BadInputError, NotFoundError
+from platecount_common.imaging import photos
+from platecount_common.plate.measurements import PhotoReference
+from platecount_common.storage import ObjectStore, check_key
 from platecount_gateway.monitoring.stages import stage
 
 UPLOADS, INBOX, PHOTOS = "uploads", "inbox", "photos"

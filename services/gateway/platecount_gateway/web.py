@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 from urllib3.util import parse_url
 
-from platecount.core.bundle import shipped_models
+from platecount_common.models.bundle import shipped_models
 
 PACKAGES = (
     "platecount",

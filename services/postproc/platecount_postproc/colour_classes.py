@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.methods import OTHER
-from platecount.core.options import ColourClass
-from platecount.core.results import UNKNOWN
+from platecount_common.arrays import Array
+from platecount_common.cfu.methods import OTHER
+from platecount_common.plate.options import ColourClass
+from platecount_common.plate.results import UNKNOWN
 from platecount_postproc.colour_names import to_lab
 from platecount_postproc.lookalikes import LIGHTNESS_WEIGHT
 

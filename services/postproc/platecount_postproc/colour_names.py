@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
 
 
 def _convert(rgb: Array, code: int) -> Array:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.bundle import Settings
-from platecount.core.measurements import Detection, Survey
+from platecount_common.arrays import Array
+from platecount_common.models.bundle import Settings
+from platecount_common.plate.measurements import Detection, Survey
 from platecount_postproc.regions import Polygons, agar_points, in_any
 
 SAMPLES = 96

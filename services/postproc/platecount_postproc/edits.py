@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.colonies import Colonies
-from platecount.core.errors import BadInputError
-from platecount.core.measurements import RAY_DIRECTIONS, Detection
-from platecount.core.review import Edit
+from platecount_common.arrays import Array
+from platecount_common.errors import BadInputError
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.measurements import RAY_DIRECTIONS, Detection
+from platecount_common.plate.review import Edit
 from platecount_postproc import shapes
 
 MANUAL_COLOUR = 128

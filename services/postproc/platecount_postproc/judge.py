@@ -6,15 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.bundle import Settings
-from platecount.core.colonies import Colonies
-from platecount.core.measurements import Appearance, Measurements
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult, Provenance, Tally
-from platecount.core.review import Edit, check_edits, moved_dish
-from platecount.core.series import Calculation, Series
+from platecount_common.arrays import Array
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.models.bundle import Settings
+from platecount_common.plate import boxes
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.measurements import Appearance, Measurements
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult, Provenance, Tally
+from platecount_common.plate.review import Edit, check_edits, moved_dish
 from platecount_postproc import labels, regions, shapes, triage, verdicts
 from platecount_postproc.cfu.calculate import calculate
 from platecount_postproc.colour_classes import agar_colour

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.bundle import Settings
-from platecount.core.measurements import Appearance, Candidates
-from platecount.core.methods import OTHER
-from platecount.core.options import CountOptions
-from platecount.core.results import UNKNOWN
+from platecount_common.arrays import Array
+from platecount_common.cfu.methods import OTHER
+from platecount_common.models.bundle import Settings
+from platecount_common.plate.measurements import Appearance, Candidates
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import UNKNOWN
 from platecount_postproc import rules
 from platecount_postproc.colour_classes import colour_classes
 

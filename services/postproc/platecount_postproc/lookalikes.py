@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from platecount.core.arrays import Array
+from platecount_common.arrays import Array
 from platecount_postproc.colour_names import colour_names, to_lab
 
 MOST_TYPES = 6

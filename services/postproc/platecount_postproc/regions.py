@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.dish import NONE, Dish
-from platecount.core.errors import BadInputError
-from platecount.core.options import CountOptions
+from platecount_common.arrays import Array
+from platecount_common.errors import BadInputError
+from platecount_common.plate.dish import NONE, Dish
+from platecount_common.plate.options import CountOptions
 
 SAMPLES = 400
 LEAST_SHARE = 0.001

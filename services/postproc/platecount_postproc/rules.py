@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.dish import NONE, Dish
+from platecount_common.arrays import Array
+from platecount_common.plate import boxes
+from platecount_common.plate.dish import NONE, Dish
 
 FEWEST_FOR_OUTLIERS = 5
 

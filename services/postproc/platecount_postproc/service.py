@@ -5,13 +5,6 @@ from functools import partial
 
 import grpc
 
-from platecount.core.colonies import Colonies
-from platecount.core.measurements import Measurements
-from platecount.core.options import CountOptions
-from platecount.core.review import Edit
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.rpc.server import Service
-from platecount.core.series import Series
 from platecount.v1 import postproc_pb2
 from platecount.v1.plate_pb2 import PlateResult
 from platecount.v1.postproc_pb2 import JudgeRequest, JudgeResponse
@@ -19,6 +12,13 @@ from platecount.v1.postproc_pb2_grpc import (
     PostprocServiceServicer,
     add_PostprocServiceServicer_to_server,
 )
+from platecount_common.cfu.series import Series
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.measurements import Measurements
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.review import Edit
+from platecount_common.rpc.packing import pack, unpack
+from platecount_common.rpc.server import Service
 from platecount_postproc.judge import Postproc
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platecount.core.arrays import Array
-from platecount.core.dish import NONE, ROUND, Dish
-from platecount.core.results import SizeBin
+from platecount_common.arrays import Array
+from platecount_common.plate.dish import NONE, ROUND, Dish
+from platecount_common.plate.results import SizeBin
 
 BIN_WIDTHS_MM = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
 MOST_BINS = 20

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.bundle import TriageSettings
-from platecount.core.colonies import Colonies
-from platecount.core.dish import NONE
-from platecount.core.measurements import MAX_CANDIDATES, Survey
-from platecount.core.results import UNKNOWN
+from platecount_common.models.bundle import TriageSettings
+from platecount_common.plate import boxes
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.dish import NONE
+from platecount_common.plate.measurements import MAX_CANDIDATES, Survey
+from platecount_common.plate.results import UNKNOWN
 from platecount_postproc import shapes
 from platecount_postproc.coverage import Coverage
 

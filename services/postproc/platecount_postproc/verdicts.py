@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from platecount.core import boxes
-from platecount.core.arrays import Array
-from platecount.core.bundle import Settings
-from platecount.core.colonies import Colonies
-from platecount.core.dish import NONE, Dish
-from platecount.core.measurements import (
+from platecount_common.arrays import Array
+from platecount_common.models.bundle import Settings
+from platecount_common.plate import boxes
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.dish import NONE, Dish
+from platecount_common.plate.measurements import (
     KINDS,
     RAY_DIRECTIONS,
     RAYS,
@@ -17,8 +17,8 @@ from platecount.core.measurements import (
     Candidates,
     Detection,
 )
-from platecount.core.options import CountOptions
-from platecount.core.results import UNKNOWN
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import UNKNOWN
 from platecount_postproc import rules, shapes
 from platecount_postproc.colour_names import colour_names
 from platecount_postproc.labels import labels_of

@@ -9,16 +9,16 @@ from functools import cache
 import numpy as np
 from google.protobuf import message_factory
 
-from platecount.api.deployment import Deployment
-from platecount.api.serving import Installation
-from platecount.core.measurements import PhotoReference, Search
-from platecount.core.options import CountOptions
-from platecount.core.overlay import to_jpeg
-from platecount.core.review import Edit
-from platecount.core.roles import Role
-from platecount.core.rpc.packing import unpack
+from platecount.server.settings import Deployment
+from platecount.server.wiring import Installation
 from platecount.v1 import plate_pb2
 from platecount.v1.access_pb2 import User
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.plate.measurements import PhotoReference, Search
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.review import Edit
+from platecount_common.roles import Role
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.access import accounts, tokens
 from platecount_gateway.access.callers import CALLER
 from platecount_gateway.access.guard import guard

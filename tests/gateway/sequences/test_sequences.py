@@ -21,7 +21,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from platecount.core.errors import (
+from platecount_common.errors import (
     BadInputError,
     ConflictError,
     ExistsError,
@@ -30,8 +30,8 @@ from platecount.core.errors import (
     StateError,
     UnauthenticatedError,
 )
-from platecount.core.roles import Role
-from platecount.core.store.models import files_of
+from platecount_common.models.archive import files_of
+from platecount_common.roles import Role
 from platecount_gateway.access import accounts
 from platecount_gateway.intake.queue import Worker
 from platecount_gateway.records import verification

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from platecount.core.overlay import to_jpeg
-from platecount.training.render.scenes import render_plate
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.imaging.overlay import to_jpeg
 
 WIDTH, HEIGHT = 480, 400
 NAMES = ["E. coli", "S. aureus"]

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from platecount.core.errors import BadInputError
 from platecount.training.datasets import read_dataset
 from platecount.training.datasets.check import Share, check
 from platecount.training.datasets.findings import ERROR, Fault
+from platecount_common.errors import BadInputError
 from tests.support import run
 from tests.training.datasets.folders import drawn, put, yolo, yolo_text
 

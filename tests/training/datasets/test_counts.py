@@ -1,7 +1,7 @@
 import pytest
 
-from platecount.core.errors import BadInputError
 from platecount.training.datasets.counts import read_counts
+from platecount_common.errors import BadInputError
 from tests.training.datasets.folders import put
 
 

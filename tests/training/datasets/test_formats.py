@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from platecount.core.errors import BadInputError
 from platecount.training.datasets import YoloWriter, read_dataset, read_split
+from platecount_common.errors import BadInputError
 from tests.support import encoded
 from tests.training.datasets import folders
 from tests.training.datasets.folders import HEIGHT, NAMES, WIDTH, drawn, put

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from platecount.core.errors import BadInputError
 from platecount.training.datasets import files, read_dataset
 from platecount.training.datasets.counts import read_counts
+from platecount_common.errors import BadInputError
 from tests.training.datasets import folders
 from tests.training.datasets.folders import drawn, put
 

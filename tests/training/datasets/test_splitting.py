@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from platecount.core.overlay import to_jpeg
 from platecount.training.datasets import Labelled, read_dataset
 from platecount.training.datasets.splitting import hold_out
+from platecount_common.imaging.overlay import to_jpeg
 from tests.training.datasets.folders import NAMES, drawn, put, yolo, yolo_text
 
 

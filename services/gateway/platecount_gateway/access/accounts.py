@@ -8,9 +8,9 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from platecount.core.errors import BadInputError, ExistsError, StateError
-from platecount.core.roles import Role
 from platecount.v1.access_pb2 import UpdateUserRequest, User
+from platecount_common.errors import BadInputError, ExistsError, StateError
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import role_named
 from platecount_gateway.access.throttle import forgive
 from platecount_gateway.database.schema import sessions

@@ -4,8 +4,8 @@ import getpass
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from platecount.core.errors import BadInputError, ForbiddenError
-from platecount.core.roles import Role
+from platecount_common.errors import BadInputError, ForbiddenError
+from platecount_common.roles import Role
 
 
 @dataclass(frozen=True)

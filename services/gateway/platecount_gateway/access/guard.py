@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from platecount.core.errors import UnauthenticatedError
-from platecount.core.roles import Role
+from platecount_common.errors import UnauthenticatedError
+from platecount_common.roles import Role
 from platecount_gateway.access import tokens
 from platecount_gateway.access.callers import CALLER
 from platecount_gateway.access.sessions import PREFIX, Sessions

@@ -8,15 +8,15 @@ from typing import Any
 import jwt
 import urllib3
 
-from platecount.core.errors import (
+from platecount.v1.access_pb2 import User
+from platecount_common.errors import (
     BadInputError,
     ForbiddenError,
     UnauthenticatedError,
     UnavailableError,
 )
-from platecount.core.roles import Role
-from platecount.core.rpc.tls import is_loopback
-from platecount.v1.access_pb2 import User
+from platecount_common.roles import Role
+from platecount_common.rpc.tls import is_loopback
 from platecount_gateway.records import checks
 
 ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from platecount.core.errors import ForbiddenError, UnauthenticatedError
-from platecount.core.roles import Role
 from platecount.v1.access_pb2 import User
+from platecount_common.errors import ForbiddenError, UnauthenticatedError
+from platecount_common.roles import Role
 from platecount_gateway.access import accounts
 from platecount_gateway.access.callers import Caller
 from platecount_gateway.access.oidc import Provider

@@ -5,7 +5,7 @@ import time
 
 from sqlalchemy import select
 
-from platecount.core.errors import ThrottledError
+from platecount_common.errors import ThrottledError
 from platecount_gateway.database.schema import log_in_failures
 from platecount_gateway.records.ledger import Ledger
 

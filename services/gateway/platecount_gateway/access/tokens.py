@@ -2,9 +2,9 @@
 
 import secrets
 
-from platecount.core.errors import ExistsError
-from platecount.core.roles import Role
 from platecount.v1.access_pb2 import CreateTokenResponse, Token
+from platecount_common.errors import ExistsError
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import Caller
 from platecount_gateway.records import checks
 from platecount_gateway.records.documents import now, sha256

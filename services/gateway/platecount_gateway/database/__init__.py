@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-from platecount.core.errors import BadInputError, UnavailableError
+from platecount_common.errors import BadInputError, UnavailableError
 from platecount_gateway.database.formats import upgrade
 
 FILE = "platecount.sqlite"

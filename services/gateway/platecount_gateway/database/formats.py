@@ -7,7 +7,7 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection
 
-from platecount.core.errors import StateError
+from platecount_common.errors import StateError
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:

@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 from sqlalchemy import select, true
 
-from platecount.core import photo_files
 from platecount.v1.records_pb2 import Place, Plate, Sample
+from platecount_common.imaging import photo_files
 from platecount_gateway.database.schema import awaited, samples
 from platecount_gateway.records import places
 from platecount_gateway.records.documents import canonical, parse, plain

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil import parser
 
-from platecount.core.errors import BadInputError
-from platecount.core.quantities import LONGEST
+from platecount_common.cfu.quantities import LONGEST
+from platecount_common.errors import BadInputError
 
 ORDERS = DAY_FIRST, MONTH_FIRST = ("day-first", "month-first")
 _YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")

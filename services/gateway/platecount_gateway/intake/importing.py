@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from platecount.core.errors import BadInputError, ExistsError, NotFoundError, StateError
-from platecount.core.series_table import SeriesTable
 from platecount.v1.samples_pb2 import ImportWorklistRequest, ImportWorklistResponse
+from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
+from platecount_common.tables.series_table import SeriesTable
 from platecount_gateway.intake import planning, worklist
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import writing

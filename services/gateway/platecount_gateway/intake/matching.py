@@ -7,8 +7,8 @@ before the photo came.
 from collections import Counter
 from collections.abc import Collection
 
-from platecount.core.errors import BadInputError
 from platecount.v1.records_pb2 import Place, Plate, Reading
+from platecount_common.errors import BadInputError
 from platecount_gateway.intake import awaited
 from platecount_gateway.records import places, plates, same_photo
 from platecount_gateway.records.documents import copied

@@ -2,14 +2,9 @@
 
 from collections.abc import Sequence
 
-from platecount.core.errors import (
-    BadInputError,
-    ExistsError,
-    NotFoundError,
-    StateError,
-)
 from platecount.v1.records_pb2 import Sample
 from platecount.v1.samples_pb2 import ImportWorklistResponse
+from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
 from platecount_gateway.intake import matching
 from platecount_gateway.records import places, samples
 from platecount_gateway.records.documents import differences, plain

@@ -9,8 +9,7 @@ import structlog
 from prometheus_client import Counter
 from sqlalchemy import Row
 
-from platecount.core.dish import Dish
-from platecount.core.errors import (
+from platecount_common.errors import (
     AbsentError,
     BadInputError,
     DeadlineError,
@@ -19,9 +18,10 @@ from platecount.core.errors import (
     ThrottledError,
     UnavailableError,
 )
-from platecount.core.measurements import Measurements, PhotoReference, Search
-from platecount.core.rpc import tracing
-from platecount.core.rpc.packing import unpack
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import Measurements, PhotoReference, Search
+from platecount_common.rpc import tracing
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.database import leases
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.intake import matching

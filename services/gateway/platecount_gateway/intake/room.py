@@ -4,8 +4,8 @@ import random
 
 from sqlalchemy import func, select
 
-from platecount.core.errors import ThrottledError
-from platecount.core.rpc.admission import busy
+from platecount_common.errors import ThrottledError
+from platecount_common.rpc.admission import busy
 from platecount_gateway.database.schema import deliveries, jobs
 from platecount_gateway.records.ledger import Ledger
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from google.protobuf.message import Message
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, ExistsError, ThrottledError
 from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Plate, Reading
+from platecount_common.errors import BadInputError, ExistsError, ThrottledError
 from platecount_gateway.database.schema import requests
 from platecount_gateway.intake import matching
 from platecount_gateway.intake.room import require_room

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import structlog
 
-from platecount.core import batches, photo_files, photos, tables
-from platecount.core.errors import BadInputError, ExistsError, NotFoundError, StateError
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
+from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
+from platecount_common.imaging import photo_files, photos
+from platecount_common.process import batches
+from platecount_common.tables import sheets
 from platecount_gateway.intake import planning, submission
 from platecount_gateway.intake.worklist import read_worklist
 from platecount_gateway.records.documents import sha256
@@ -100,7 +102,7 @@ class Watcher:
         if _stamp(path) != stamp:
             return False
         if is_worklist:
-            self._import(content[: tables.MAX_BYTES + 1])
+            self._import(content[: sheets.MAX_BYTES + 1])
         elif not self._submit(path, content):
             self._unreadable[path] = stamp
             return False

@@ -5,15 +5,16 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
-from platecount.core import headings, methods
-from platecount.core.errors import BadInputError
-from platecount.core.rpc.packing import pack
-from platecount.core.series import Limit
-from platecount.core.series_cells import read_replicate
-from platecount.core.series_columns import Kind
-from platecount.core.series_table import SHARED, Listed, SeriesTable, agreed
-from platecount.core.tables import Row
 from platecount.v1.records_pb2 import Sample, Test
+from platecount_common.cfu import methods
+from platecount_common.cfu.series import Limit
+from platecount_common.errors import BadInputError
+from platecount_common.rpc.packing import pack
+from platecount_common.tables import headings
+from platecount_common.tables.series_cells import read_replicate
+from platecount_common.tables.series_columns import Kind
+from platecount_common.tables.series_table import SHARED, Listed, SeriesTable, agreed
+from platecount_common.tables.sheets import Row
 from platecount_gateway.intake.dates import DateReader
 from platecount_gateway.records import checks
 from platecount_gateway.records.samples import MOST_CONTROLS, MOST_TESTS

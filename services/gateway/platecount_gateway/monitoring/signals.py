@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from prometheus_client import Counter, Histogram
 
-from platecount.core.measurements import Detection
+from platecount_common.plate.measurements import Detection
 
 MOST_VERSIONS = 20
 OTHER = "other"

@@ -8,10 +8,10 @@ from typing import Any, TypeVar, cast
 
 from prometheus_client import Counter, Histogram
 
-from platecount.core.errors import status_of
-from platecount.core.measurements import Detection, Patches, PhotoReference, Search
-from platecount.core.rpc import tracing
-from platecount.core.rpc.serving import SECONDS_BUCKETS
+from platecount_common.errors import status_of
+from platecount_common.plate.measurements import Detection, Patches, PhotoReference, Search
+from platecount_common.rpc import tracing
+from platecount_common.rpc.serving import SECONDS_BUCKETS
 from platecount_gateway.monitoring import signals
 from platecount_gateway.pipeline import Pipeline
 

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from platecount.core import spreadsheets
-from platecount.core.errors import BadInputError
 from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Sample, Test
 from platecount.v1.samples_pb2 import File
+from platecount_common.errors import BadInputError
+from platecount_common.tables import spreadsheets
 from platecount_gateway.records import places
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import LARGEST_PAGE, Ledger

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from reportlab.platypus import Flowable, Image, Table
 
-from platecount.core import overlay
-from platecount.core.errors import BadInputError, NotFoundError
-from platecount.core.methods import Method
-from platecount.core.results import Tally, interval_text, listed
-from platecount.core.rpc.packing import unpack
 from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Plate, Sample, Test
 from platecount.v1.samples_pb2 import File
+from platecount_common.cfu.methods import Method
+from platecount_common.errors import BadInputError, NotFoundError
+from platecount_common.imaging import overlay
+from platecount_common.plate.results import Tally, interval_text, listed
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.outputs.report_changes import changes, control_failures
 from platecount_gateway.outputs.typesetting import WIDTH, document, table, text, when
 from platecount_gateway.records import audit, methods, places, readings, results

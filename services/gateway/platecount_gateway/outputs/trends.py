@@ -2,8 +2,8 @@
 
 from sqlalchemy import case, func, select
 
-from platecount.core.rpc.packing import pack
 from platecount.v1.samples_pb2 import Corrections, Trend
+from platecount_common.rpc.packing import pack
 from platecount_gateway.database.schema import plates, samples
 from platecount_gateway.records import results
 from platecount_gateway.records.kinds import FIRST_MONDAY, SAMPLES, WEEK

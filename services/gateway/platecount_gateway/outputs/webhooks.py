@@ -7,8 +7,8 @@ import uuid
 import urllib3
 from sqlalchemy import func, select
 
-from platecount.core.errors import BadInputError
 from platecount.v1.access_pb2 import CreateWebhookResponse, Webhook
+from platecount_common.errors import BadInputError
 from platecount_gateway.database.schema import deliveries, webhooks
 from platecount_gateway.records import checks
 from platecount_gateway.records.kinds import WEBHOOKS

@@ -5,7 +5,7 @@ import threading
 import structlog
 from sqlalchemy import select
 
-from platecount.core.errors import NotFoundError, StateError
+from platecount_common.errors import NotFoundError, StateError
 from platecount_gateway.records import models, plates
 from platecount_gateway.records.kinds import MODELS, PLATES
 from platecount_gateway.records.lab import Lab

@@ -2,8 +2,8 @@
 
 from sqlalchemy import ColumnElement, func, or_, select
 
-from platecount.core.roles import Role
 from platecount.v1.records_pb2 import AuditEvent
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import caller_is
 from platecount_gateway.database.schema import audit_events, webhooks
 from platecount_gateway.records.documents import parse

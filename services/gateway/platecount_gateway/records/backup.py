@@ -15,9 +15,9 @@ from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, MetaData, Table, select
 
-from platecount.core.errors import BadInputError, NotFoundError, StateError
-from platecount.core.store import ObjectStore
-from platecount.core.store.models import MODELS, model_key
+from platecount_common.errors import BadInputError, NotFoundError, StateError
+from platecount_common.models.archive import MODELS, model_key
+from platecount_common.storage import ObjectStore
 from platecount_gateway.database import Database, schema
 from platecount_gateway.database.formats import format_of, upgrade
 from platecount_gateway.records import audit, verification

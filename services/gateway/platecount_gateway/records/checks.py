@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from platecount.core.errors import BadInputError
+from platecount_common.errors import BadInputError
 
 LONGEST_NAME, LONGEST_TEXT = 100, 500
 _CONTROL = re.compile(

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, StateError
-from platecount.core.roles import Role
 from platecount.v1.records_pb2 import ControlFailure, Sample, Test
+from platecount_common.errors import BadInputError, StateError
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import caller, caller_is
 from platecount_gateway.database.schema import controls
 from platecount_gateway.records import checks, places

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from platecount.core import headings
-from platecount.core.series_columns import unfamiliar
-from platecount.core.series_table import SHARED
 from platecount.v1.records_pb2 import Sample
+from platecount_common.tables import headings
+from platecount_common.tables.series_columns import unfamiliar
+from platecount_common.tables.series_table import SHARED
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.intake.worklist import COLUMNS
 from platecount_gateway.records import audit, recalculation

@@ -5,10 +5,10 @@ A flag only asks. Until a person answers, the plate is undecided and gives no nu
 
 from typing import NamedTuple
 
-from platecount.core.errors import BadInputError, StateError
-from platecount.core.methods import Method
-from platecount.core.results import PlateResult
 from platecount.v1.records_pb2 import HandCount, Reading
+from platecount_common.cfu.methods import Method
+from platecount_common.errors import BadInputError, StateError
+from platecount_common.plate.results import PlateResult
 
 COUNTABLE, NO_GROWTH, TOO_NUMEROUS, SPREADER = "countable", "no_growth", "too_numerous", "spreader"
 UNCOUNTABLE = (TOO_NUMEROUS, SPREADER)

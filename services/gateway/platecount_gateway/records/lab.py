@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from platecount.core import calls
-from platecount.core.measurements import Measurements
-from platecount.core.options import CountOptions
-from platecount.core.results import PlateResult
-from platecount.core.review import Edit
-from platecount.core.series import Calculation, Series
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.plate.measurements import Measurements
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.plate.review import Edit
+from platecount_common.rpc import calls
 from platecount_gateway.database import Database
 from platecount_gateway.pipeline import Pipeline
 from platecount_gateway.uploads import Uploads

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platecount.core.results import UNKNOWN, PlateResult
 from platecount.v1.plates_pb2 import LabelledPlate, ListLabelledPlatesResponse
 from platecount.v1.records_pb2 import Plate, Reading
+from platecount_common.plate.results import UNKNOWN, PlateResult
 from platecount_gateway.records import methods, plates, readings
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.lab import Lab

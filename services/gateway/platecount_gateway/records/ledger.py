@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from platecount.core.errors import BadInputError, ConflictError, NotFoundError
 from platecount.v1.records_pb2 import AuditEvent
+from platecount_common.errors import BadInputError, ConflictError, NotFoundError
 from platecount_gateway.database import Database
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.records.documents import M, canonical, differences, now, plain, sha256

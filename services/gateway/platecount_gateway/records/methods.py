@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from platecount.core import methods
-from platecount.core.errors import BadInputError
 from platecount.v1 import records_pb2
 from platecount.v1.records_pb2 import Test
+from platecount_common.cfu import methods
+from platecount_common.errors import BadInputError
 from platecount_gateway.records.kinds import METHODS
 from platecount_gateway.records.ledger import Ledger
 

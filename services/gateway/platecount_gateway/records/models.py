@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import structlog
 from sqlalchemy import select
 
-from platecount.core.bundle import Bundle, shipped_models
-from platecount.core.errors import ConflictError, StateError
-from platecount.core.methods import Method
-from platecount.core.store import ObjectStore
-from platecount.core.store.models import put_model, put_wanted
 from platecount.v1.models_pb2 import Model
+from platecount_common.cfu.methods import Method
+from platecount_common.errors import ConflictError, StateError
+from platecount_common.models.archive import put_model, put_wanted
+from platecount_common.models.bundle import Bundle, shipped_models
+from platecount_common.storage import ObjectStore
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.records import checks
 from platecount_gateway.records.documents import now

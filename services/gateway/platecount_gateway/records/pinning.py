@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from platecount.core.methods import Method
 from platecount.v1.models_pb2 import Model
+from platecount_common.cfu.methods import Method
 from platecount_gateway.records.kinds import MODELS, PLATES, SAMPLES
 from platecount_gateway.records.lab import Lab
 from platecount_gateway.records.ledger import SYSTEM, Ledger

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from platecount.core.errors import BadInputError, NotFoundError, StateError
-from platecount.core.quantities import dilution_text, read_dilution
-from platecount.core.series import check_amount
 from platecount.v1.records_pb2 import Place, PlannedPlate, Plate, Sample, Test
+from platecount_common.cfu.quantities import dilution_text, read_dilution
+from platecount_common.cfu.series import check_amount
+from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_gateway.records.kinds import PLATES
 from platecount_gateway.records.ledger import Ledger
 

@@ -6,10 +6,10 @@ Every change passes through `revise`, where what people said of an earlier readi
 import time
 from collections.abc import Iterable
 
-from platecount.core import calls
-from platecount.core.errors import BadInputError, StateError
-from platecount.core.methods import Method
 from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
+from platecount_common.cfu.methods import Method
+from platecount_common.errors import BadInputError, StateError
+from platecount_common.rpc import calls
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.records import (
     checks,

@@ -5,16 +5,16 @@ from collections import Counter
 
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, NotFoundError, StateError
-from platecount.core.measurements import Measurements
-from platecount.core.methods import OTHER, Method
-from platecount.core.options import CountOptions
-from platecount.core.results import UNKNOWN, PlateResult, Tally, class_key
-from platecount.core.review import Edit
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.series import PlateCount
 from platecount.v1 import measurements_pb2
 from platecount.v1.records_pb2 import HandCount, Plate, Reading
+from platecount_common.cfu.methods import OTHER, Method
+from platecount_common.cfu.series import PlateCount
+from platecount_common.errors import BadInputError, NotFoundError, StateError
+from platecount_common.plate.measurements import Measurements
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import UNKNOWN, PlateResult, Tally, class_key
+from platecount_common.plate.review import Edit
+from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.database import schema
 from platecount_gateway.records import findings, methods, places
 from platecount_gateway.records.documents import refill, sha256

@@ -5,10 +5,10 @@ An unsigned one is calculated again, under the method's next version. A signed o
 
 from collections.abc import Callable, Iterator
 
-from platecount.core.errors import StateError, ThrottledError
-from platecount.core.rpc.packing import unpack
-from platecount.core.series import Calculation, Cfu, Series
 from platecount.v1.records_pb2 import Sample, Test
+from platecount_common.cfu.series import Calculation, Cfu, Series
+from platecount_common.errors import StateError, ThrottledError
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.records import methods, results
 from platecount_gateway.records.kinds import METHODS, SAMPLES
 from platecount_gateway.records.lab import Lab

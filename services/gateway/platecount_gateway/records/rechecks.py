@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, StateError, ThrottledError
-from platecount.core.methods import Method
-from platecount.core.results import UNKNOWN
 from platecount.v1.records_pb2 import Plate, Reading
+from platecount_common.cfu.methods import Method
+from platecount_common.errors import BadInputError, StateError, ThrottledError
+from platecount_common.plate.results import UNKNOWN
 from platecount_gateway.database.schema import audit_events, rechecks
 from platecount_gateway.records import audit, findings, plates, results, same_photo
 from platecount_gateway.records.documents import copied

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from platecount.core.quantities import read_dilution
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.series import Basis, Limit, PlateCount, Series
 from platecount.v1 import cfu_pb2
 from platecount.v1.records_pb2 import Plate, Sample, Test
+from platecount_common.cfu.quantities import read_dilution
+from platecount_common.cfu.series import Basis, Limit, PlateCount, Series
+from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.intake.awaited import await_plates
 from platecount_gateway.outputs import outbox
 from platecount_gateway.records import controls, findings, methods, places

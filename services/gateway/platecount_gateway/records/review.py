@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platecount.core.errors import BadInputError, StateError
-from platecount.core.review import Edit, moved_dish
-from platecount.core.rpc.packing import pack, unpack
-from platecount.core.series import Confirmation
 from platecount.v1 import cfu_pb2, plate_pb2
 from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
+from platecount_common.cfu.series import Confirmation
+from platecount_common.errors import BadInputError, StateError
+from platecount_common.plate.review import Edit, moved_dish
+from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.records import checks, findings, plates, results
 from platecount_gateway.records.documents import refill
 from platecount_gateway.records.kinds import SAMPLES

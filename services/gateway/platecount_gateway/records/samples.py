@@ -2,10 +2,10 @@
 
 import math
 
-from platecount.core.errors import BadInputError, ExistsError, StateError
-from platecount.core.rpc.packing import unpack
-from platecount.core.series import Basis
 from platecount.v1.records_pb2 import Sample, Test
+from platecount_common.cfu.series import Basis
+from platecount_common.errors import BadInputError, ExistsError, StateError
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.records import (
     checks,
     controls,

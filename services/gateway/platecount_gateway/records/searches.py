@@ -2,9 +2,9 @@
 
 from sqlalchemy import ColumnElement, Table
 
-from platecount.core.errors import BadInputError
 from platecount.v1.plates_pb2 import ListPlatesRequest
 from platecount.v1.samples_pb2 import SampleFilter
+from platecount_common.errors import BadInputError
 from platecount_gateway.database.schema import plates, samples
 from platecount_gateway.records import results
 

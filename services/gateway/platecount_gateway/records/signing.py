@@ -5,9 +5,9 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from platecount.core.errors import BadInputError, ForbiddenError, StateError, UnauthenticatedError
-from platecount.core.roles import Role
 from platecount.v1.records_pb2 import Plate, Release, Sample, Test
+from platecount_common.errors import BadInputError, ForbiddenError, StateError, UnauthenticatedError
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import Caller
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.outputs import outbox

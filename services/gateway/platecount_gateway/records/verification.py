@@ -6,10 +6,10 @@ from typing import Any
 from google.protobuf.json_format import ParseError
 from sqlalchemy import select
 
-from platecount.core.errors import BadInputError, NotFoundError, StateError
-from platecount.core.store import ObjectStore
-from platecount.core.store.models import get_model
 from platecount.v1.records_pb2 import AuditEvent, Plate
+from platecount_common.errors import BadInputError, NotFoundError, StateError
+from platecount_common.models.archive import get_model
+from platecount_common.storage import ObjectStore
 from platecount_gateway.database import schema
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.records.audit import STREAMED

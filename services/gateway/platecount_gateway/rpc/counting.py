@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from platecount.core import batches, photo_files, photos
-from platecount.core.errors import BadInputError
-from platecount.core.options import CountOptions
-from platecount.core.rpc.packing import unpack
 from platecount.v1 import gateway_pb2 as api
 from platecount.v1.gateway_pb2_grpc import (
     GatewayServiceServicer,
 )
 from platecount.v1.plate_pb2 import PlateResult
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photo_files, photos
+from platecount_common.plate.options import CountOptions
+from platecount_common.process import batches
+from platecount_common.rpc.packing import unpack
 from platecount_gateway.monitoring import signals
 from platecount_gateway.records import pinning
 from platecount_gateway.rpc.handlers import Handlers

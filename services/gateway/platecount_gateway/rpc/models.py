@@ -1,8 +1,8 @@
 """ModelService."""
 
-from platecount.core.store.models import from_files
 from platecount.v1 import models_pb2 as api
 from platecount.v1.models_pb2_grpc import ModelServiceServicer
+from platecount_common.models.archive import from_files
 from platecount_gateway.access.callers import caller
 from platecount_gateway.records import models
 from platecount_gateway.records.kinds import MODELS

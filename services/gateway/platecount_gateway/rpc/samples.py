@@ -2,11 +2,11 @@
 
 from sqlalchemy import func, select
 
-from platecount.core.methods import parse_method
-from platecount.core.roles import Role
 from platecount.v1 import samples_pb2 as api
 from platecount.v1.records_pb2 import Method, Sample
 from platecount.v1.samples_pb2_grpc import SampleServiceServicer
+from platecount_common.cfu.methods import parse_method
+from platecount_common.roles import Role
 from platecount_gateway.access.callers import caller
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.intake import importing, matching

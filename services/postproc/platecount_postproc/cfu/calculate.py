@@ -5,10 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from platecount.core.errors import BadInputError
-from platecount.core.methods import Method
-from platecount.core.quantities import exact, read_dilution
-from platecount.core.series import (
+from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import exact, read_dilution
+from platecount_common.cfu.series import (
     UNITS,
     Basis,
     Calculation,
@@ -19,6 +18,7 @@ from platecount.core.series import (
     PlateUse,
     Series,
 )
+from platecount_common.errors import BadInputError
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.calculations import CALCULATIONS, INCONSISTENT, Estimate, no_result
 from platecount_postproc.cfu.contradictions import contradicting, left_out_above

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from platecount.core.methods import Method
+from platecount_common.cfu.methods import Method
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.plates import Plate, levels
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from platecount.core.methods import Method
+from platecount_common.cfu.methods import Method
 from platecount_postproc.cfu.calculations import Estimate
 from platecount_postproc.cfu.plates import Plate
 from platecount_postproc.cfu.statistics import agreement, poisson_interval

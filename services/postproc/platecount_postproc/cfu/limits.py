@@ -3,9 +3,9 @@
 import re
 from fractions import Fraction
 
-from platecount.core.methods import Method
-from platecount.core.quantities import exact
-from platecount.core.series import Limit
+from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import exact
+from platecount_common.cfu.series import Limit
 
 
 def verdict(

@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby
 
-from platecount.core.methods import Method
-from platecount.core.quantities import exact, read_dilution
-from platecount.core.results import UNKNOWN
-from platecount.core.series import Basis, PlateCount
+from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import exact, read_dilution
+from platecount_common.cfu.series import Basis, PlateCount
+from platecount_common.plate.results import UNKNOWN
 from platecount_postproc.cfu.rounding import to_whole
 
 

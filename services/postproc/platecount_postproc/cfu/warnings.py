@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from platecount.core.quantities import dilution_text, read_dilution
-from platecount.core.series import PlateCount
+from platecount_common.cfu.quantities import dilution_text, read_dilution
+from platecount_common.cfu.series import PlateCount
 from platecount_postproc.cfu.plates import Plate, levels
 from platecount_postproc.cfu.statistics import agreement
 

@@ -1,0 +1,1 @@
+"""The `platecount data` commands."""

@@ -1,0 +1,1 @@
+"""Settings, the wiring of the services, and the doctor."""

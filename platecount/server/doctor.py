@@ -1,0 +1,244 @@
+"""Examines an installation part by part. It changes no record, and leaves one expiring upload."""
+
+import shutil
+import ssl
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from cryptography import x509
+
+from platecount.server.settings import Deployment
+from platecount.server.wiring import FIRST_ADMIN, Installation
+from platecount.training.synthetic.scenes import render_plate
+from platecount_common.errors import PlatecountError, StateError
+from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.models.archive import get_model
+from platecount_common.models.bundle import Bundle
+from platecount_common.plate.options import CountOptions
+from platecount_common.rpc.client import Peer
+from platecount_common.rpc.tls import Tls
+from platecount_gateway import database as records
+from platecount_gateway.access import accounts
+from platecount_gateway.database.formats import format_of, newest_format
+from platecount_gateway.records import models, pinning
+from platecount_gateway.records.ledger import reading
+from platecount_gateway.uploads import Uploads
+
+OK, WARNING, FAILED = "ok", "warning", "FAILED"
+PEERS = ("detector", "classifier", "postproc")
+EXPIRY_NOTICE = timedelta(days=21)
+LITTLE_ROOM, NO_ROOM = 2**30, 2**26
+COLONIES, SEED, SIDE, TOLERANCE = 60, 18, 1100, 6
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    state: str
+    detail: str
+    remedy: str = ""
+
+
+class _Doubt(Exception):  # noqa: N818
+    """Something that works today, or that this installation may not need."""
+
+
+def _found(part: str, check: Callable[[], str], remedy: str) -> Finding:
+    try:
+        return Finding(part, OK, check())
+    except _Doubt as doubt:
+        return Finding(part, WARNING, str(doubt), remedy)
+    except Exception as error:
+        # A broken installation fails in ways that nobody foresaw, and the rest is still of use.
+        return Finding(part, FAILED, str(error).partition("\n")[0] or repr(error), remedy)
+
+
+def examine(data_dir: Path, model: Path | None) -> Iterator[Finding]:
+    try:
+        settings = Deployment.from_environment()
+    except PlatecountError as error:
+        yield Finding("settings", FAILED, str(error), "Correct the variable: see docs/serving.md.")
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from _Examination(settings, data_dir, model, Path(scratch)).findings()
+
+
+class _Examination:
+    def __init__(
+        self, settings: Deployment, data_dir: Path, model: Path | None, scratch: Path
+    ) -> None:
+        self._settings, self._data_dir, self._model = settings, data_dir, model
+        self._store_dir = data_dir if data_dir.is_dir() else scratch
+        self._apart = bool(settings.model_fields_set & set(PEERS))
+        self._in_use: Bundle | None = None
+
+    def findings(self) -> Iterator[Finding]:
+        """A part is passed over when one that it needs has failed, so that the cause stands out."""
+        failed: set[str] = set()
+        for part, needs, check, remedy in self._checks():
+            if not failed & set(needs.split()):
+                yield (finding := _found(part, check, remedy))
+                if finding.state == OK or (finding.state == WARNING and part != "database"):
+                    continue
+            failed.add(part)
+
+    def _checks(self) -> Iterator[tuple[str, str, Callable[[], str], str]]:
+        settings = self._settings
+        yield "model", "", self._bundle, "Give a whole model folder, or install platecount again."
+        for part, files in (("TLS", settings.public_tls), ("mTLS", settings.mutual_tls)):
+            if files:
+                remedy = f"Replace the PLATECOUNT_{part.upper()}_* files, and restart."
+                yield part, "", partial(_certificates, files), remedy
+        for folder in filter(Path.is_dir, (self._data_dir, Path(tempfile.gettempdir()))):
+            yield "disk", "", partial(_room, folder), "Free some space, or enlarge the volume."
+        remedy = "Check that --data-dir or PLATECOUNT_DATABASE_URL is the server's."
+        yield "database", "", self._database, remedy
+        remedy = "Run `platecount migrate`, with the newest platecount that has used these records."
+        yield "migration", "database", self._migration, remedy
+        yield "admin", "migration", self._admin, f"{FIRST_ADMIN} --data-dir {self._data_dir}"
+        remedy = (
+            "Check PLATECOUNT_S3_*, that the bucket exists, and that it has room."
+            if settings.s3_url
+            else f"Let this user write in {self._data_dir}."
+        )
+        yield "store", "", self._store, remedy
+        remedy = (
+            "Start the server, which registers its model. Validate that, then run `platecount model"
+            f" promote VERSION --reason WHY --data-dir {self._data_dir}`: see docs/versions.md."
+        )
+        yield "promotion", "model migration store", self._promotion, remedy
+        if settings.triton:
+            remedy = "Check PLATECOUNT_TRITON, Triton's log and that of `platecount model sync`."
+            yield "triton", "model mTLS", self._triton, remedy
+        for peer in PEERS if self._apart else ():
+            remedy = f"Check PLATECOUNT_{peer.upper()}, and the last 'health' line of its log."
+            yield peer, "mTLS", partial(self._peer, peer), remedy
+        needs = " ".join(["model store triton mTLS", *PEERS])
+        yield "count", needs, self._count, "Check the model with `platecount validate`."
+
+    def _bundle(self) -> str:
+        bundle = Bundle.load(self._model)
+        return f"{bundle.version}, in {bundle.folder}"
+
+    def _records(self) -> closing[records.Database]:
+        return closing(self._settings.database(self._data_dir, create=False, migrate=False))
+
+    def _database(self) -> str:
+        shared = bool(self._settings.database_url.get_secret_value())
+        if not (shared or (self._data_dir / records.FILE).exists()):
+            raise _Doubt(f"there are no records in {self._data_dir}: only a server needs them")
+        # As a writer, so that a lock that is never given up shows too.
+        with self._records() as database, database.writing():
+            return "PostgreSQL answers" if shared else f"SQLite, in {self._data_dir}"
+
+    def _migration(self) -> str:
+        newest = newest_format()
+        with self._records() as database, reading(database) as ledger:
+            if (found := format_of(ledger.connection)) != newest:
+                raise StateError(f"the records are in format {found or 'none'}, not {newest}")
+        return f"format {found}"
+
+    def _promotion(self) -> str:
+        own = Bundle.load(self._model)
+        with self._records() as database, reading(database) as ledger:
+            if pinning.takes_over(ledger, own.version):
+                return f"{own.version} is in use"
+            kept, chosen = pinning.kept_version(ledger), pinning.promoted(ledger)
+            waits = models.would_wait(ledger, own.version)
+        self._in_use = get_model(self._uploads().store, kept)
+        if not chosen:
+            raise StateError(f"no model is promoted, so photos wait. {kept} counted the last one")
+        if waits:
+            raise _Doubt(f"{kept} is in use, and {own.version} waits for an admin to promote it")
+        return f"{kept} is in use, as an admin chose"
+
+    def _admin(self) -> str:
+        with self._records() as database, reading(database) as ledger:
+            admins = accounts.admins(ledger)
+        if not admins:
+            kind = _Doubt if self._settings.oidc_issuer else StateError
+            raise kind("no admin has an account")
+        return ", ".join(admin.name for admin in admins[:5])
+
+    def _uploads(self) -> Uploads:
+        return Uploads(self._settings.store(self._store_dir), timedelta(), self._settings.inbox)
+
+    def _store(self) -> str:
+        uploads, content = self._uploads(), b"platecount doctor"
+        uploads.store.check()
+        if uploads.store.get(uploads.accept(content).key) != content:
+            raise StateError("the object store did not return what it was given")
+        return "written and read back"
+
+    def _triton(self) -> str:
+        try:
+            for bundle in filter(None, (Bundle.load(self._model), self._in_use)):
+                self._settings.runtime(bundle, tuple(bundle.onnx), 1).check()
+        except PlatecountError as error:
+            if self._apart:
+                raise _Doubt(f"{error}. A gateway need not reach it.") from error
+            raise
+        return f"{self._settings.triton} has the model"
+
+    def _peer(self, name: str) -> str:
+        address = getattr(self._settings, name)
+        peer = Peer(name, address, self._settings.mutual_tls)
+        with peer.channel:
+            peer.check()
+        return f"{address} is ready"
+
+    def _count(self) -> str:
+        installation = Installation(self._settings, Bundle.load(self._model), self._store_dir)
+        pipeline = installation.remote_pipeline() if self._apart else installation.own_pipeline()
+        photo = to_jpeg(render_plate(SEED, (SIDE, SIDE), COLONIES, plain=True).photo, 95)
+        version = self._in_use.version if self._in_use else ""
+        result = pipeline.count(self._uploads().accept(photo), CountOptions(), version)
+        made = result.provenance
+        detail = (
+            f"{result.count} of a rendered plate's {COLONIES} colonies, "
+            f"by model {made.model_version} on {made.runtime} ({made.precision})"
+        )
+        if abs(result.count - COLONIES) > TOLERANCE:
+            # A laboratory's own model need not know rendered plates.
+            raise (StateError if made.model_version == Bundle.load().version else _Doubt)(detail)
+        return detail
+
+
+def _certificates(files: Tls) -> str:
+    assert files.certificate
+    try:
+        ssl.create_default_context().load_cert_chain(files.certificate, files.key, password="")
+    except ssl.SSLError as error:
+        raise StateError(
+            f"{files.certificate} and {files.key} are not a certificate and its unencrypted key"
+        ) from error
+    own = x509.load_pem_x509_certificates(files.certificate.read_bytes())
+    ends = min(each.not_valid_after_utc for each in own)
+    now = datetime.now(UTC)
+    if files.authority:
+        # While one authority replaces another, the file holds both.
+        authorities = x509.load_pem_x509_certificates(files.authority.read_bytes())
+        issuers = [each for each in authorities if each.subject in {c.issuer for c in own}]
+        if not issuers:
+            raise StateError(f"{files.certificate} was not issued by {files.authority}")
+        ends = min(ends, max(each.not_valid_after_utc for each in issuers))
+    if own[0].not_valid_before_utc > now:
+        raise StateError(f"{files.certificate} is not valid yet: check the clock")
+    if ends < now:
+        raise StateError(f"{files.certificate} expired on {ends:%Y-%m-%d}")
+    if ends < now + EXPIRY_NOTICE:
+        raise _Doubt(f"{files.certificate} expires on {ends:%Y-%m-%d}")
+    return f"valid until {ends:%Y-%m-%d}"
+
+
+def _room(folder: Path) -> str:
+    free = shutil.disk_usage(folder).free
+    detail = f"{free / 2**30:.1f} GiB free in {folder}"
+    if free < LITTLE_ROOM:
+        raise (StateError if free < NO_ROOM else _Doubt)(detail)
+    return detail

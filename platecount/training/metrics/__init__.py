@@ -1,0 +1,1 @@
+"""Scores a model against labels, and searches its thresholds."""

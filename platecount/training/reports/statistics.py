@@ -1,0 +1,144 @@
+"""How sure a figure is. The plate is the unit: the colonies on one are not independent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from platecount_common.arrays import Array
+
+DRAWS = 4000
+LEAST_PLATES = 6
+"""With fewer, even a model that wins on every plate does so by luck more than 1 time in 20."""
+FEW_PLATES = 20
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio:
+    """A figure that is one sum over another, kept plate by plate."""
+
+    parts: Array
+    wholes: Array
+
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[float] | Array,
+        wholes: Sequence[float] | Array,
+        plates: Sequence[int] | Array,
+    ) -> Self:
+        """From a value for each photo, and the number of the plate that it shows."""
+        indices = np.unique(plates, return_inverse=True)[1]
+        return cls(np.bincount(indices, parts), np.bincount(indices, wholes))
+
+    @property
+    def value(self) -> float | None:
+        return float(self.parts.sum() / self.wholes.sum()) if self.wholes.any() else None
+
+    @property
+    def interval(self) -> Interval | None:
+        """95%, by drawing plates again with replacement."""
+        telling = self.wholes > 0
+        if telling.sum() < LEAST_PLATES:
+            return None
+        return _middle(_redrawn(self.parts[telling], self.wholes[telling]))
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    plates: int
+    interval: Interval | None
+    is_clear: bool
+    """The interval leaves out zero, and a paired permutation test agrees at 5%."""
+
+
+def difference(first: Ratio, second: Ratio) -> Difference | None:
+    """`first` less `second`, on the same plates."""
+    if first.value is None or second.value is None:
+        return None
+    gap, telling = first.value - second.value, (first.wholes > 0) | (second.wholes > 0)
+    if (plates := int(telling.sum())) < LEAST_PLATES:
+        return Difference(gap, plates, None, False)
+    one, other = (np.stack([each.parts, each.wholes])[:, telling] for each in (first, second))
+    low, high = _middle(_redrawn(*one) - _redrawn(*other))
+    # The bootstrap alone is too bold on a few plates. This test holds its level on any number.
+    moved = (other - one) @ np.random.default_rng(0).integers(
+        2, size=(plates, DRAWS), dtype=np.uint8
+    )
+    totals = one.sum(axis=1, keepdims=True), other.sum(axis=1, keepdims=True)
+    by_luck = _divided(*(totals[0] + moved)) - _divided(*(totals[1] - moved))
+    chance = np.mean(~(np.abs(by_luck) < abs(gap) - 1e-12))
+    return Difference(gap, plates, (low, high), bool(chance < 0.05 and low * high > 0))
+
+
+def _redrawn(parts: Array, wholes: Array) -> Array:
+    """The seed is fixed, so two figures of the same plates are drawn in pairs."""
+    draws = np.random.default_rng(0).integers(len(parts), size=(DRAWS, len(parts)), dtype=np.int32)
+    return _divided(parts[draws].sum(axis=1), wholes[draws].sum(axis=1))
+
+
+def _divided(parts: Array, wholes: Array) -> Array:
+    return np.asarray(parts / np.where(wholes > 0, wholes, np.nan))
+
+
+def _middle(values: Array) -> Interval:
+    low, high = np.nanquantile(values, [0.025, 0.975])
+    return float(low), float(high)
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Counts beside the counts that they should equal."""
+
+    counts: Array
+    references: Array
+    plates: Array
+    """The number of the plate that each pair is of."""
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[float, float, int]]) -> Self:
+        return cls(*np.array(rows, float).reshape(-1, 3).T)
+
+    @property
+    def grown(self) -> Array:
+        return np.asarray(self.references > 0)
+
+    @property
+    def error(self) -> Ratio:
+        """As `platecount evaluate` has it: over the plates with colonies, as a share of them."""
+        shares = np.abs(self.counts - self.references) / np.where(self.grown, self.references, 1)
+        return Ratio.of(shares * self.grown, self.grown, self.plates)
+
+    @property
+    def means(self) -> Array:
+        return np.asarray((self.counts + self.references)[self.grown] / 2)
+
+    @property
+    def differences(self) -> Array:
+        """As shares of the pair's mean, since a larger count errs by more colonies."""
+        return np.asarray((self.counts - self.references)[self.grown] / self.means)
+
+    @property
+    def bias(self) -> Ratio:
+        return Ratio.of(self.differences, np.ones(len(self.means)), self.plates[self.grown])
+
+    @property
+    def limits(self) -> Interval | None:
+        """Bland and Altman's limits of agreement."""
+        if len(np.unique(self.plates[self.grown])) < LEAST_PLATES:
+            return None
+        middle = self.differences.mean()
+        spread = 1.96 * self.differences.std(ddof=1)
+        return float(middle - spread), float(middle + spread)
+
+    @property
+    def false_growth(self) -> tuple[int, int]:
+        """The bare plates that were given a count, and all bare plates."""
+        return int((self.counts[~self.grown] > 0).sum()), int((~self.grown).sum())
+
+    @property
+    def false_zeros(self) -> tuple[int, int]:
+        return int((self.counts[self.grown] == 0).sum()), int(self.grown.sum())

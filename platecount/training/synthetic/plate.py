@@ -1,0 +1,264 @@
+"""Composes one labelled scene from the renderer's layers."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from platecount.training.synthetic.camera import photograph
+from platecount.training.synthetic.canvas import Canvas
+from platecount.training.synthetic.growth import films
+from platecount.training.synthetic.growth.colonies import OUTLINE_POINTS, Growth, draw_wall_images
+from platecount.training.synthetic.growth.looks import with_look
+from platecount.training.synthetic.growth.moulds import draw_moulds
+from platecount.training.synthetic.growth.placement import place, sow
+from platecount.training.synthetic.growth.species import Species, draw_species, plainest
+from platecount.training.synthetic.primitives import ramp, wide_blur
+from platecount.training.synthetic.surroundings import bench, blemishes, dish, marks, media
+from platecount.training.synthetic.surroundings.dish import Setting
+from platecount.training.synthetic.surroundings.reflections import draw_reflections
+from platecount_common.arrays import Array
+
+BOX_SCALE, BOX_MARGIN = 1.1, 0.75
+"""People draw boxes with a little agar around the colony, so the labels do too."""
+FAINTEST_LEVELS = 5
+MOULD = "mould"
+REAL = -1
+"""The species of a colony from a photo, whose outline is only a circle."""
+MAPS = ("dish", "growth", "confluent", "glare", "dense", "undecided")
+MERGED = 0.8
+"""Where separate colonies cover this much of the agar, they are confluent."""
+
+
+@dataclass(frozen=True)
+class Culture:
+    """What to grow: one species of a typical diameter in millimetres."""
+
+    diameter: float
+    colonies: int
+    film: str | None = None
+    clustering: float = 0.03
+    """The share of colonies that are set against a neighbour on purpose."""
+    boldness: float = 1.0
+    """1 allows the faintest growth that a person could see."""
+    plain: bool = False
+    """Smooth, round colonies of one size, clear of each other and of the wall."""
+    look: str | None = None
+    """`MOULD`, or one of `looks.LOOKS`."""
+    density: float = 0
+    """More colonies a square millimetre, sown with no regard to each other."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A rendered photo with its truth. Positions are in pixels."""
+
+    photo: Array
+    outlines: Array
+    species: Array
+    artefact_boxes: Array
+    artefact_kinds: list[str]
+    maps: Array
+    """`MAPS`, each from 0 to 1."""
+
+    @property
+    def boxes(self) -> Array:
+        return boxes_around(self.outlines)
+
+
+def boxes_around(outlines: Array) -> Array:
+    low, high = outlines.min(axis=1), outlines.max(axis=1)
+    half = (high - low) / 2 * BOX_SCALE + BOX_MARGIN
+    return np.hstack([(low + high) / 2 - half, (low + high) / 2 + half]).astype(np.float32)
+
+
+def compose(canvas: Canvas, cultures: list[Culture], awkward: bool = True) -> Scene:
+    """An `awkward` plate may have glare, filters, a textured bench and its lid beside it."""
+    dice, setting = canvas.dice, _set_the_bench(canvas)
+    textured = awkward and setting.light != "backlit" and dice.chance(0.2)
+    if textured:
+        bench.draw_texture(canvas)
+    if canvas.reach.max() > 1:
+        bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
+        if awkward and dice.chance(0.08):
+            bench.draw_lid(canvas)
+    beneath = canvas.image.copy()
+    dish.draw_agar(canvas, setting)
+    if textured and dice.chance(0.5):
+        seen = beneath - beneath.mean(axis=(1, 2), keepdims=True)
+        canvas.image += seen * canvas.within(setting.floor) * dice.uniform(0.1, 0.5)
+    if awkward and dice.chance(0.06):
+        marks.draw_counting_grid(canvas, setting)
+    if dice.chance(0.6):
+        dish.draw_stacking_ring(canvas, setting)
+    marks.draw_marks(canvas, setting)
+    ground = setting
+    if dice.chance(0.1 if awkward else 0.08):
+        ground = (
+            media.draw_filters(canvas, setting) if awkward else dish.draw_membrane(canvas, setting)
+        )
+    walled = canvas.reach.max() > setting.floor - 0.05
+    # Seen through the base, the wall's arcs and glints lie behind the growth.
+    if wall_behind := walled and dice.chance(0.35):
+        dish.draw_wall(canvas, setting)
+    if ground is setting and (wall_behind or setting.light != "ring-lit") and dice.chance(0.5):
+        # Seen from above, the lid and the top of the wall overhang the agar's edge.
+        ground = replace(
+            setting, floor=setting.floor + (1 - setting.floor) * dice.uniform(0.2, 0.6)
+        )
+    outlines, kinds, species = grow(canvas, ground, cultures, np.zeros((0, 3)))
+    edge = 1.0
+    if walled:
+        if not wall_behind:
+            dish.draw_wall(canvas, setting)
+        if dice.chance(0.4):
+            marks.draw_wall_marks(canvas, setting)
+        if dice.chance(0.08):
+            # Some rigs and tools blank everything outside a circle.
+            edge = dice.uniform(setting.floor, 1.0)
+            canvas.paint(1 - canvas.within(edge), 0.0 if dice.chance(0.8) else 1.0)
+    blemishes.draw_blemishes(canvas, ground)
+    if awkward and dice.chance({"room": 1.0, "dark-field": 0.6}.get(setting.light, 0.25)):
+        draw_reflections(canvas, setting)
+    return finish(canvas, outlines, kinds, species, canvas.within(edge))
+
+
+def compose_film(canvas: Canvas, cultures: list[Culture]) -> Scene:
+    """A Petrifilm or a Compact Dry plate. Its growth area stands for the dish."""
+    dice, walled = canvas.dice, canvas.dice.chance(0.4)
+    bench.draw_bench(canvas, None)
+    media.draw_card(canvas)
+    ground = media.draw_film(canvas, walled)
+    dyed = [replace(each, look="dyed") if each.look != MOULD else each for each in cultures]
+    outlines, kinds, species = grow(canvas, ground, dyed, np.zeros((0, 3)))
+    if walled:
+        dish.draw_wall(canvas, ground)
+    elif dice.chance(0.5):
+        # Coliforms make gas, which collects beside them under the top film.
+        gassy = (outlines[: dice.whole(1, 12), 0] - canvas.view.origin) @ canvas.inverse.T
+        blemishes.draw_bubbles(canvas, ground, gassy + dice.normal(0, 1.2, gassy.shape), 0.8)
+    if dice.chance(0.4):
+        blemishes.draw_blemishes(canvas, ground)
+        draw_reflections(canvas, ground)
+    return finish(canvas, outlines, kinds, species, canvas.within(1.0))
+
+
+def compose_plain(canvas: Canvas, cultures: list[Culture]) -> Scene:
+    """A plate with nothing on it but its growth."""
+    setting = _set_the_bench(canvas)
+    dish.draw_agar(canvas, setting)
+    grown = grow(
+        canvas, setting, [replace(each, plain=True) for each in cultures], np.zeros((0, 3))
+    )
+    dish.draw_wall(canvas, setting)
+    return finish(canvas, *grown, canvas.within(1.0))
+
+
+def _set_the_bench(canvas: Canvas) -> Setting:
+    dice, light_box = canvas.dice, None
+    setting = Setting.draw(dice)
+    if setting.light == "backlit" and dice.chance(0.75):
+        paler = setting.agar + dice.random() * (setting.agar.max() - setting.agar)
+        light_box = paler * dice.uniform(0.65, 1.2)
+    bench.draw_bench(canvas, light_box)
+    return setting
+
+
+def grow(
+    canvas: Canvas, ground: Setting, cultures: list[Culture], taken: Array
+) -> tuple[Array, Array, list[Species]]:
+    """Draws the cultures, largest first, clear of the `taken` circles.
+
+    Returns the outlines, each one's species, and the species.
+    """
+    dice = canvas.dice
+    outlines: list[Array] = []
+    kinds: list[int] = []
+    drawn: list[Species] = []
+    for culture in sorted(cultures, key=lambda culture: -culture.diameter):
+        species = draw_species(dice, ground, culture.diameter, culture.boldness)
+        species = plainest(species) if culture.plain else species
+        if culture.look == MOULD:
+            species = replace(species, spread=dice.uniform(0.2, 0.6))
+        elif culture.look:
+            species = with_look(species, culture.look, ground, dice)
+        growth = Growth(canvas, ground, species)
+        if culture.film:
+            growth.add_film(films.film(canvas, culture.film, species, ground.floor))
+        clustering = None if culture.plain else culture.clustering
+        placed = place(canvas, species, culture.colonies, ground.floor, taken, clustering)
+        if culture.look == MOULD:
+            outlines += draw_moulds(canvas, ground, placed)
+        else:
+            outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
+            if culture.density:
+                centres = sow(canvas, culture.density, ground.floor)
+                outlines += list(growth.add_pinpoints(centres, species.diameter / 2))
+            growth.shade()
+            if not culture.plain and dice.chance(0.35):
+                draw_wall_images(canvas, ground, species, placed)
+        if culture.density:
+            covered = wide_blur(canvas.growth, 2 * max(species.diameter, 1) * canvas.scale)
+            canvas.confluent = np.maximum(canvas.confluent, ramp((covered - MERGED) * 10))
+        kinds += [len(drawn)] * (len(outlines) - len(kinds))
+        taken = np.vstack([taken, placed])
+        drawn.append(species)
+    return (
+        np.array(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2),
+        np.array(kinds, int),
+        drawn,
+    )
+
+
+def finish(
+    canvas: Canvas, outlines: Array, kinds: Array, species: list[Species], dish_map: Array
+) -> Scene:
+    """Takes the photo, and drops the labels of colonies that are out of view or covered."""
+    centres = outlines.mean(axis=1)
+    in_view = ((centres >= 0) & (centres < canvas.shape[::-1])).all(axis=1)
+    columns, rows = centres[in_view].astype(int).T
+    hidden = np.maximum(canvas.confluent, canvas.glare)[rows, columns] > 0.5
+    visible = np.flatnonzero(in_view)[~hidden]
+    smallest = min((one.diameter * canvas.scale for one in species), default=20)
+    if (real := outlines[kinds == REAL]).size:
+        smallest = min(smallest, float(np.median(np.ptp(real, axis=1))))
+    faintest = min((one.contrast for one in species), default=1)
+    photo = photograph(canvas, smallest, faintest)
+    visible = visible[_edge_contrast(photo, outlines[visible]) >= FAINTEST_LEVELS]
+    # What was drawn but has no label is no sure negative either.
+    for outline in np.delete(outlines, visible, axis=0):
+        middle = outline.mean(axis=0)
+        if (
+            canvas.confluent[tuple(middle[::-1].astype(int).clip(0, np.array(canvas.shape) - 1))]
+            < 0.9
+        ):
+            cv2.fillPoly(canvas.undecided, [outline.astype(np.int32)], 1.0)
+    return Scene(
+        photo=photo,
+        outlines=outlines[visible],
+        species=kinds[visible],
+        artefact_boxes=np.array([box for _, box in canvas.artefacts], np.float32).reshape(-1, 4),
+        artefact_kinds=[kind for kind, _ in canvas.artefacts],
+        maps=maps(canvas, dish_map),
+    )
+
+
+def maps(canvas: Canvas, dish_map: Array) -> Array:
+    growth, confluent, dense = np.array([canvas.growth, canvas.confluent, canvas.dense]) * (
+        1 - canvas.glare
+    )
+    return np.stack([dish_map, growth, confluent, canvas.glare, dense, canvas.undecided])
+
+
+def _edge_contrast(photo: Array, outlines: Array) -> Array:
+    """How many grey levels each colony differs from its surroundings by, on its clearer sides."""
+    centres = outlines.mean(axis=1, keepdims=True)
+    rays = outlines[:, ::4] - centres
+
+    def levels(reach: float) -> Array:
+        points = np.clip(centres + rays * reach, 0, np.array(photo.shape[1::-1]) - 1).astype(int)
+        return np.asarray(photo[points[..., 1], points[..., 0]], np.int16)
+
+    outside = levels(1.35)
+    steps = np.maximum(np.abs(levels(0.2) - outside), np.abs(levels(0.7) - outside)).max(axis=2)
+    return np.asarray(np.sort(steps, axis=1)[:, -5])

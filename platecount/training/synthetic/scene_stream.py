@@ -1,0 +1,52 @@
+"""An endless supply of fresh training scenes, rendered and real."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from platecount.training.synthetic.plate import Scene
+from platecount.training.synthetic.real_scenes import RealScenes
+from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.scenes import render_overview, render_window
+
+T = TypeVar("T")
+SIDE = 320
+REAL_SHARE = 0.3
+FIRST_SEED = 10**6
+"""Seeds below it are left for tests and validation."""
+
+
+class Pool(Generic[T]):
+    """The latest few of something that is slow to make, each drawn about `uses` times."""
+
+    def __init__(self, make: Callable[[], T], size: int, uses: float, dice: Dice) -> None:
+        self._make, self._uses, self._dice = make, uses, dice
+        self._made: deque[T] = deque(maxlen=size)
+
+    def draw(self) -> T:
+        if len(self._made) < 4 or self._dice.chance(1 / self._uses):
+            self._made.append(self._make())
+            return self._made[-1]
+        return self._made[self._dice.integers(len(self._made))]
+
+
+def window(dice: Dice, real: RealScenes | None = None) -> Scene:
+    if real and dice.chance(REAL_SHARE):
+        return _compact(real.window(dice, SIDE))
+    return _compact(render_window(dice.whole(FIRST_SEED, 2**62), SIDE))
+
+
+def overview(dice: Dice, real: RealScenes | None = None) -> Scene:
+    if real and dice.chance(REAL_SHARE):
+        scene = real.overview(dice, SIDE)
+    else:
+        scene = render_overview(dice.whole(FIRST_SEED, 2**62), SIDE)
+    return replace(_compact(scene), outlines=scene.outlines[:0].copy(), species=scene.species[:0])
+
+
+def _compact(scene: Scene) -> Scene:
+    """With its maps as `uint8`."""
+    return replace(scene, maps=(np.clip(scene.maps, 0, 1) * 255).astype(np.uint8))

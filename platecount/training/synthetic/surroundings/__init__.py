@@ -1,0 +1,1 @@
+"""Draws everything but the growth."""

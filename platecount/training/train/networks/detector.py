@@ -1,0 +1,55 @@
+"""Builds and trains a detector of either family: our centre-point network, or Ultralytics' YOLO."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+from torch import Tensor
+
+from platecount.training.train import loop
+from platecount.training.train.crops import Crop
+from platecount.training.train.networks.centre_loss import centre_loss
+from platecount.training.train.networks.centre_net import CentreNet
+from platecount.training.train.networks.yolo import Yolo
+
+Detector = CentreNet | Yolo
+ARCHITECTURES = Path(__file__).with_name("architectures")
+BATCH = 12
+
+
+def from_pretrained(name: str) -> CentreNet:
+    """One of `ARCHITECTURES`. Its backbone is downloaded from Hugging Face."""
+    return CentreNet(yaml.safe_load((ARCHITECTURES / f"{name}.yaml").read_bytes()), pretrained=True)
+
+
+def build(architecture: dict[str, Any]) -> Detector:
+    return CentreNet(architecture) if "neck" in architecture else Yolo(architecture)
+
+
+def train(
+    detector: Detector,
+    draw: Callable[[], Crop],
+    minutes: float,
+    checkpoint: Path,
+    rate: float = 4e-3,
+    teacher: CentreNet | None = None,
+) -> None:
+    detector.to(loop.device())
+    if teacher:
+        loop.prepare(teacher).eval()
+
+    def batch_loss() -> Tensor:
+        crops = [draw() for _ in range(BATCH)]
+        pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(loop.device())
+        if isinstance(detector, Yolo):
+            return detector.loss(pixels, crops)
+        with loop.mixed_precision():
+            grids = detector.grids(pixels)
+            with torch.no_grad():
+                taught = teacher.grids(pixels) if teacher else None
+        return centre_loss(grids, crops, taught)
+
+    loop.fit(detector, batch_loss, minutes, checkpoint, rate)

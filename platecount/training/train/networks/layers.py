@@ -1,0 +1,42 @@
+"""Building blocks of the networks."""
+
+import timm
+import torch
+from torch import Tensor, nn
+
+
+def block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(block(channels, channels // 2), block(channels // 2, channels))
+
+    def forward(self, features: Tensor) -> Tensor:
+        change: Tensor = self.change(features)
+        return features + change
+
+
+class Backbone(nn.Module):
+    """The first layers of one of timm's networks, and the features after some of them."""
+
+    def __init__(
+        self, name: str, layers: list[str], outputs: list[str], pretrained: bool, inputs: int = 3
+    ) -> None:
+        super().__init__()
+        whole = timm.create_model(name, pretrained=pretrained, in_chans=inputs)
+        self.layers = nn.ModuleList(whole.get_submodule(layer) for layer in layers)
+        self.is_output = [layer in outputs for layer in layers]
+        with torch.no_grad():
+            self.channels = [each.shape[1] for each in self.eval()(torch.zeros(1, inputs, 64, 64))]
+
+    def forward(self, features: Tensor) -> list[Tensor]:
+        outputs = []
+        for layer, is_output in zip(self.layers, self.is_output, strict=True):
+            features = layer(features)
+            if is_output:
+                outputs.append(features)
+        return outputs

@@ -1,0 +1,99 @@
+"""Rebuilds the shipped model: `make models`."""
+
+import shutil
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from platecount.training.datasets.photo_labels import labelled_photos
+from platecount.training.synthetic import scene_stream
+from platecount.training.synthetic.real_scenes import RealScenes
+from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.scene_stream import Pool
+from platecount.training.train import crops
+from platecount.training.train.examples import Examples, mine
+from platecount.training.train.export import export, load_detector, load_weights
+from platecount.training.train.networks import classifier, detector, surveyor
+from platecount.training.train.networks.centre_net import CentreNet
+from platecount_common.imaging import photo_files
+from platecount_common.models.bundle import SETTINGS_FILE, TEACHER, Bundle, shipped_models
+from platecount_common.models.inference.local import LocalRuntime
+
+SHARES = {"surveyor": 0.14, TEACHER: 0.42, "detector": 0.24, "distilled": 0.12, "classifier": 0.08}
+"""Of the time. The detector learns from labels alone, and then from the teacher as well."""
+POOL, WINDOW_USES, OVERVIEW_USES = 1500, 3, 8
+MINED_A_MINUTE, MOST_MINED = 1500, 40_000
+"""The scenes whose candidates the classifier learns from."""
+DISTILLING_RATE = 1.5e-3
+
+
+def rebuild(
+    out: Annotated[Path, typer.Argument(help="The new model's folder.")],
+    work: Annotated[Path, typer.Option(help="For checkpoints. Run again to resume.")] = Path(
+        "build/training"
+    ),
+    minutes: Annotated[float, typer.Option(help="Of training, for all the networks.")] = 720,
+    real: Annotated[
+        list[Path] | None, typer.Option(help="A folder of photos that may be learned from.")
+    ] = None,
+    labels: Annotated[Path, typer.Option(help="The labels of those photos.")] = Path(
+        "benchmarks/labels"
+    ),
+    start: Annotated[
+        Path | None, typer.Option(help="A model to train on from, in place of the backbones.")
+    ] = None,
+) -> None:
+    """Trains the four networks on fresh scenes. The settings are the shipped ones."""
+    for folder in (out, work):
+        folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(shipped_models() / SETTINGS_FILE, out / SETTINGS_FILE)
+    dice, photos = Dice(time.time_ns()), _real_scenes(real or [], labels)
+
+    def budget(stage: str) -> tuple[float, Path]:
+        return minutes * SHARES[stage], work / f"{stage}.pt"
+
+    unet, cnn = surveyor.Surveyor(pretrained=start is None), classifier.Classifier()
+    if start:
+        load_weights("surveyor", unet, start)
+        load_weights("classifier", cnn, start)
+        teacher, slim = load_detector(start, TEACHER), load_detector(start)
+    else:
+        teacher, slim = detector.from_pretrained(TEACHER), detector.from_pretrained("slim")
+    assert isinstance(teacher, CentreNet)
+
+    overviews = Pool(lambda: scene_stream.overview(dice, photos), POOL, OVERVIEW_USES, dice)
+    surveyor.train(unet, overviews.draw, dice, *budget("surveyor"))
+    export("surveyor", unet, out)
+
+    windows = Pool(lambda: scene_stream.window(dice, photos), POOL, WINDOW_USES, dice)
+
+    def draw() -> crops.Crop:
+        return crops.of_scene(windows.draw(), dice)
+
+    detector.train(teacher, draw, *budget(TEACHER))
+    export(TEACHER, teacher, out)
+    detector.train(slim, draw, *budget("detector"))
+    detector.train(slim, draw, *budget("distilled"), DISTILLING_RATE, teacher)
+
+    miner = LocalRuntime({"detector": export("detector", slim, out)})
+    search = Bundle.load().settings.search
+    scenes = min(round(MINED_A_MINUTE * minutes * SHARES["classifier"]) + 20, MOST_MINED)
+    mined = [mine(scene_stream.window(dice, photos), miner, search) for _ in range(scenes)]
+    classifier.train(cnn, Examples.join(mined), *budget("classifier"))
+    export("classifier", cnn, out)
+    print(f"Model {Bundle.load(out).version} is in {out}.")
+
+
+def _real_scenes(folders: list[Path], labels: Path) -> RealScenes | None:
+    """A laboratory that is set aside is never learned from, whatever its licence allows."""
+    photos = [photo for folder in folders for photo in photo_files.photos_in(folder)]
+    labelled = labelled_photos(photos, labels)
+    usable = {photo: each for photo, each in labelled.items() if each.use == "trained on"}
+    print(f"Learning from {len(usable)} real photos, beside the rendered ones.")
+    return RealScenes(usable) if usable else None
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)

@@ -1,0 +1,1 @@
+"""Trains the classifier to name species."""

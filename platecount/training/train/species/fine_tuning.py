@@ -1,0 +1,123 @@
+"""Teaches a model a laboratory's species, from its plates to a model folder."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from more_itertools import roundrobin
+
+from platecount.training.datasets import Dataset, Labelled
+from platecount.training.train.export import load_weights, write_settings
+from platecount.training.train.networks.classifier import Classifier
+from platecount.training.train.outcome import Lesson
+from platecount.training.train.species.species_export import export_species
+from platecount.training.train.species.species_fit import fit
+from platecount.training.train.species.species_head import SpeciesClassifier
+from platecount.training.train.species.species_patches import Specimens, specimens_of
+from platecount.training.train.workspace import model_in_progress
+from platecount_common.errors import BadInputError
+from platecount_common.models.bundle import Bundle
+from platecount_common.models.inference.local import LocalRuntime
+from platecount_common.plate.results import UNKNOWN
+
+FEWEST_A_SPECIES, MOST_A_PLATE, MOST_COLONIES = 10, 300, 60_000
+READING_SHARE, REPORT_SHARE = 0.5, 0.3
+"""Of the time."""
+REPORT_COST = 3
+"""The report's time for a plate, as a multiple of the time to read one."""
+DEPENDABLE = 0.9
+
+
+def teach_species(data: Dataset, start: Bundle, out: Path, grey: bool, minutes: float) -> Lesson:
+    # The head validates itself on plates held out in turn, so only the report needs unseen ones.
+    plates, held_out = (data.train + data.val, data.test) if data.test else (data.train, data.val)
+    plates = _taking_turns([plate for plate in plates if _species(plate)])
+    names = sorted(set().union(*map(_species, plates)))
+    if len(names) < 2:
+        raise BadInputError(
+            f"learning species needs two classes or more, and the training plates have "
+            f"{', '.join(names) or 'none'}"
+        )
+    network = Classifier()
+    load_weights("classifier", network, start.folder)
+    with model_in_progress(start.folder, out) as draft:
+        began = time.monotonic()
+        read = list(_read(plates, start, began + READING_SHARE * 60 * minutes))
+        seconds_a_plate = (time.monotonic() - began) / len(read)
+        specimens, notes = _enough(Specimens.join(read), names)
+        fitted = fit(network, specimens, grey)
+        export_species(SpeciesClassifier(network, fitted.head, grey), start, draft)
+        classes = (*np.unique(specimens.name).tolist(), UNKNOWN)
+        write_settings(start.settings.model_copy(update={"classes": classes}), draft)
+
+    affordable = int(REPORT_SHARE * 60 * minutes / (REPORT_COST * seconds_a_plate))
+    reported = _taking_turns(held_out)[: max(affordable, len(names))]
+    for used, given, what in ((read, plates, "training"), (reported, held_out, "held-out")):
+        if len(used) < len(given):
+            notes.append(
+                f"To keep within limits, {len(used)} of {len(given)} {what} plates were used."
+            )
+    return Lesson(reported, [*data.notes, *_account(specimens, fitted.accuracy, grey), *notes])
+
+
+def _species(plate: Labelled) -> set[str]:
+    """An exported plate may hold colonies that nobody labelled."""
+    return {name for name in plate.names if name.casefold() != UNKNOWN}
+
+
+def _taking_turns(plates: Sequence[Labelled]) -> list[Labelled]:
+    """A plate of each kind, then another of each, so that stopping early loses no species."""
+    kinds = defaultdict(list)
+    for plate in plates:
+        kinds[frozenset(plate.names)].append(plate)
+    return list(roundrobin(*kinds.values()))
+
+
+def _read(plates: Sequence[Labelled], start: Bundle, deadline: float) -> Iterator[Specimens]:
+    runtime, generator = LocalRuntime(start.onnx), np.random.default_rng(0)
+    seen: Counter[str] = Counter()
+    for number, plate in enumerate(plates):
+        spent = time.monotonic() > deadline or seen.total() > MOST_COLONIES
+        if spent and all(seen[name] >= FEWEST_A_SPECIES for name in _species(plate)):
+            continue
+        specimens = specimens_of(plate, number, start, runtime)
+        rows = [
+            generator.permutation(np.flatnonzero(specimens.name == name))[:MOST_A_PLATE]
+            for name in sorted(_species(plate))
+        ]
+        specimens = specimens[np.concatenate(rows)]
+        seen.update(specimens.name.tolist())
+        yield specimens
+
+
+def _enough(specimens: Specimens, names: Sequence[str]) -> tuple[Specimens, list[str]]:
+    counts = Counter(specimens.name.tolist())
+    scarce = [name for name in names if counts[name] < FEWEST_A_SPECIES]
+    problem = f"fewer than {FEWEST_A_SPECIES} colonies of " + ", ".join(
+        f"{name} ({counts[name]})" for name in scarce
+    )
+    if len(names) - len(scarce) < 2:
+        raise BadInputError(f"learning species needs two classes or more, and there are {problem}")
+    notes = [f"Not learnt, as there are {problem}."] if scarce else []
+    return specimens[~np.isin(specimens.name, scarce)], notes
+
+
+def _account(specimens: Specimens, accuracy: float, grey: bool) -> Iterator[str]:
+    counts = sorted(Counter(specimens.name.tolist()).items())
+    yield (
+        f"Learnt in {'grey' if grey else 'colour'} from {len(np.unique(specimens.plate))} plates: "
+        f"{', '.join(f'{name} ({count} colonies)' for name, count in counts)}."
+    )
+    yield f"Held out of training in turn, {accuracy:.0%} of them were given the right species."
+    if alone := specimens.on_one_plate():
+        yield (
+            f"There is only one plate of {', '.join(alone)}, so that figure and the probabilities "
+            "flatter: the model may know the plate and not the species. Add more plates."
+        )
+    if accuracy < DEPENDABLE:
+        yield (
+            "These photos do not tell the species apart dependably. Expect many colonies to be "
+            '"unknown" and most plates to be flagged.'
+        )

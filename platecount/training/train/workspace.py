@@ -1,0 +1,38 @@
+"""Makes a model beside its destination, so that a kill never leaves half of one there."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platecount.training.train.export import copy_model
+from platecount_common.errors import BadInputError
+from platecount_common.models.bundle import NETWORKS, SETTINGS_FILE, Bundle, shipped_models
+
+REPORT = "report.html"
+WORK = ".work"
+"""Within the destination. Checkpoints may be kept there: it goes only when the model is done."""
+
+
+@contextmanager
+def model_in_progress(start: Path, out: Path) -> Iterator[Path]:
+    """Yields a copy of `start` to change, which then replaces the model in `out`."""
+    if out.resolve() == shipped_models().resolve():
+        raise BadInputError(f"{out} is the shipped model: choose another folder")
+    held = [path for path in out.glob("*") if not path.name.startswith(".")]
+    if held and not ((out / SETTINGS_FILE).exists() or (out / WORK).exists()):
+        raise BadInputError(f"{out} holds other things than a model: choose a new folder")
+    Bundle.load(start)
+    draft = out / WORK / "model"
+    shutil.rmtree(draft, ignore_errors=True)
+    copy_model(start, draft)
+    yield draft
+    networks = Bundle.load(draft).onnx
+    # Without its settings a folder is no model, so they go first and come back last.
+    (out / SETTINGS_FILE).unlink(missing_ok=True)
+    (out / REPORT).unlink(missing_ok=True)
+    for name in NETWORKS:
+        shutil.rmtree(out / name, ignore_errors=True)
+    for name in (*networks, SETTINGS_FILE):
+        (draft / name).rename(out / name)
+    shutil.rmtree(out / WORK)

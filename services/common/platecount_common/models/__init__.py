@@ -1,0 +1,1 @@
+"""Model versions, and the runtimes that run them."""

@@ -1,0 +1,160 @@
+"""Inference on NVIDIA Triton."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import tritonclient.grpc as triton
+from tritonclient.utils import InferenceServerException
+
+from platecount_common.arrays import Array
+from platecount_common.errors import AbsentError, DeadlineError, UnavailableError
+from platecount_common.models.inference import INPUT
+from platecount_common.models.inference.shared_memory import SharedMemory
+from platecount_common.rpc import calls
+from platecount_common.rpc.client import CHANNEL_OPTIONS
+from platecount_common.rpc.tls import Tls, is_loopback
+
+LOAD_SECONDS = 20.0
+"""How long a call waits for a replica that has its model."""
+ANSWER_SECONDS = 60.0
+"""Pings find a frozen Triton sooner. This is for one whose backend alone is stuck."""
+PRECISION_SECONDS = 5.0
+NOT_LOADED = ("unknown model", "not at ready state", "no available versions", "is not ready")
+
+
+def model_name(network: str, number: str) -> str:
+    """In a repository that `platecount model sync` fills. In a model's folder it is `network`."""
+    return f"{network}-{number}"
+
+
+class _Client(triton.InferenceServerClient):  # type: ignore[misc]
+    def __del__(self) -> None:
+        """The base closes its channel here, which fails noisily as the interpreter ends."""
+
+
+@cache
+def _connection(address: str, tls: Tls | None) -> tuple[Any, SharedMemory | None]:
+    """One for the life of the process: `tritonclient` leaks when clients come and go."""
+    credentials = tls.for_client() if tls else None
+    client = _Client(address, creds=credentials, channel_args=CHANNEL_OPTIONS)
+    # Any other name may stand for several replicas, and a region is known to only one.
+    return client, SharedMemory(client) if is_loopback(address.rpartition(":")[0]) else None
+
+
+class TritonRuntime:
+    name = "triton"
+
+    def __init__(
+        self, address: str, onnx: Mapping[str, Path], tls: Tls | None = None, precision: str = "f32"
+    ) -> None:
+        """`precision` is that of the files. Triton may be set to run them at half of it."""
+        self._client, self._shared = _connection(address, tls)
+        self._numbers = {network: path.parent.name for network, path in onnx.items()}
+        self._names = {network: model_name(network, n) for network, n in self._numbers.items()}
+        self.precision = self._own_precision = precision
+        self._precision_time = -math.inf
+
+    def run(self, network: str, images: Array) -> dict[str, Array]:
+        reply = self._when_loaded(network, partial(self._infer, images))
+        outputs = {
+            output.name: reply.as_numpy(output.name) for output in reply.get_response().outputs
+        }
+        # Beside the wrong numpy, Triton answers with empty tensors, which would count as 0.
+        if not outputs or any(
+            len(values) != len(images) or not values.size for values in outputs.values()
+        ):
+            raise UnavailableError(f"triton returned empty tensors for the {network}")
+        self._refresh_precision()
+        return outputs
+
+    def check(self) -> None:
+        ask = partial(self._client.is_model_ready, client_timeout=calls.PROBE_SECONDS)
+        for network, number in self._numbers.items():
+            with _errors():
+                if not any(ask(name, number) for name in self._candidates(network)):
+                    raise AbsentError(f"triton has not loaded version {number} of the {network}")
+        self._refresh_precision()
+
+    def _infer(self, images: Array, name: str, number: str) -> Any:
+        def send(tensor: Any) -> Any:
+            return self._client.infer(
+                name,
+                [tensor],
+                model_version=number,
+                request_id=calls.current().request_id,
+                client_timeout=_patience(),
+            )
+
+        tensor = triton.InferInput(INPUT, list(images.shape), "UINT8")
+        with self._shared.holding(images) if self._shared else nullcontext() as held:
+            if self._shared and held:
+                region, offset = held
+                try:
+                    return send(tensor.set_shared_memory(region, images.nbytes, offset))
+                except InferenceServerException as error:
+                    if "shared memory" not in error.message():
+                        raise
+                    self._shared.forget(region)
+        return send(tensor.set_data_from_numpy(images))
+
+    def _refresh_precision(self) -> None:
+        if self._own_precision != "f32" or time.monotonic() < self._precision_time:
+            return
+        ask = partial(self._client.get_model_config, client_timeout=_patience())
+        configs = [self._when_loaded(network, ask).config for network in self._numbers]
+        halved = any(
+            accelerator.parameters.get("precision_mode") == "FP16"
+            for config in configs
+            for accelerator in config.optimization.execution_accelerators.gpu_execution_accelerator
+        )
+        self.precision = "f16" if halved else "f32"
+        self._precision_time = time.monotonic() + PRECISION_SECONDS
+
+    def _candidates(self, network: str) -> list[str]:
+        """The name that last answered comes first."""
+        names = (self._names[network], model_name(network, self._numbers[network]), network)
+        return list(dict.fromkeys(names))
+
+    def _when_loaded(self, network: str, ask: Callable[[str, str], Any]) -> Any:
+        """Replicas load a new model one by one, and each try goes to the next of them."""
+        number = self._numbers[network]
+        give_up = time.monotonic() + LOAD_SECONDS
+        names = self._candidates(network)
+        with _errors():
+            while time.monotonic() < give_up:
+                for name in names:
+                    try:
+                        answer = ask(name, number)
+                    except InferenceServerException as error:
+                        if not any(words in error.message() for words in NOT_LOADED):
+                            raise
+                    else:
+                        self._names[network] = name
+                        return answer
+                time.sleep(min(0.2, calls.seconds_left()))
+                # Or the right name could fall to the same replica in every round.
+                random.shuffle(names)
+        raise AbsentError(
+            f"triton has not loaded version {number} of the {network}: see its log, and that of"
+            " `platecount model sync`"
+        )
+
+
+def _patience() -> float:
+    return min(calls.seconds_left(), ANSWER_SECONDS)
+
+
+@contextmanager
+def _errors() -> Iterator[None]:
+    try:
+        yield
+    except InferenceServerException as error:
+        if "DEADLINE_EXCEEDED" in str(error.status()):
+            raise DeadlineError("triton did not answer in time") from error
+        raise UnavailableError(f"triton is unavailable: {error.message()}") from error

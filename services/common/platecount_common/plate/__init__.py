@@ -1,0 +1,1 @@
+"""A plate as the services pass it on: its dish, measurements, colonies, edits and result."""

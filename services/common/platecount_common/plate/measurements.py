@@ -1,0 +1,119 @@
+"""What the detector and the classifier measure. Nothing here is a judgement."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platecount_common.arrays import Array
+from platecount_common.plate.columns import Columns
+from platecount_common.plate.dish import Dish
+
+KINDS = ("colony", "bubble", "debris", "glint", "ink", "fragment")
+"""What a patch can show. A fragment is part of a colony, or several in one box."""
+REGIONS = ("confluent", "dense")
+"""Growth that cannot be counted: a film, or separate colonies by the thousand."""
+RAYS = 32
+RAY_DIRECTIONS = np.column_stack(
+    [wave(np.arange(RAYS) * (2 * np.pi / RAYS)) for wave in (np.cos, np.sin)]
+)
+MAX_CANDIDATES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Columns):
+    box: Array
+    class_scores: Array
+
+    @property
+    def score(self) -> Array:
+        return np.asarray(self.class_scores.max(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Columns):
+    pixels: Array
+    """Fixed-size `uint8` RGB squares."""
+    box: Array
+    """The square of the photo that each one shows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance(Columns):
+    kinds: Array
+    """Probabilities, in the order of `KINDS`."""
+    species: Array
+    embedding: Array
+    rays: Array
+    """The outline: pixels from the box's centre to the edge, along `RAY_DIRECTIONS`."""
+    colour: Array
+    ground: Array
+    """The colour of the agar around."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The plate as a whole, seen without regard to any box."""
+
+    dish: Dish
+    dishes: int
+    dish_fit: float
+    """How well the outline agrees with the region taken for the dish, from 0 to 1."""
+    map_box: Array
+    """The square of the photo that the three `uint8` maps cover."""
+    growth: Array
+    confluent: Array
+    glare: Array
+    edge_blur: float
+    """The spread of the sharpest edges, as a share of the dish's diameter."""
+    brightness: float
+    """The level, from 0 to 255, that a twentieth of the dish is brighter than."""
+
+    def to_cells(self, points: Array) -> Array:
+        """Positions in the photo, as columns and rows of the maps."""
+        low, high = self.map_box[:2], self.map_box[2:]
+        return np.asarray((points - low) / (high - low) * len(self.growth))
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    photo_sha256: str
+    width: int
+    height: int
+    survey: Survey
+    candidates: Candidates
+    runtime: str
+    precision: str
+    searched: Array
+    """The box of the photo that was searched."""
+    barcodes: tuple[str, ...] = ()
+    regions: Array | None = None
+    """A `uint8` map of each of `REGIONS` on the survey's grid, seen at the detector's finer scale.
+    They owe nothing to the boxes. A YOLO makes none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    model_version: str
+    settings: str
+    """The model's settings, as JSON: a plate can be judged again after its model is retired."""
+    detection: Detection
+    appearance: Appearance | None
+    """Absent when there is no candidate, or more than `MAX_CANDIDATES`."""
+
+
+@dataclass(frozen=True)
+class PhotoReference:
+    """A key in the object store. Within one process the bytes ride along, to save reading them."""
+
+    key: str = ""
+    content: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the detector is asked for."""
+
+    model_version: str
+    dish: Dish | None = None
+    """An outline that a person drew, to search in place of the one found."""
+    read_barcodes: bool = False

@@ -1,0 +1,1 @@
+"""How a process uses its cores and its memory, and what it logs."""

@@ -1,0 +1,118 @@
+"""Calling a service: one channel over its replicas, with retries, and errors that name it."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from platecount_common.errors import AbsentError, ThrottledError
+from platecount_common.imaging.photos import MAX_BYTES
+from platecount_common.rpc import calls, statuses
+from platecount_common.rpc.tls import Tls
+
+P = ParamSpec("P")
+R = TypeVar("R")
+MAX_MESSAGE_BYTES = MAX_BYTES + 2**20
+PING_MS = 10_000
+PATIENCE_SECONDS = 600
+BEHIND_THE_GATEWAY = (
+    *(f"platecount.v1.{name}Service" for name in ("Detector", "Classifier", "Postproc")),
+    "inference.GRPCInferenceService",
+)
+
+
+def _retried(services: tuple[str, ...], *more: str) -> dict[str, Any]:
+    """Only for services that keep no record, whose calls can be made twice."""
+    return {
+        "name": [{"service": name} for name in services],
+        "retryPolicy": {
+            "maxAttempts": 3,
+            "initialBackoff": "0.05s",
+            "maxBackoff": "1s",
+            "backoffMultiplier": 3,
+            # A server that is stopping cancels the calls that it had not yet looked at.
+            "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", *more],
+        },
+    }
+
+
+SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [
+        _retried(BEHIND_THE_GATEWAY, ThrottledError.status),
+        # A busy gateway is waited for by `patiently`, outside any one call's deadline.
+        _retried(("platecount.v1.GatewayService",)),
+    ],
+}
+KEEPALIVE = [
+    ("grpc.keepalive_time_ms", PING_MS),
+    ("grpc.keepalive_timeout_ms", PING_MS),
+    ("grpc.http2.ping_timeout_ms", PING_MS),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+"""A frozen process keeps its sockets open. Only an unanswered ping shows that it is gone."""
+CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.service_config", json.dumps(SERVICE_CONFIG)),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.per_rpc_retry_buffer_size", MAX_MESSAGE_BYTES),
+    # A name is looked up again whenever a connection ends, which servers see to.
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # Despite its name, how long a connection may take.
+    ("grpc.min_reconnect_backoff_ms", PING_MS),
+    ("grpc.enable_http_proxy", 0),
+    *KEEPALIVE,
+]
+
+
+class Peer:
+    def __init__(self, name: str, address: str, tls: Tls | None = None) -> None:
+        self.name = name
+        self.channel = (
+            grpc.secure_channel(address, tls.for_client(), CHANNEL_OPTIONS)
+            if tls
+            else grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        )
+
+    @contextmanager
+    def call(self, *headers: tuple[str, str]) -> Iterator[dict[str, Any]]:
+        """Yields the keyword arguments for a stub's method."""
+        try:
+            yield {"timeout": calls.seconds_left(), "metadata": [*calls.headers(), *headers]}
+        except grpc.RpcError as error:
+            # A stream raises itself: its traceback would tie it and the photo into a cycle.
+            raise statuses.error_of(error.with_traceback(None), self.name) from None
+
+    def check(self) -> None:
+        with self.call() as call:
+            stub: Any = health_pb2_grpc.HealthStub(self.channel)
+            reply = stub.Check(
+                health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS}
+            )
+        if reply.status != health_pb2.HealthCheckResponse.SERVING:
+            raise AbsentError(f"the {self.name} is not ready")
+
+
+def patiently(call: Callable[P, R]) -> Callable[P, R]:
+    """Repeats a call that a busy server refuses, each time after the wait that it asks for."""
+
+    # Not tenacity: it ties every error into a cycle, which keeps the call's photo in memory.
+    @wraps(call)
+    def repeated(*arguments: P.args, **keywords: P.kwargs) -> R:
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return call(*arguments, **keywords)
+            except ThrottledError as refusal:
+                if time.monotonic() + refusal.retry_seconds > give_up:
+                    raise
+                time.sleep(refusal.retry_seconds)
+
+    return repeated

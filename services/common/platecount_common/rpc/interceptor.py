@@ -1,0 +1,101 @@
+"""Puts every gRPC call through the service's door, and turns its errors into statuses."""
+
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import DecodeError
+
+from platecount_common.errors import BadInputError, PlatecountError
+from platecount_common.rpc import statuses, values
+from platecount_common.rpc.admission import LONGEST_WAIT_SECONDS, Holding, too_large
+from platecount_common.rpc.serving import Door
+
+READ_SECONDS = 300.0
+"""A caller that opens a call and sends nothing keeps its turn no longer than this."""
+
+
+class Interceptor(grpc.ServerInterceptor):
+    def __init__(self, door: Door) -> None:
+        self._door = door
+
+    def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
+        handler = continuation(handler_call_details)
+        path = handler_call_details.method
+        if handler is None or not path.startswith("/platecount."):
+            return handler
+        described = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
+        method = described.name
+        shape = "_".join(
+            "stream" if s else "unary"
+            for s in (handler.request_streaming, handler.response_streaming)
+        )
+        behaviour = getattr(handler, shape)
+
+        # Every handler is declared to take a stream, which looks the same on the wire. gRPC then
+        # reads no request, and so no photo, until the call has its turn.
+        def run(bodies: Iterator[bytes], context: grpc.ServicerContext, holding: Holding) -> Any:
+            # A batch may rightly idle. Each answer frees a request, so it can wait for memory too.
+            batch = shape == "stream_stream"
+            bodies = _in_time(bodies, context) if self._door.guard and not batch else bodies
+
+            def parse(body: bytes) -> Any:
+                if len(body) > (largest := self._door.largest_request(method)):
+                    raise too_large(largest)
+                holding.add(len(body), LONGEST_WAIT_SECONDS if batch else 0)
+                return _parsed(handler, described.input_type, body)
+
+            if handler.request_streaming:
+                return behaviour(map(parse, bodies), context)
+            request = parse(next(bodies, b""))
+            if isinstance(bodies, Generator):
+                bodies.close()
+            return behaviour(request, context)
+
+        def answer(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+            with self._serving(method, context) as holding:
+                return run(bodies, context, holding)
+
+        def stream(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._serving(method, context) as holding:
+                for reply in run(bodies, context, holding):
+                    holding.drop_oldest()
+                    yield reply
+
+        if handler.response_streaming:
+            return grpc.stream_stream_rpc_method_handler(stream, None, handler.response_serializer)
+        return grpc.stream_unary_rpc_method_handler(answer, None, handler.response_serializer)
+
+    @contextmanager
+    def _serving(self, method: str, context: grpc.ServicerContext) -> Iterator[Holding]:
+        metadata = {
+            key: value for key, value in context.invocation_metadata() if isinstance(value, str)
+        }
+        try:
+            with self._door.serving(method, metadata, context.time_remaining()) as holding:
+                yield holding
+        except PlatecountError as error:
+            statuses.abort(context, error)
+
+
+def _parsed(handler: Any, kind: Descriptor, body: bytes) -> Any:
+    values.check_binary(body, kind)
+    try:
+        return handler.request_deserializer(body)
+    except DecodeError as error:
+        raise BadInputError(f"the request cannot be read: {error}") from error
+
+
+def _in_time(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+    timer = threading.Timer(READ_SECONDS, context.cancel)
+    timer.daemon = True
+    context.add_callback(timer.cancel)
+    timer.start()
+    try:
+        yield from bodies
+    finally:
+        timer.cancel()

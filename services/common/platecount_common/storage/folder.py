@@ -1,0 +1,62 @@
+"""An object store in a folder."""
+
+import os
+import uuid
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from platecount_common.errors import NotFoundError, UnavailableError
+from platecount_common.imaging.photo_files import read_file
+from platecount_common.storage import check_key
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._root = root.resolve()
+
+    def put(self, key: str, content: bytes) -> None:
+        path = self._root / check_key(key)
+        unfinished = path.with_name(f".{uuid.uuid4().hex}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with unfinished.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(path)
+            _sync(path.parent)
+        except OSError as error:
+            with suppress(OSError):
+                unfinished.unlink()
+            raise UnavailableError(
+                f"the object store cannot be written: {error.strerror}"
+            ) from error
+
+    def get(self, key: str) -> bytes:
+        path = Path(os.path.realpath(self._root / check_key(key)))
+        if not (path.is_relative_to(self._root) and os.path.isfile(path)):  # noqa: PTH113
+            raise NotFoundError(f"there is no object {key!r}")
+        return read_file(path)
+
+    def delete_older(self, prefix: str, cutoff: datetime) -> int:
+        files = (path for path in (self._root / check_key(prefix)).rglob("*") if path.is_file())
+        old = [path for path in files if path.stat().st_mtime < cutoff.timestamp()]
+        for path in old:
+            path.unlink(missing_ok=True)
+        return len(old)
+
+    def check(self) -> None:
+        if not os.access(self._root, os.W_OK):
+            raise UnavailableError("the object store's folder cannot be written")
+
+
+def _sync(folder: Path) -> None:
+    """Makes a new name survive a power cut. Windows cannot open a folder, and has no need to."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

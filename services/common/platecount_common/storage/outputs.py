@@ -1,0 +1,71 @@
+"""An output never destroys an input. Commands ask here before they do any work."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from platecount_common.errors import BadInputError
+from platecount_common.imaging import photo_files
+
+AnyPath = str | os.PathLike[str]
+TABLE, PAGE, PICTURE = (".csv", ".xlsx"), (".html", ".htm"), (".jpg", ".jpeg")
+"""The endings of each kind of output."""
+KNOWN_ENDINGS = photo_files.PICTURE_SUFFIXES | photo_files.endings(
+    "csv xlsx xls xlsm xlsb ods html htm pdf zip json xml yaml yml toml db sqlite onnx pt"
+)
+
+
+class Outputs:
+    """What one run may write, given all that it reads. A folder stands for all that is in it."""
+
+    def __init__(self, inputs: Iterable[AnyPath | None]) -> None:
+        self._inputs = [Path(path) for path in inputs if path]
+        self._read = {_identity(path) for path in self._inputs}
+        self._written: set[object] = set()
+
+    def is_input(self, path: Path) -> bool:
+        """Under any name: through a link, or in another case."""
+        holders = Path(os.path.realpath(path)).parents if os.path.lexists(path) else ()
+        return any(_identity(each) in self._read for each in (path, *holders))
+
+    def check_file(self, path: Path | None, endings: tuple[str, ...]) -> None:
+        """Refuses an input, another output, and a name or a file that is of another kind."""
+        if path is None:
+            return
+        advice = f"give the output a name of its own, such as results{endings[0]}"
+        if path.is_dir():
+            raise BadInputError(f"{path} is a folder: {advice}")
+        if self.is_input(path):
+            raise BadInputError(f"{path} is an input, and would be overwritten: {advice}")
+        # `--csv *.jpg` takes the first photo for its value, so that photo is among no inputs.
+        if endings != PICTURE and path.is_file() and photo_files.is_photo(path):
+            raise BadInputError(f"{path} is a photo, and would be overwritten: {advice}")
+        for name in (path, Path(os.path.realpath(path))):
+            if name.suffix.lower() in KNOWN_ENDINGS.difference(endings) or (
+                endings == PICTURE and name.suffix.lower() not in PICTURE
+            ):
+                raise BadInputError(
+                    f"{name} is named as another kind of file: end it in {' or '.join(endings)}"
+                )
+        if _identity(path) in self._written:
+            raise BadInputError(f"{path} is named for two outputs: {advice}")
+        self._written.add(_identity(path))
+
+    def check_replaced(self, *paths: Path) -> None:
+        """For files and folders that a command names itself, and replaces whole."""
+        folders = {Path(os.path.realpath(path)).parent for path in self._inputs}
+        holders = {_identity(each) for folder in folders for each in (folder, *folder.parents)}
+        for path in filter(os.path.lexists, paths):
+            if self.is_input(path) or _identity(path) in holders:
+                raise BadInputError(
+                    f"{path} is or holds an input, and would be overwritten: choose another folder"
+                )
+
+
+def _identity(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    # Some network drives number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)

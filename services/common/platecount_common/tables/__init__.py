@@ -1,0 +1,1 @@
+"""Reading count tables and worklists, and writing spreadsheets."""

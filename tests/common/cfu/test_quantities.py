@@ -1,0 +1,88 @@
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from platecount_common.cfu.quantities import dilution_text, read_count, read_dilution, read_number
+from platecount_common.errors import BadInputError
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1e-2",
+        "10^-2",
+        "10⁻²",
+        "1:100",
+        "1/100",
+        "0,01",
+        "-2",
+        "0.01",
+        "1,00E-02",
+        " 1 : 100 ",
+        "10-2",
+        "\u22122",
+        "1 in 100",
+        "100",
+        "1x10^-2",
+        "-2.0",
+        "100x",
+    ],
+)
+def test_spellings_of_a_hundredfold_dilution(text):
+    assert read_dilution(text) == Fraction(1, 100)
+
+
+@pytest.mark.parametrize("text", ["1", "0", "10^0", "10⁰", "Neat", "1:1"])
+def test_spellings_of_undiluted(text):
+    assert read_dilution(text) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "2", "10e-2", "1,000", "1:0", "10:1", "-40", "1e-999999999", "10E2", "10 0", "2027-01-10"],
+)
+def test_a_doubtful_dilution_is_refused(text):
+    with pytest.raises(BadInputError):
+        read_dilution(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("168", (168, "")),
+        ("168.0", (168, "")),
+        ("1,193", (1193, "")),
+        ("1 193", (1193, "")),
+        ("tntc", (0, "too_numerous")),
+        ("> 300", (300, "too_numerous")),
+        ("", (0, "missing")),
+        *((text, (0, "")) for text in ("NG", "ND", "n.d.", "No growth", "<1")),
+        ("45 CFU", (45, "")),
+        ("TNTC (>250)", (250, "too_numerous")),
+    ],
+)
+def test_counts(text, read):
+    assert read_count(text) == read
+
+
+@pytest.mark.parametrize(
+    "text", ["12.5", "-3", "<10", "many", "120.000", "=5", "45 52", "4_5", "45²", "1, 193", "n/a"]
+)
+def test_a_doubtful_count_is_refused(text):
+    with pytest.raises(BadInputError):
+        read_count(text)
+
+
+@settings(max_examples=400)
+@given(st.text("0123456789.,:/^-e⁻²x> ", max_size=10))
+def test_any_text_is_read_or_refused(text):
+    for reader in (read_count, read_number):
+        with suppress(BadInputError):
+            reader(text)
+    with suppress(BadInputError):
+        dilution = read_dilution(text)
+        assert 0 < dilution <= 1
+        assert Fraction(dilution_text(dilution).replace(":", "/")) == dilution

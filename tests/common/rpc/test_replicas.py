@@ -1,0 +1,111 @@
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from deploy.local.stack import free_ports
+from platecount_common.errors import AbsentError, UnavailableError
+from platecount_common.rpc import client, server
+from platecount_common.rpc.client import Peer
+from tests.common.rpc.replicas import HOST, ask, both, name_server, replica
+from tests.support import PROGRAM, eventually
+
+
+def test_a_client_keeps_looking_its_peers_name_up(monkeypatch):
+    monkeypatch.setattr(server, "CONNECTION_SECONDS", 0.3)
+    with name_server() as (port, questions), replica() as only:
+        peer = Peer("peer", f"dns://{HOST}:{port}/replicas.test.:{only.grpc_port}")
+        eventually(lambda: ask(peer) == "a" and len(questions) >= 3)
+        peer.channel.close()
+
+
+def test_a_replica_that_starts_later_gets_its_share():
+    first, second = free_ports(2)
+    peer = Peer("peer", both(first, second))
+    with replica("a", port=first):
+        assert {ask(peer) for _ in range(6)} == {"a"}
+        with replica("b", port=second):
+            eventually(lambda: ask(peer) == "b")
+            assert sorted(ask(peer) for _ in range(6)) == list("aaabbb")
+    peer.channel.close()
+
+
+def test_stopping_one_of_two_replicas_fails_no_call():
+    first, second = free_ports(2)
+    peer, done, answers = Peer("peer", both(first, second)), threading.Event(), []
+
+    def call_on():
+        while not done.is_set():
+            answers.append(ask(peer, 2**20))
+
+    with replica("a", port=first), ThreadPoolExecutor(6) as pool:
+        callers = [pool.submit(call_on) for _ in range(6)]
+        try:
+            for name in "bcd":
+                with replica(name, port=second):
+                    eventually(lambda name=name: answers.count(name) > 5)
+        finally:
+            done.set()
+        assert [caller.exception() for caller in callers] == [None] * 6
+    peer.channel.close()
+
+
+def test_a_replica_that_lacks_something_is_passed_over():
+    def lack():
+        raise UnavailableError("triton is unavailable")
+
+    with replica("a") as sound, replica("b", lack) as lacking:
+        peer = Peer("peer", both(sound.grpc_port, lacking.grpc_port))
+        eventually(lambda: ask(peer))
+        assert {ask(peer) for _ in range(6)} == {"a"}
+        with pytest.raises(AbsentError, match="triton"):
+            ask(Peer("peer", lacking.address))
+
+
+def test_a_frozen_replica_is_given_up_on(monkeypatch):
+    sooner = [(key, 500 if v == client.PING_MS else v) for key, v in client.CHANNEL_OPTIONS]
+    monkeypatch.setattr(client, "CHANNEL_OPTIONS", sooner)
+    with ExitStack() as stack:
+        sound, (port, http_port) = stack.enter_context(replica()), free_ports(2)
+        ports = [f"--grpc-port={port}", f"--http-port={http_port}"]
+        other = stack.enter_context(subprocess.Popen([*PROGRAM, "service", "postproc", *ports]))
+        peer = Peer("peer", both(sound.grpc_port, port))
+        try:
+            eventually(lambda: ask(peer) != "a")
+            other.send_signal(signal.SIGSTOP)
+            assert {ask(peer) for _ in range(6)} == {"a"}
+        finally:
+            other.kill()
+            peer.channel.close()
+
+
+def test_liveness_readiness_and_the_whole_are_told_apart():
+    lacking = set()
+
+    def needs(*parts):
+        def check():
+            if lacking & set(parts):
+                raise UnavailableError("down")
+
+        return check
+
+    def serving():
+        with grpc.insecure_channel(f"{HOST}:{running.probe_port}") as channel:
+            check = health_pb2_grpc.HealthStub(channel).Check
+            return [
+                check(health_pb2.HealthCheckRequest(service=name)).status
+                == health_pb2.HealthCheckResponse.SERVING
+                for name in ("liveness", "readiness", "")
+            ]
+
+    with replica(check=needs("records", "models"), least=needs("records")) as running:
+        assert serving() == [True, True, True]
+        lacking.add("models")
+        eventually(lambda: serving() == [True, True, False])
+        lacking.add("records")
+        eventually(lambda: serving() == [True, False, False])
