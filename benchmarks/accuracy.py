@@ -137,7 +137,7 @@ def is_far_off(found: int, true: int) -> bool:
 
 
 def countable_plates(results: Results) -> list[tuple[int, int, PlateResult]]:
-    """Those with 1 to 300 colonies, all of them known: the count found, the true one, the result."""
+    """For each with 1 to 300 colonies, all known: the count found, the true one, the result."""
     plates = []
     for plate, result in results.items():
         centres = yardstick.counted_centres(result)
@@ -197,10 +197,11 @@ def trial_outcomes(results: Results, bundle: Bundle, trials: int) -> dict[str, l
         outcomes[f"{change.capitalize()}: within 2% or one, or flagged"] = [
             stability.agree(a.count, b.count) or a.needs_review or b.needs_review for a, b in pairs
         ]
-    after = count_all(list(before), counter(stability.with_tile(bundle, stability.TILE)))
-    outcomes["In smaller tiles: within 2% or one"] = [
-        stability.agree(before[plate].count, after[plate].count) for plate in before
-    ]
+    for tile in stability.TILES:
+        after = count_all(list(before), counter(stability.with_tile(bundle, tile)))
+        outcomes[f"Tiles of {tile} px: within 2% or one"] = [
+            stability.agree(before[plate].count, after[plate].count) for plate in before
+        ]
     return outcomes
 
 

@@ -33,7 +33,7 @@ def errors(plate: Plate, result: PlateResult) -> Iterator[tuple[str, Array]]:
             kinds = np.where(boxes.widths(wrong) > LARGE * 2 * dish.major, "large", "small").astype(
                 object
             )
-            kinds[dish.reach(boxes.centres(wrong)) > 0.85] = "at-rim"
+            kinds[dish.relative_radius(boxes.centres(wrong)) > 0.85] = "at-rim"
             kinds[touching[iou > 0.2]] = "overlapping"
             yield from (
                 (f"agar-{verb}-{kind}", box) for kind, box in zip(kinds, wrong, strict=True)

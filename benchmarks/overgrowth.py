@@ -10,7 +10,7 @@ from platecount.training.synthetic import plate
 from platecount.training.synthetic.canvas import Canvas, View
 from platecount.training.synthetic.growth import films
 from platecount.training.synthetic.primitives import colour
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scenes import RADIUS, overgrowth
 from platecount.training.synthetic.surroundings.dish import Setting
 from platecount_common.imaging import overlay, photo_files, photos
@@ -33,17 +33,17 @@ def overgrown(agars: dict[Plate, Dish], trials: int) -> Iterator[tuple[str, byte
         view = View(width, height, (np.array(axes) - origin).T / RADIUS, origin)
         for trial in range(number, trials, len(agars)):
             kind = KINDS[(trial // len(agars) + number) % len(KINDS)]
-            yield kind, _grown(frame, view, kind, Dice(trial))
+            yield kind, _grown(frame, view, kind, Rng(trial))
 
 
-def _grown(frame: Frame, view: View, kind: str, dice: Dice) -> bytes:
+def _grown(frame: Frame, view: View, kind: str, rng: Rng) -> bytes:
     while True:
-        canvas = Canvas(view, RADIUS, False, dice)
+        canvas = Canvas(view, RADIUS, False, rng)
         canvas.image[:] = np.moveaxis(frame.pixels, -1, 0) / np.float32(255)
-        on_agar = canvas.reach[::8, ::8] < FLOOR
+        on_agar = canvas.relative_radius[::8, ::8] < FLOOR
         agar = np.maximum(colour(*np.median(canvas.image[:, ::8, ::8][:, on_agar], axis=1)), 0.02)
-        ground = Setting("backlit" if agar.mean() > 0.6 else "room", agar, FLOOR)
-        plate.grow(canvas, ground, [overgrowth(dice, kind)], np.zeros((0, 3)))
+        substrate = Setting("backlit" if agar.mean() > 0.6 else "room", agar, FLOOR)
+        plate.grow(canvas, substrate, [overgrowth(rng, kind)], np.zeros((0, 3)))
         pixels = cv2.convertScaleAbs(cv2.merge(list(canvas.image.clip(0, 1))), alpha=255)
         change = cv2.absdiff(pixels, frame.pixels)[::8, ::8].max(axis=2)[on_agar]
         if (change >= VISIBLE_LEVELS).mean() >= LEAST_SHARE:

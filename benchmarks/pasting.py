@@ -59,14 +59,14 @@ def pasted(
         marks = cv2.absdiff(grey, cv2.medianBlur(grey, 151))
         for trial in range(number, trials, len(clean)):
             place = PLACES[(trial // len(clean) + number) % len(PLACES)]
-            reach = (
+            relative_radius = (
                 generator.uniform(*RIM, 60)
                 if place == "rim"
                 else RIM[0] * np.sqrt(generator.random(60))
             )
             angle = generator.uniform(0, 2 * np.pi, 60)
             points = result.dish.from_unit(
-                np.column_stack([np.cos(angle), np.sin(angle)]) * reach[:, None]
+                np.column_stack([np.cos(angle), np.sin(angle)]) * relative_radius[:, None]
             ).astype(int)
             x, y = points[
                 marks[points[:, 1], points[:, 0]].argmax() if place == "grid or ink" else 0

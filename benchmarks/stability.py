@@ -15,8 +15,8 @@ CHANGES: dict[str, Callable[[Array], Array]] = {
     "mirrored": np.fliplr,
     "halved": lambda pixels: cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
 }
-TILE = 544
-"""Smaller than the shipped tile, so that the dish has seams across it."""
+TILES = (736, 544)
+"""Smaller tiles than the shipped one, each of which puts the seams somewhere else."""
 
 
 def changed(content: bytes, change: str) -> bytes:

@@ -23,7 +23,7 @@ from platecount_postproc.judge import Postproc
 
 STAGES = {
     "Decode": "platecount_detector.detect.decode",
-    "Find the dish, map growth, measure quality": "platecount_detector.detect.survey",
+    "Find the dish, map growth, measure quality": "platecount_detector.detect.measure_overview",
     "Search": "platecount_detector.detect.search",
     "Classify": "platecount_classifier.classify.classify",
     "Judge": "platecount_postproc.judge.judge",

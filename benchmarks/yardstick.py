@@ -34,11 +34,11 @@ def counted_centres(result: PlateResult) -> Array:
 
 def found_and_true(labels: PhotoLabels, centres: Array) -> tuple[int, int]:
     """The two counts, within the labelled part. What lies on an undecided object is in neither."""
-    step = max(labels.width, labels.height, MASK_SIDE) / MASK_SIDE
-    unlabelled = labels.unlabelled(step)
+    pixel_size = max(labels.width, labels.height, MASK_SIDE) / MASK_SIDE
+    unlabelled = labels.unlabelled(pixel_size)
 
     def is_decided(points: Array) -> Array:
-        cells = (points / step).astype(int).clip(0, np.array(unlabelled.shape[::-1]) - 1)
+        cells = (points / pixel_size).astype(int).clip(0, np.array(unlabelled.shape[::-1]) - 1)
         return np.asarray(unlabelled[cells[:, 1], cells[:, 0]] == 0)
 
     truth = np.reshape(labels.colonies, (-1, 3))[:, :2]

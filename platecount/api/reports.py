@@ -7,7 +7,7 @@ from pathlib import Path
 from platecount.api.counting import count_many
 from platecount.training.datasets import Labelled, copies, files
 from platecount.training.datasets.counts import read_counts
-from platecount.training.datasets.thumbnails import glance_at
+from platecount.training.datasets.thumbnails import read_thumbnail
 from platecount.training.metrics.comparing import Compared
 from platecount.training.reports import comparison, validation
 from platecount_common.errors import BadInputError
@@ -76,7 +76,7 @@ def _results(
 def _plate_numbers(photos: list[Path]) -> dict[Path, int]:
     """Copies of a photo are not more evidence, so they share a number."""
     thumbnails = {}
-    for photo, seen in zip(photos, glance_at(photos), strict=True):
+    for photo, seen in zip(photos, read_thumbnail(photos), strict=True):
         if isinstance(seen, BadInputError):
             raise seen.about(str(photo))
         thumbnails[photo] = seen.thumbnail

@@ -28,7 +28,7 @@ def import_(
     from platecount.training.datasets import read_dataset
     from platecount.training.train.fine_tuning import with_boxes
     from platecount.training.train.importing import import_checkpoint
-    from platecount.training.train.outcome import Lesson
+    from platecount.training.train.outcome import TrainingOutcome
     from platecount.training.train.thresholds import ON_VALIDATION, tune_model
     from platecount_common.models.bundle import Bundle
 
@@ -42,6 +42,6 @@ def import_(
         notes = [*plates.notes, tune_model(out, plates.val)]
         if plates.val and not plates.test:
             notes.append(ON_VALIDATION)
-        report(Lesson(plates.test or plates.val, notes), out)
+        report(TrainingOutcome(plates.test or plates.val, notes), out)
     else:
         print(f"Model {Bundle.load(out).version} is in {out}.")

@@ -109,7 +109,7 @@ class Appearance(_message.Message):
     EMBEDDING_FIELD_NUMBER: _builtins.int
     RAYS_FIELD_NUMBER: _builtins.int
     COLOUR_FIELD_NUMBER: _builtins.int
-    GROUND_FIELD_NUMBER: _builtins.int
+    BACKGROUND_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def kinds(self) -> Global___Tensor: ...
     @_builtins.property
@@ -121,7 +121,7 @@ class Appearance(_message.Message):
     @_builtins.property
     def colour(self) -> Global___Tensor: ...
     @_builtins.property
-    def ground(self) -> Global___Tensor: ...
+    def background(self) -> Global___Tensor: ...
     def __init__(
         self,
         *,
@@ -130,18 +130,18 @@ class Appearance(_message.Message):
         embedding: Global___Tensor | None = ...,
         rays: Global___Tensor | None = ...,
         colour: Global___Tensor | None = ...,
-        ground: Global___Tensor | None = ...,
+        background: Global___Tensor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["colour", b"colour", "embedding", b"embedding", "ground", b"ground", "kinds", b"kinds", "rays", b"rays", "species", b"species"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "colour", b"colour", "embedding", b"embedding", "kinds", b"kinds", "rays", b"rays", "species", b"species"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["colour", b"colour", "embedding", b"embedding", "ground", b"ground", "kinds", b"kinds", "rays", b"rays", "species", b"species"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "colour", b"colour", "embedding", b"embedding", "kinds", b"kinds", "rays", b"rays", "species", b"species"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Appearance: _TypeAlias = Appearance  # noqa: Y015
 
 @_typing.final
-class Survey(_message.Message):
+class Overview(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DISH_FIELD_NUMBER: _builtins.int
@@ -186,7 +186,7 @@ class Survey(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Survey: _TypeAlias = Survey  # noqa: Y015
+Global___Overview: _TypeAlias = Overview  # noqa: Y015
 
 @_typing.final
 class Detection(_message.Message):
@@ -195,7 +195,7 @@ class Detection(_message.Message):
     PHOTO_SHA256_FIELD_NUMBER: _builtins.int
     WIDTH_FIELD_NUMBER: _builtins.int
     HEIGHT_FIELD_NUMBER: _builtins.int
-    SURVEY_FIELD_NUMBER: _builtins.int
+    OVERVIEW_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
     RUNTIME_FIELD_NUMBER: _builtins.int
     PRECISION_FIELD_NUMBER: _builtins.int
@@ -208,7 +208,7 @@ class Detection(_message.Message):
     runtime: _builtins.str
     precision: _builtins.str
     @_builtins.property
-    def survey(self) -> Global___Survey: ...
+    def overview(self) -> Global___Overview: ...
     @_builtins.property
     def candidates(self) -> Global___Candidates: ...
     @_builtins.property
@@ -223,7 +223,7 @@ class Detection(_message.Message):
         photo_sha256: _builtins.str = ...,
         width: _builtins.int = ...,
         height: _builtins.int = ...,
-        survey: Global___Survey | None = ...,
+        overview: Global___Overview | None = ...,
         candidates: Global___Candidates | None = ...,
         runtime: _builtins.str = ...,
         precision: _builtins.str = ...,
@@ -231,9 +231,9 @@ class Detection(_message.Message):
         barcodes: _abc.Iterable[_builtins.str] | None = ...,
         regions: Global___Tensor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "regions", b"regions", "searched", b"searched", "survey", b"survey"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "overview", b"overview", "regions", b"regions", "searched", b"searched"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "candidates", b"candidates", "height", b"height", "photo_sha256", b"photo_sha256", "precision", b"precision", "regions", b"regions", "runtime", b"runtime", "searched", b"searched", "survey", b"survey", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barcodes", b"barcodes", "candidates", b"candidates", "height", b"height", "overview", b"overview", "photo_sha256", b"photo_sha256", "precision", b"precision", "regions", b"regions", "runtime", b"runtime", "searched", b"searched", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

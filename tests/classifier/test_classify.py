@@ -50,5 +50,5 @@ def test_a_highlight_does_not_tint_the_colour():
     patch = np.full((1, 32, 32, 3), (200, 190, 120), np.uint8)
     patch[0, 10:22, 10:22] = (20, 60, 180)
     patch[0, 12:15, 12:15] = 255
-    colour, ground = colours(patch, np.full((1, 32), 0.22))
-    assert (colour.tolist(), ground.tolist()) == ([[20, 60, 180]], [[200, 190, 120]])
+    colour, background = colours(patch, np.full((1, 32), 0.22))
+    assert (colour.tolist(), background.tolist()) == ([[20, 60, 180]], [[200, 190, 120]])

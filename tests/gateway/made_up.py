@@ -58,10 +58,10 @@ class Laboratory(Client):
         finally:
             CALLER.reset(before)
 
-    def photo(self, colonies, barcodes=(), **survey):
+    def photo(self, colonies, barcodes=(), **overview):
         """A new file that measures as this many colonies, or as these spots."""
         spots = grid(colonies, radius=6) if isinstance(colonies, int) else colonies
-        plate = measured(spots, **survey)
+        plate = measured(spots, **overview)
         content = encoded(np.zeros((16, 16, 3), np.uint8), "JPEG", comment=str(next(_serial)))
         detection = replace(plate.detection, barcodes=barcodes)
         self.lab.pipeline.known[sha256(content)] = replace(plate, detection=detection)

@@ -150,7 +150,7 @@ def test_a_photo_that_was_not_understood_needs_a_retake_or_a_count_by_hand(perso
 
 
 @pytest.mark.parametrize(
-    ("spots", "survey", "edits"),
+    ("spots", "overview", "edits"),
     [
         (0, {"edge_blur": 0.5}, []),
         (0, {"dishes": 2}, []),
@@ -159,10 +159,10 @@ def test_a_photo_that_was_not_understood_needs_a_retake_or_a_count_by_hand(perso
     ],
 )
 def test_a_doubtful_zero_is_reported_only_when_a_person_says_no_growth(
-    person, spots, survey, edits
+    person, spots, overview, edits
 ):
     sample = limited(person, 10)
-    plate = person.by_photo(sample, person.photo(spots, **survey))
+    plate = person.by_photo(sample, person.photo(spots, **overview))
     assert person.change("EditPlate", plate, edits=edits)["needs_review"]
     for finding in ("", "countable"):
         with pytest.raises(RefusedError, match="no_growth"):

@@ -13,7 +13,7 @@ from platecount_common.plate.measurements import (
     Candidates,
     Detection,
     Measurements,
-    Survey,
+    Overview,
 )
 from platecount_common.plate.options import CountOptions
 from platecount_postproc.judge import judge
@@ -26,7 +26,7 @@ SETTINGS = SHIPPED.model_copy(update={
     ),
 })  # fmt: skip
 BLANK = np.zeros((64, 64), np.uint8)
-SURVEY = Survey(
+SURVEY = Overview(
     Dish("round", 500, 500, 500, 500, 0),
     1,
     0.99,
@@ -58,7 +58,7 @@ def grid(number, **more):
     ]
 
 
-def measured(spots, **survey):
+def measured(spots, **overview):
     def column(value, width):
         return np.array([value(spot) for spot in spots], np.float32).reshape(len(spots), width)
 
@@ -74,15 +74,15 @@ def measured(spots, **survey):
         embedding=column(lambda _: 0, 1),
         rays=column(lambda s: [s.radius] * RAYS, RAYS),
         colour=column(lambda s: s.colour, 3).astype(np.uint8),
-        ground=column(lambda _: (120, 110, 80), 3).astype(np.uint8),
+        background=column(lambda _: (120, 110, 80), 3).astype(np.uint8),
     )
     detection = Detection(
-        "0" * 64, 1000, 1000, replace(SURVEY, **survey), candidates, "none", "f32", SURVEY.map_box
+        "0" * 64, 1000, 1000, replace(SURVEY, **overview), candidates, "none", "f32", SURVEY.map_box
     )
     return Measurements(
         "test", SETTINGS.model_dump_json(), detection, appearance if spots else None
     )
 
 
-def judged(spots, survey=None, edits=(), **options):
-    return judge(measured(spots, **survey or {}), CountOptions(**options), edits)
+def judged(spots, overview=None, edits=(), **options):
+    return judge(measured(spots, **overview or {}), CountOptions(**options), edits)

@@ -19,11 +19,11 @@ DIM, BRIGHT, TUNGSTEN, SHADE = 0.5, 1.25, (1.15, 0.95, 0.68), (0.75, 0.95, 1.2)
 
 def judged(colours, classes, light=1, agar=AGAR):
     plate = measured([Spot(300 + 100 * i, 500) for i in range(len(colours))])
-    colour, ground = (
+    colour, background = (
         (np.array(rgb) * light).clip(0, 255).astype(np.uint8)
         for rgb in (colours, [agar] * len(colours))
     )
-    appearance = replace(plate.appearance, colour=colour, ground=ground)
+    appearance = replace(plate.appearance, colour=colour, background=background)
     return judge(replace(plate, appearance=appearance), CountOptions(classes=classes))
 
 

@@ -19,7 +19,7 @@ def test_an_understood_empty_plate_is_a_clean_zero():
 
 
 @pytest.mark.parametrize(
-    ("survey", "flag"),
+    ("overview", "flag"),
     [
         ({"confluent": HALF, "growth": HALF}, "confluent"),
         ({"growth": HALF}, "crowded"),
@@ -34,8 +34,8 @@ def test_an_understood_empty_plate_is_a_clean_zero():
         ({"dish": Dish("round", 500, 500, 150, 150, 0)}, "low_resolution"),
     ],
 )
-def test_each_fault_stops_a_clean_zero_and_is_explained(survey, flag):
-    result = judged([], survey)
+def test_each_fault_stops_a_clean_zero_and_is_explained(overview, flag):
+    result = judged([], overview)
     assert (result.flags, result.needs_review, len(result.review_reasons)) == ((flag,), True, 1)
 
 

@@ -23,10 +23,10 @@ def classifier(
 ) -> None:
     """Teach it your species or types, from boxes with classes or from one-species plates."""
     require_train_extra()
-    from platecount.cli.new_model import teach_and_report
+    from platecount.cli.new_model import train_and_report
     from platecount.training.datasets import read_dataset
-    from platecount.training.train.species.fine_tuning import teach_species
+    from platecount.training.train.species.fine_tuning import train_species
 
     plates = read_dataset(data)
     check_model_folder(out, plates.photos)
-    teach_and_report(model, out, lambda start: teach_species(plates, start, out, grey, minutes))
+    train_and_report(model, out, lambda start: train_species(plates, start, out, grey, minutes))

@@ -26,13 +26,13 @@ def detector(
     """Teach the detector your plates. After a kill, the same command resumes."""
     began = time.monotonic()
     require_train_extra()
-    from platecount.cli.new_model import teach_and_report
+    from platecount.cli.new_model import train_and_report
     from platecount.training.datasets import read_dataset
-    from platecount.training.train.fine_tuning import teach_detector
+    from platecount.training.train.fine_tuning import fine_tune_detector
 
     plates = read_dataset(data)
     check_model_folder(out, plates.photos)
     pasting = sam if copy_paste else None
-    teach_and_report(
-        model, out, lambda start: teach_detector(plates, start, out, minutes, pasting, began)
+    train_and_report(
+        model, out, lambda start: fine_tune_detector(plates, start, out, minutes, pasting, began)
     )

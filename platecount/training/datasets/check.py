@@ -36,8 +36,8 @@ class Check:
 
 
 def check(data: Path) -> Check:
-    survey = survey_of(data)
-    dataset = splitting.split(survey)
+    inventory = survey_of(data)
+    dataset = splitting.split(inventory)
     plates = dict(zip(SPLITS, (dataset.train, dataset.val, dataset.test), strict=True))
     shares = {split: _by_class(plates[split]) for split in SPLITS}
     classes = {
@@ -47,12 +47,14 @@ def check(data: Path) -> Check:
     most = max((share.colonies or share.photos for share in shares["train"].values()), default=0)
     for name, found in classes.items():
         if len(classes) > 1 and (remark := _imbalance(found, most)):
-            survey.report(Fault.RARE, survey.root, f"{name} {remark}")
+            inventory.report(Fault.RARE, inventory.root, f"{name} {remark}")
     splits = {
         split: Share(len(plates[split]), sum(len(plate.boxes) for plate in plates[split]))
         for split in SPLITS
     }
-    return Check(survey.root, survey.format, splits, classes, survey.findings, dataset.notes)
+    return Check(
+        inventory.root, inventory.format, splits, classes, inventory.findings, dataset.notes
+    )
 
 
 def _by_class(plates: list[Labelled]) -> dict[str, Share]:

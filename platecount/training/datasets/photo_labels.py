@@ -30,7 +30,7 @@ class Area(BaseModel):
 
 
 class PhotoLabels(BaseModel):
-    """Positions are pixels of the upright photo. `benchmarks/labels/README.md` defines each field."""
+    """Positions are pixels of the upright photo. See `benchmarks/labels/README.md`."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -55,17 +55,17 @@ class PhotoLabels(BaseModel):
         outer = [area for area in self.areas if area.what != "filter"]
         return [area.dish for area in outer or self.areas]
 
-    def unlabelled(self, step: float) -> Array:
-        """A mask of where nothing is asserted, with one pixel for `step` of the photo's."""
-        shape = round(self.height / step), round(self.width / step)
+    def unlabelled(self, pixel_size: float) -> Array:
+        """A mask of where nothing is asserted, with one pixel for `pixel_size` of the photo's."""
+        shape = round(self.height / pixel_size), round(self.width / pixel_size)
         mask = np.full(shape, self.labelled_within is not None, np.uint8)
         for box in self.labelled_within or ():
-            left, top, right, bottom = (np.array(box) / step).clip(0).astype(int)
+            left, top, right, bottom = (np.array(box) / pixel_size).clip(0).astype(int)
             mask[top:bottom, left:right] = 0
-        for x, y, radius in np.reshape(self.undecided, (-1, 3)) / step:
+        for x, y, radius in np.reshape(self.undecided, (-1, 3)) / pixel_size:
             cv2.circle(mask, (round(x), round(y)), round(1.2 * radius + 2), 1, -1)
         for region in self.undecided_regions + self.confluent_regions:
-            cv2.fillPoly(mask, [(np.reshape(region, (-1, 2)) / step).astype(np.int32)], 1)
+            cv2.fillPoly(mask, [(np.reshape(region, (-1, 2)) / pixel_size).astype(np.int32)], 1)
         return mask
 
 

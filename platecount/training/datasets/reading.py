@@ -16,11 +16,11 @@ from platecount.training.datasets.formats import (
     yolo,
     yolo_description,
 )
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount.training.datasets.plates import SPLITS, Dataset, Labelled
 from platecount_common.errors import BadInputError
 
-Format = tuple[Callable[[Survey], list[Path]], Callable[[Survey], None]]
+Format = tuple[Callable[[Inventory], list[Path]], Callable[[Inventory], None]]
 FORMATS: dict[str, Format] = {
     "YOLO": (yolo.label_files, yolo.read),
     "COCO": (coco.label_files, coco.read),
@@ -32,61 +32,63 @@ FORMATS: dict[str, Format] = {
 
 def read_dataset(root: Path) -> Dataset:
     """The plates of a folder or a label file, by split. Refuses a data set with errors."""
-    survey = survey_of(root)
-    dataset = splitting.split(survey)
-    refuse_errors(survey.findings)
-    return replace(dataset, notes=sentences(survey.findings, survey.root) + dataset.notes)
+    inventory = survey_of(root)
+    dataset = splitting.split(inventory)
+    refuse_errors(inventory.findings)
+    return replace(dataset, notes=sentences(inventory.findings, inventory.root) + dataset.notes)
 
 
 def read_split(data: Path, split: str | None = None) -> tuple[list[Labelled], tuple[str, ...]]:
     """One split as it is on disk, by default the first of test, val and train. And notes on it."""
-    survey = survey_of(data)
+    inventory = survey_of(data)
     # data.yaml may call the folder `test` its val, so a split's name need not be its folder's.
     folders = {
-        name: {survey.split_of(plate.photo) for plate in plates}
-        for name, plates in survey.plates.items()
+        name: {inventory.split_of(plate.photo) for plate in plates}
+        for name, plates in inventory.plates.items()
         if plates
     }
     spoilt = {
-        survey.split_of(one.file) for one in survey.findings if one.fault != Fault.MISSING_PHOTO
+        inventory.split_of(one.file)
+        for one in inventory.findings
+        if one.fault != Fault.MISSING_PHOTO
     }
     present = spoilt.difference(*folders.values()) | set(folders)
     first = next((name for name in reversed(SPLITS) if name in present), "")
     name = files.split_named(split) or split if split else first
-    plates = survey.plates[name] or [
+    plates = inventory.plates[name] or [
         plate
-        for others in survey.plates.values()
+        for others in inventory.plates.values()
         for plate in others
-        if split in survey.folders(plate.photo)
+        if split in inventory.folders(plate.photo)
     ]
     concerned = {name, "", *folders.get(name, ())}
-    findings = [one for one in survey.findings if survey.split_of(one.file) in concerned]
+    findings = [one for one in inventory.findings if inventory.split_of(one.file) in concerned]
     # Boxes can be scored whatever their classes are called.
     refuse_errors(one for one in findings if one.fault != Fault.BAD_CLASS or not plates)
     if not plates:
-        others = ", ".join(other for other in SPLITS if survey.plates[other])
+        others = ", ".join(other for other in SPLITS if inventory.plates[other])
         raise BadInputError(
             f"{data} has no label file for any photo in the split {name!r}"
             + f": choose from {others}" * bool(others)
         )
-    notes = sentences(findings, survey.root)
+    notes = sentences(findings, inventory.root)
     if name == "train" and not split:
         notes += ("These are training plates: they flatter a model that learned from them.",)
     return list({plate.photo: plate for plate in plates}.values()), notes
 
 
-def survey_of(data: Path) -> Survey:
+def survey_of(data: Path) -> Inventory:
     """Reads the first format that the files are in, or else plates named for their species."""
-    survey = _files_of(data)
-    found = {name: finder(survey) for name, (finder, _) in FORMATS.items()}
+    inventory = _files_of(data)
+    found = {name: finder(inventory) for name, (finder, _) in FORMATS.items()}
     present = [name for name in FORMATS if found[name]]
     if present:
-        survey.format = present[0]
-        FORMATS[survey.format][1](survey)
-    elif not survey.chosen and species.recognises(survey):
-        survey.format = "one species a plate"
-        species.read(survey)
-    elif not survey.photos:
+        inventory.format = present[0]
+        FORMATS[inventory.format][1](inventory)
+    elif not inventory.chosen and species.recognises(inventory):
+        inventory.format = "one species a plate"
+        species.read(inventory)
+    elif not inventory.photos:
         raise BadInputError(f"there are no photos in {data}")
     else:
         raise BadInputError(
@@ -95,35 +97,39 @@ def survey_of(data: Path) -> Survey:
         )
     for name in present[1:]:
         place = Path(os.path.commonpath(found[name]))
-        survey.report(Fault.UNUSED, place, f"labels as {name}: name this path to use them")
-    for picture in survey.with_suffix(*files.UNREAD_PICTURES):
-        survey.report(Fault.UNUSED, picture, "this format is not read: export it as JPEG or TIFF")
-    if survey.format != "YOLO" and not survey.chosen:
-        _report_unlabelled(survey)
-    return survey
+        inventory.report(Fault.UNUSED, place, f"labels as {name}: name this path to use them")
+    for picture in inventory.with_suffix(*files.UNREAD_PICTURES):
+        inventory.report(
+            Fault.UNUSED, picture, "this format is not read: export it as JPEG or TIFF"
+        )
+    if inventory.format != "YOLO" and not inventory.chosen:
+        _report_unlabelled(inventory)
+    return inventory
 
 
-def _files_of(data: Path) -> Survey:
+def _files_of(data: Path) -> Inventory:
     path = Path(os.path.abspath(data))  # noqa: PTH100
     if not path.exists():
         raise BadInputError(f"there are no photos in {data}: it does not exist")
     root = path if path.is_dir() else path.parent
-    survey = Survey(root, *files.walk(root), chosen=None if path.is_dir() else path)
-    if survey.chosen:
+    inventory = Inventory(root, *files.walk(root), chosen=None if path.is_dir() else path)
+    if inventory.chosen:
         described = files.suffix(path) in yolo_description.DESCRIPTIONS
-        survey.label_files = [path, *survey.with_suffix(".txt", ".names") * described]
-    if not survey.photos and survey.with_suffix(".json", ".xml", ".csv", ".xlsx"):
+        inventory.label_files = [path, *inventory.with_suffix(".txt", ".names") * described]
+    if not inventory.photos and inventory.with_suffix(".json", ".xml", ".csv", ".xlsx"):
         # A folder of labels alone, such as COCO's `annotations`, lies beside its photos.
         for folder in sorted(root.parent.glob("*/")):
             if folder.name.casefold() in files.PHOTO_FOLDERS or files.split_named(folder.name):
-                survey.photos += files.walk(folder)[0]
-    return survey
+                inventory.photos += files.walk(folder)[0]
+    return inventory
 
 
-def _report_unlabelled(survey: Survey) -> None:
+def _report_unlabelled(inventory: Inventory) -> None:
     """Only YOLO has the custom that a photo with no labels is a plate with no colonies."""
-    known = {plate.photo for plates in survey.plates.values() for plate in plates} | survey.paired
-    known |= {finding.file for finding in survey.findings}
-    for photo in survey.photos:
-        if photo not in known and photo.is_relative_to(survey.root):
-            survey.report(Fault.UNLABELLED, photo)
+    known = {
+        plate.photo for plates in inventory.plates.values() for plate in plates
+    } | inventory.paired
+    known |= {finding.file for finding in inventory.findings}
+    for photo in inventory.photos:
+        if photo not in known and photo.is_relative_to(inventory.root):
+            inventory.report(Fault.UNLABELLED, photo)

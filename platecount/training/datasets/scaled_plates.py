@@ -16,10 +16,10 @@ from platecount_common.plate import boxes
 from platecount_common.plate.dish import Dish
 from platecount_common.plate.measurements import Candidates
 from platecount_common.process import batches
-from platecount_detector.detect import dish_frame, working_step
+from platecount_detector.detect import dish_frame, working_pixel_size
+from platecount_detector.overview import measure_overview
 from platecount_detector.scaling import Frame
 from platecount_detector.search import HANDOVER, has_pinpoints
-from platecount_detector.survey import survey
 from platecount_detector.tiling import widest_whole
 
 MOST_BYTES = 4 * 2**30
@@ -44,12 +44,12 @@ class ScaledPlate:
     ) -> "ScaledPlate":
         content = photo_files.read_file(plate.photo)
         photo = photos.decode(content, settings.dish_pixels)
-        dish = survey(photo, runtime, settings).dish
+        dish = measure_overview(photo, runtime, settings).dish
         box = plate.boxes * ([photo.width, photo.height] * 2)
-        step = working_step(dish, settings)
-        if has_pinpoints(Candidates(box, np.ones((len(box), 1))), step, settings):
-            step /= settings.pinpoint_zoom
-        frame = dish_frame(photo, content, dish, step)
+        pixel_size = working_pixel_size(dish, settings)
+        if has_pinpoints(Candidates(box, np.ones((len(box), 1))), pixel_size, settings):
+            pixel_size /= settings.pinpoint_zoom
+        frame = dish_frame(photo, content, dish, pixel_size)
         classes = np.array([names.index(name) for name in plate.classes], int)
         return cls._within(frame, box, classes, dish, settings)
 
@@ -58,8 +58,8 @@ class ScaledPlate:
         cls, frame: Frame, box: Array, classes: Array, dish: Dish, settings: SearchSettings
     ) -> "ScaledPlate":
         x, y = frame.from_photo(np.array([dish.x, dish.y]))
-        step = float(frame.step.mean())
-        dish = replace(dish, x=x, y=y, major=dish.major / step, minor=dish.minor / step)
+        pixel_size = float(frame.pixel_size.mean())
+        dish = replace(dish, x=x, y=y, major=dish.major / pixel_size, minor=dish.minor / pixel_size)
         return cls(frame.pixels, frame.from_photo(box), classes, dish, settings)
 
     @property

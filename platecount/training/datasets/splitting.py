@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from platecount.training.datasets import copies
 from platecount.training.datasets.findings import Fault
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount.training.datasets.plates import COLONY, SPLITS, Dataset, Labelled
 
 HELD_OUT_SHARE = 0.2
@@ -13,15 +13,15 @@ Copies = Sequence[Labelled]
 """Every photo of one plate."""
 
 
-def split(survey: Survey) -> Dataset:
+def split(inventory: Inventory) -> Dataset:
     """Also reports, to the survey, the photos that are unreadable or copies of others."""
-    given = {name: survey.plates[name] for name in SPLITS}
+    given = {name: inventory.plates[name] for name in SPLITS}
     if not given["train"]:
-        given["train"] = survey.plates[""]
+        given["train"] = inventory.plates[""]
     else:
-        for plate in survey.plates[""]:
-            survey.report(Fault.UNUSED, plate.photo, "it is in none of train, val and test")
-    plates, notes = _by_plate(survey, given), []
+        for plate in inventory.plates[""]:
+            inventory.report(Fault.UNUSED, plate.photo, "it is in none of train, val and test")
+    plates, notes = _by_plate(inventory, given), []
     if not plates["val"] and (training := plates["train"]):
         plates["val"] = hold_out(training)
         held = {plate[0] for plate in plates["val"]}
@@ -34,17 +34,21 @@ def split(survey: Survey) -> Dataset:
         )
     train, val, test = ([one for plate in plates[name] for one in plate] for name in SPLITS)
     if not train:
-        survey.report(Fault.NO_PLATES, survey.root, "no training photo has labels that can be used")
+        inventory.report(
+            Fault.NO_PLATES, inventory.root, "no training photo has labels that can be used"
+        )
     elif not any(plate.names for plate in train):
-        survey.report(Fault.NO_PLATES, survey.root, "no training photo has a box")
-    names = tuple(survey.spellings.values()) or (COLONY,)
+        inventory.report(Fault.NO_PLATES, inventory.root, "no training photo has a box")
+    names = tuple(inventory.spellings.values()) or (COLONY,)
     return Dataset(names, train, val, test, tuple(notes))
 
 
-def _by_plate(survey: Survey, given: dict[str, list[Labelled]]) -> dict[str, list[Copies]]:
+def _by_plate(inventory: Inventory, given: dict[str, list[Labelled]]) -> dict[str, list[Copies]]:
     """A plate that is in several splits stays in the last, so that no score is flattered."""
-    glances = survey.glances([plate.photo for plates in given.values() for plate in plates])
-    numbers = copies.plate_numbers({photo: seen.thumbnail for photo, seen in glances.items()})
+    thumbnails = inventory.thumbnails(
+        [plate.photo for plates in given.values() for plate in plates]
+    )
+    numbers = copies.plate_numbers({photo: seen.thumbnail for photo, seen in thumbnails.items()})
     homes: dict[int, tuple[str, list[Labelled]]] = {}
     for name in reversed(SPLITS):
         taken = set()
@@ -57,12 +61,12 @@ def _by_plate(survey: Survey, given: dict[str, list[Labelled]]) -> dict[str, lis
                 other = others[0].photo
                 if home != name:
                     detail = f"in {name}, it shows the same plate as {other} in {home}"
-                    survey.report(Fault.LEAK, plate.photo, detail)
+                    inventory.report(Fault.LEAK, plate.photo, detail)
                     continue
                 if plate.species != others[0].species:
                     detail = f"it shows the same plate as {other}, which is another species"
-                    survey.report(Fault.BAD_CLASS, plate.photo, detail)
-                survey.report(Fault.COPY, plate.photo, f"it shows the same plate as {other}")
+                    inventory.report(Fault.BAD_CLASS, plate.photo, detail)
+                inventory.report(Fault.COPY, plate.photo, f"it shows the same plate as {other}")
             others.append(plate)
     return {name: [plate for home, plate in homes.values() if home == name] for name in SPLITS}
 

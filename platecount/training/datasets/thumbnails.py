@@ -16,7 +16,7 @@ THUMBNAIL = 128
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class Thumbnail:
     size: tuple[int, int]
     """Width and height of the upright photo."""
     orientation: int
@@ -25,20 +25,20 @@ class Glance:
     """Grey and square, whatever the photo's shape."""
 
 
-def glance(content: bytes) -> Glance:
+def thumbnail(content: bytes) -> Thumbnail:
     photo = photos.decode(content, 3 * THUMBNAIL)
     grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
-    return Glance(
+    return Thumbnail(
         (photo.width, photo.height),
         photo.orientation,
         cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA),
     )
 
 
-def glance_at(paths: Iterable[Path]) -> Iterable[Glance | BadInputError]:
-    def one(path: Path) -> Glance | BadInputError:
+def read_thumbnail(paths: Iterable[Path]) -> Iterable[Thumbnail | BadInputError]:
+    def one(path: Path) -> Thumbnail | BadInputError:
         try:
-            return glance(photo_files.read_file(path))
+            return thumbnail(photo_files.read_file(path))
         except BadInputError as error:
             return error
 

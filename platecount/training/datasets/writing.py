@@ -60,10 +60,10 @@ class YoloWriter:
 
 def _portable(content: bytes) -> tuple[bytes, str, tuple[int, int]]:
     """The photo untouched, unless other tools could not open it or might not turn it upright."""
-    glance = photos.decode(content, photos.MIN_SIDE)
-    size = glance.width, glance.height
-    if glance.format in PORTABLE and glance.orientation == 1:
-        return content, PORTABLE[glance.format], size
+    thumbnail = photos.decode(content, photos.MIN_SIDE)
+    size = thumbnail.width, thumbnail.height
+    if thumbnail.format in PORTABLE and thumbnail.orientation == 1:
+        return content, PORTABLE[thumbnail.format], size
     return to_jpeg(photos.decode(content).pixels, 95), ".jpg", size
 
 

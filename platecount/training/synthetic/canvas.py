@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from platecount.training.synthetic.primitives import blur, ramp, rotation
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount_common.arrays import Array
 
 Window = tuple[slice, slice]
@@ -26,8 +26,8 @@ class View:
 class Canvas:
     """The picture being drawn (planar RGB, 0 to 1) and the truth gathered while drawing it."""
 
-    def __init__(self, view: View, radius: float, square: bool, dice: Dice) -> None:
-        self.view, self.radius, self.square, self.dice = view, radius, square, dice
+    def __init__(self, view: View, radius: float, square: bool, rng: Rng) -> None:
+        self.view, self.radius, self.square, self.rng = view, radius, square, rng
         self.shape = (view.height, view.width)
         self.scale = float(np.sqrt(abs(np.linalg.det(view.matrix))))
         self.inverse = np.linalg.inv(view.matrix)
@@ -50,11 +50,11 @@ class Canvas:
         return np.stack([row[0] * columns + row[1] * rows[:, None] for row in inverse])
 
     @cached_property
-    def reach(self) -> Array:
+    def relative_radius(self) -> Array:
         """Every pixel's distance from the centre: 1 on the dish's outer edge."""
-        return self.reach_of(self.grid[0], self.grid[1])
+        return self.relative_radius_of(self.grid[0], self.grid[1])
 
-    def reach_of(self, x: Array, y: Array) -> Array:
+    def relative_radius_of(self, x: Array, y: Array) -> Array:
         x, y = np.square(x / self.radius), np.square(y / self.radius)
         if not self.square:
             return np.asarray(np.sqrt(x + y))
@@ -62,17 +62,17 @@ class Canvas:
             x, y = x * x, y * y
         return np.asarray((x + y) ** (1 / 16))
 
-    def within(self, reach: float) -> Array:
-        return ramp((reach - self.reach) * (self.radius * self.scale))
+    def within(self, relative_radius: float) -> Array:
+        return ramp((relative_radius - self.relative_radius) * (self.radius * self.scale))
 
     def to_pixels(self, millimetres: Array) -> Array:
         return np.asarray(millimetres @ self.view.matrix.T + self.view.origin)
 
-    def spots(self, number: int, reach: float = 1.0) -> Array:
+    def spots(self, number: int, relative_radius: float = 1.0) -> Array:
         """Up to `number` even points, in millimetres, that are both in view and within reach."""
-        pixels = self.dice.uniform(-0.03, 1.03, (number * 12 + 12, 2)) * self.shape[::-1]
+        pixels = self.rng.uniform(-0.03, 1.03, (number * 12 + 12, 2)) * self.shape[::-1]
         points = (pixels - self.view.origin) @ self.inverse.T
-        return np.asarray(points[self.reach_of(*points.T) < reach][:number])
+        return np.asarray(points[self.relative_radius_of(*points.T) < relative_radius][:number])
 
     def at(self, values: Array, points: Array) -> Array:
         """A map's values at points in millimetres, or at the nearest pixels in view."""
@@ -98,7 +98,7 @@ class Canvas:
         """Smooth noise of about unit spread, with features `cell` millimetres wide."""
         pixels = max(cell * self.scale, 1.0)
         size = (int(self.view.height / pixels) + 2, int(self.view.width / pixels / stretch) + 2)
-        knots = self.dice.standard_normal(size, np.float32)
+        knots = self.rng.standard_normal(size, np.float32)
         return cv2.resize(knots, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
     def stamp(self, bitmap: Array, centre: Array, height: float, angle: float) -> Array:

@@ -74,72 +74,72 @@ def boxes_around(outlines: Array) -> Array:
 
 def compose(canvas: Canvas, cultures: list[Culture], awkward: bool = True) -> Scene:
     """An `awkward` plate may have glare, filters, a textured bench and its lid beside it."""
-    dice, setting = canvas.dice, _set_the_bench(canvas)
-    textured = awkward and setting.light != "backlit" and dice.chance(0.2)
+    rng, setting = canvas.rng, _set_the_bench(canvas)
+    textured = awkward and setting.light != "backlit" and rng.chance(0.2)
     if textured:
         bench.draw_texture(canvas)
-    if canvas.reach.max() > 1:
-        bench.draw_clutter(canvas, 4 if dice.chance(0.5) else 0)
-        if awkward and dice.chance(0.08):
+    if canvas.relative_radius.max() > 1:
+        bench.draw_clutter(canvas, 4 if rng.chance(0.5) else 0)
+        if awkward and rng.chance(0.08):
             bench.draw_lid(canvas)
     beneath = canvas.image.copy()
     dish.draw_agar(canvas, setting)
-    if textured and dice.chance(0.5):
+    if textured and rng.chance(0.5):
         seen = beneath - beneath.mean(axis=(1, 2), keepdims=True)
-        canvas.image += seen * canvas.within(setting.floor) * dice.uniform(0.1, 0.5)
-    if awkward and dice.chance(0.06):
+        canvas.image += seen * canvas.within(setting.floor) * rng.uniform(0.1, 0.5)
+    if awkward and rng.chance(0.06):
         marks.draw_counting_grid(canvas, setting)
-    if dice.chance(0.6):
+    if rng.chance(0.6):
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
-    ground = setting
-    if dice.chance(0.1 if awkward else 0.08):
-        ground = (
+    substrate = setting
+    if rng.chance(0.1 if awkward else 0.08):
+        substrate = (
             media.draw_filters(canvas, setting) if awkward else dish.draw_membrane(canvas, setting)
         )
-    walled = canvas.reach.max() > setting.floor - 0.05
+    walled = canvas.relative_radius.max() > setting.floor - 0.05
     # Seen through the base, the wall's arcs and glints lie behind the growth.
-    if wall_behind := walled and dice.chance(0.35):
+    if wall_behind := walled and rng.chance(0.35):
         dish.draw_wall(canvas, setting)
-    if ground is setting and (wall_behind or setting.light != "ring-lit") and dice.chance(0.5):
+    if substrate is setting and (wall_behind or setting.light != "ring-lit") and rng.chance(0.5):
         # Seen from above, the lid and the top of the wall overhang the agar's edge.
-        ground = replace(
-            setting, floor=setting.floor + (1 - setting.floor) * dice.uniform(0.2, 0.6)
+        substrate = replace(
+            setting, floor=setting.floor + (1 - setting.floor) * rng.uniform(0.2, 0.6)
         )
-    outlines, kinds, species = grow(canvas, ground, cultures, np.zeros((0, 3)))
+    outlines, kinds, species = grow(canvas, substrate, cultures, np.zeros((0, 3)))
     edge = 1.0
     if walled:
         if not wall_behind:
             dish.draw_wall(canvas, setting)
-        if dice.chance(0.4):
+        if rng.chance(0.4):
             marks.draw_wall_marks(canvas, setting)
-        if dice.chance(0.08):
+        if rng.chance(0.08):
             # Some rigs and tools blank everything outside a circle.
-            edge = dice.uniform(setting.floor, 1.0)
-            canvas.paint(1 - canvas.within(edge), 0.0 if dice.chance(0.8) else 1.0)
-    blemishes.draw_blemishes(canvas, ground)
-    if awkward and dice.chance({"room": 1.0, "dark-field": 0.6}.get(setting.light, 0.25)):
+            edge = rng.uniform(setting.floor, 1.0)
+            canvas.paint(1 - canvas.within(edge), 0.0 if rng.chance(0.8) else 1.0)
+    blemishes.draw_blemishes(canvas, substrate)
+    if awkward and rng.chance({"room": 1.0, "dark-field": 0.6}.get(setting.light, 0.25)):
         draw_reflections(canvas, setting)
     return finish(canvas, outlines, kinds, species, canvas.within(edge))
 
 
 def compose_film(canvas: Canvas, cultures: list[Culture]) -> Scene:
     """A Petrifilm or a Compact Dry plate. Its growth area stands for the dish."""
-    dice, walled = canvas.dice, canvas.dice.chance(0.4)
+    rng, walled = canvas.rng, canvas.rng.chance(0.4)
     bench.draw_bench(canvas, None)
     media.draw_card(canvas)
-    ground = media.draw_film(canvas, walled)
+    substrate = media.draw_film(canvas, walled)
     dyed = [replace(each, look="dyed") if each.look != MOULD else each for each in cultures]
-    outlines, kinds, species = grow(canvas, ground, dyed, np.zeros((0, 3)))
+    outlines, kinds, species = grow(canvas, substrate, dyed, np.zeros((0, 3)))
     if walled:
-        dish.draw_wall(canvas, ground)
-    elif dice.chance(0.5):
+        dish.draw_wall(canvas, substrate)
+    elif rng.chance(0.5):
         # Coliforms make gas, which collects beside them under the top film.
-        gassy = (outlines[: dice.whole(1, 12), 0] - canvas.view.origin) @ canvas.inverse.T
-        blemishes.draw_bubbles(canvas, ground, gassy + dice.normal(0, 1.2, gassy.shape), 0.8)
-    if dice.chance(0.4):
-        blemishes.draw_blemishes(canvas, ground)
-        draw_reflections(canvas, ground)
+        gassy = (outlines[: rng.integer(1, 12), 0] - canvas.view.origin) @ canvas.inverse.T
+        blemishes.draw_bubbles(canvas, substrate, gassy + rng.normal(0, 1.2, gassy.shape), 0.8)
+    if rng.chance(0.4):
+        blemishes.draw_blemishes(canvas, substrate)
+        draw_reflections(canvas, substrate)
     return finish(canvas, outlines, kinds, species, canvas.within(1.0))
 
 
@@ -155,48 +155,48 @@ def compose_plain(canvas: Canvas, cultures: list[Culture]) -> Scene:
 
 
 def _set_the_bench(canvas: Canvas) -> Setting:
-    dice, light_box = canvas.dice, None
-    setting = Setting.draw(dice)
-    if setting.light == "backlit" and dice.chance(0.75):
-        paler = setting.agar + dice.random() * (setting.agar.max() - setting.agar)
-        light_box = paler * dice.uniform(0.65, 1.2)
+    rng, light_box = canvas.rng, None
+    setting = Setting.draw(rng)
+    if setting.light == "backlit" and rng.chance(0.75):
+        paler = setting.agar + rng.random() * (setting.agar.max() - setting.agar)
+        light_box = paler * rng.uniform(0.65, 1.2)
     bench.draw_bench(canvas, light_box)
     return setting
 
 
 def grow(
-    canvas: Canvas, ground: Setting, cultures: list[Culture], taken: Array
+    canvas: Canvas, substrate: Setting, cultures: list[Culture], taken: Array
 ) -> tuple[Array, Array, list[Species]]:
     """Draws the cultures, largest first, clear of the `taken` circles.
 
     Returns the outlines, each one's species, and the species.
     """
-    dice = canvas.dice
+    rng = canvas.rng
     outlines: list[Array] = []
     kinds: list[int] = []
     drawn: list[Species] = []
     for culture in sorted(cultures, key=lambda culture: -culture.diameter):
-        species = draw_species(dice, ground, culture.diameter, culture.boldness)
+        species = draw_species(rng, substrate, culture.diameter, culture.boldness)
         species = plainest(species) if culture.plain else species
         if culture.look == MOULD:
-            species = replace(species, spread=dice.uniform(0.2, 0.6))
+            species = replace(species, spread=rng.uniform(0.2, 0.6))
         elif culture.look:
-            species = with_look(species, culture.look, ground, dice)
-        growth = Growth(canvas, ground, species)
+            species = with_look(species, culture.look, substrate, rng)
+        growth = Growth(canvas, substrate, species)
         if culture.film:
-            growth.add_film(films.film(canvas, culture.film, species, ground.floor))
+            growth.add_film(films.film(canvas, culture.film, species, substrate.floor))
         clustering = None if culture.plain else culture.clustering
-        placed = place(canvas, species, culture.colonies, ground.floor, taken, clustering)
+        placed = place(canvas, species, culture.colonies, substrate.floor, taken, clustering)
         if culture.look == MOULD:
-            outlines += draw_moulds(canvas, ground, placed)
+            outlines += draw_moulds(canvas, substrate, placed)
         else:
             outlines += [growth.add_colony(row[:2], float(row[2])) for row in placed]
             if culture.density:
-                centres = sow(canvas, culture.density, ground.floor)
+                centres = sow(canvas, culture.density, substrate.floor)
                 outlines += list(growth.add_pinpoints(centres, species.diameter / 2))
             growth.shade()
-            if not culture.plain and dice.chance(0.35):
-                draw_wall_images(canvas, ground, species, placed)
+            if not culture.plain and rng.chance(0.35):
+                draw_wall_images(canvas, substrate, species, placed)
         if culture.density:
             covered = wide_blur(canvas.growth, 2 * max(species.diameter, 1) * canvas.scale)
             canvas.confluent = np.maximum(canvas.confluent, ramp((covered - MERGED) * 10))
@@ -255,8 +255,10 @@ def _edge_contrast(photo: Array, outlines: Array) -> Array:
     centres = outlines.mean(axis=1, keepdims=True)
     rays = outlines[:, ::4] - centres
 
-    def levels(reach: float) -> Array:
-        points = np.clip(centres + rays * reach, 0, np.array(photo.shape[1::-1]) - 1).astype(int)
+    def levels(relative_radius: float) -> Array:
+        points = np.clip(
+            centres + rays * relative_radius, 0, np.array(photo.shape[1::-1]) - 1
+        ).astype(int)
         return np.asarray(photo[points[..., 1], points[..., 0]], np.int16)
 
     outside = levels(1.35)

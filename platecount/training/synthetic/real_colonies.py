@@ -33,7 +33,7 @@ def cut_out_colonies(frame: Frame, labels: PhotoLabels) -> list[CutOut]:
     found = []
     for x, y, radius in circles[: len(labels.colonies)]:
         gaps = np.hypot(circles[:, 0] - x, circles[:, 1] - y) - circles[:, 2]
-        pixels = radius / float(frame.step.mean())
+        pixels = radius / float(frame.pixel_size.mean())
         if pixels < LEAST_RADIUS or (gaps < CONTEXT * radius).sum() > 1:
             continue
         side = round(2 * CONTEXT * pixels)
@@ -53,16 +53,20 @@ def cut_out_colonies(frame: Frame, labels: PhotoLabels) -> list[CutOut]:
 
 def paste_colonies(canvas: Canvas, cut_outs: list[CutOut], floor: float, taken: Array) -> Array:
     """Returns their outlines in pixels. Some touch, since that is what is hard to count."""
-    dice, placed = canvas.dice, taken
-    zoom, strength, touching = dice.scale(0.55, 1.7), dice.scale(0.3, 1.2), dice.uniform(0, 0.5)
-    turn = rotation(dice.angle())
+    rng, placed = canvas.rng, taken
+    zoom, strength, touching = (
+        rng.log_uniform(0.55, 1.7),
+        rng.log_uniform(0.3, 1.2),
+        rng.uniform(0, 0.5),
+    )
+    turn = rotation(rng.angle())
     change = np.zeros((*canvas.shape, 3), np.float32)
-    for centre in canvas.spots(round(dice.scale(1, 40)), floor):
-        cut_out = cut_outs[dice.integers(len(cut_outs))]
+    for centre in canvas.spots(round(rng.log_uniform(1, 40)), floor):
+        cut_out = cut_outs[rng.integers(len(cut_outs))]
         pixels = max(cut_out.radius * zoom, 3)
         radius = pixels / canvas.scale
-        if len(placed) > len(taken) and dice.chance(touching):
-            centre = placed[-1, :2] + dice.direction() * (placed[-1, 2] + radius) * dice.uniform(
+        if len(placed) > len(taken) and rng.chance(touching):
+            centre = placed[-1, :2] + rng.direction() * (placed[-1, 2] + radius) * rng.uniform(
                 0.6, 1
             )
         gaps = np.hypot(*(placed[:, :2] - centre).T) / (placed[:, 2] + radius)
@@ -79,4 +83,4 @@ def paste_colonies(canvas: Canvas, cut_outs: list[CutOut], floor: float, taken: 
     canvas.image += np.where(change > 0, change, np.maximum(change, -1) * canvas.image)
     new = placed[len(taken) :]
     outlines = canvas.to_pixels(new[:, :2])[:, None] + CIRCLE * new[:, 2:, None] * canvas.scale
-    return outlines.astype(np.float32).reshape(-1, OUTLINE_POINTS, 2)
+    return np.asarray(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2)

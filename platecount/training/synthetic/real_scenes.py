@@ -18,7 +18,7 @@ from platecount.training.synthetic.canvas import Canvas
 from platecount.training.synthetic.growth.colonies import CIRCLE
 from platecount.training.synthetic.primitives import colour
 from platecount.training.synthetic.real_colonies import CutOut, cut_out_colonies, paste_colonies
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scenes import RADIUS, camera_view, random_cultures
 from platecount.training.synthetic.surroundings import blemishes, marks
 from platecount.training.synthetic.surroundings.dish import Setting
@@ -47,8 +47,8 @@ class RealPlate:
         frame = Frame.of(photos.decode(photo_files.read_file(photo)))
         across = 2 * max(dish.major for dish in _dishes(labels))
         frame = frame.scaled(max(across / DISH_PIXELS, 1))
-        step = float(frame.step.mean())
-        unlabelled = Frame(labels.unlabelled(step), np.zeros(2), np.full(2, step))
+        pixel_size = float(frame.pixel_size.mean())
+        unlabelled = Frame(labels.unlabelled(pixel_size), np.zeros(2), np.full(2, pixel_size))
         small = frame.scaled(max(across / 400, 1))
         return cls(labels, frame, small, unlabelled, cut_out_colonies(frame, labels))
 
@@ -61,57 +61,57 @@ class RealScenes:
         weights = np.array([photos_of[each.labels.laboratory] ** -0.5 for each in self.plates])
         self._chances = weights / weights.sum()
 
-    def _plate(self, dice: Dice) -> RealPlate:
-        return self.plates[dice.choice(len(self.plates), p=self._chances)]
+    def _plate(self, rng: Rng) -> RealPlate:
+        return self.plates[rng.choice(len(self.plates), p=self._chances)]
 
-    def window(self, dice: Dice, side: int) -> plate.Scene:
+    def window(self, rng: Rng, side: int) -> plate.Scene:
         """Part of a plate, at about the scale that the detector searches."""
-        real = self._plate(dice)
+        real = self._plate(rng)
         dishes, within = _dishes(real.labels), real.labels.labelled_within
-        spot = dice.direction() * dice.uniform(0, 1.1) ** 0.5
-        point = dishes[dice.integers(len(dishes))].from_unit(spot)
+        spot = rng.direction() * rng.uniform(0, 1.1) ** 0.5
+        point = dishes[rng.integers(len(dishes))].from_unit(spot)
         if within:
-            box = within[dice.integers(len(within))]
-            point = dice.uniform(box[:2], box[2:])
+            box = within[rng.integers(len(within))]
+            point = rng.uniform(box[:2], box[2:])
         point = point.clip(0, [real.labels.width, real.labels.height])
-        dish = min(dishes, key=lambda each: float(each.reach(point)))
-        scale = dice.scale(10, 17) if dice.chance(0.85) else dice.scale(17, 28)
-        view = camera_view(dice, (side, side), scale, dish.to_unit(point) * RADIUS, tilt=0.2)
-        canvas = Canvas(view, RADIUS, dish.shape == SQUARE, dice)
+        dish = min(dishes, key=lambda each: float(each.relative_radius(point)))
+        scale = rng.log_uniform(10, 17) if rng.chance(0.85) else rng.log_uniform(17, 28)
+        view = camera_view(rng, (side, side), scale, dish.to_unit(point) * RADIUS, tilt=0.2)
+        canvas = Canvas(view, RADIUS, dish.shape == SQUARE, rng)
         outlines = _lay_photo(canvas, real, real.frame, dish)
-        if dice.chance(0.4):
+        if rng.chance(0.4):
             return _as_it_is(canvas, outlines, canvas.within(1.0))
-        ground, taken = _ground(canvas), _circles(real.labels, dish)
-        if dice.chance(0.25):
-            marks.draw_marks(canvas, ground)
-        if (donor := self._plate(dice)).cut_outs and dice.chance(0.45):
+        substrate, taken = _substrate(canvas), _circles(real.labels, dish)
+        if rng.chance(0.25):
+            marks.draw_marks(canvas, substrate)
+        if (donor := self._plate(rng)).cut_outs and rng.chance(0.45):
             pasted = paste_colonies(canvas, donor.cut_outs, FLOOR, taken)
-            return _finish(canvas, ground, np.concatenate([outlines, pasted]), [], taken)
+            return _finish(canvas, substrate, np.concatenate([outlines, pasted]), [], taken)
         largest = 2.5 if len(outlines) > 3 else 9
         cultures = random_cultures(canvas, 0.4, largest, most=30, overgrown=0.2, bare=0.1)
-        return _finish(canvas, ground, outlines, cultures, taken)
+        return _finish(canvas, substrate, outlines, cultures, taken)
 
-    def overview(self, dice: Dice, side: int) -> plate.Scene:
+    def overview(self, rng: Rng, side: int) -> plate.Scene:
         """A whole photo, or one dish of it, as the surveyor sees it."""
-        real = self._plate(dice)
+        real = self._plate(rng)
         dishes = _dishes(real.labels)
-        dish = dishes[dice.integers(len(dishes))]
+        dish = dishes[rng.integers(len(dishes))]
         whole = 2 * dish.major / max(real.labels.width, real.labels.height)
-        fill = dice.uniform(0.85, 1.05) if dice.chance(0.5) else whole * dice.uniform(0.95, 1.3)
-        centre = dice.normal(0, 1 + 12 * max(1 - fill, 0), 2)
-        view = camera_view(dice, (side, side), side * fill / (2 * RADIUS), centre, tilt=0.3)
-        canvas = Canvas(view, RADIUS, dish.shape == SQUARE, dice)
+        fill = rng.uniform(0.85, 1.05) if rng.chance(0.5) else whole * rng.uniform(0.95, 1.3)
+        centre = rng.normal(0, 1 + 12 * max(1 - fill, 0), 2)
+        view = camera_view(rng, (side, side), side * fill / (2 * RADIUS), centre, tilt=0.3)
+        canvas = Canvas(view, RADIUS, dish.shape == SQUARE, rng)
         outlines = _lay_photo(canvas, real, real.small, dish)
         dish_map = np.zeros(canvas.shape, np.float32)
         for each in real.labels.dishes:
             edge = canvas.to_pixels(dish.to_unit(each.outline()) * RADIUS) - 0.5
             cv2.fillPoly(dish_map, [np.round(edge * 16).astype(np.int32)], 1.0, shift=4)
         dish_map *= canvas.image.max(axis=0) > 0
-        if dice.chance(0.45) or not real.labels.dishes:
+        if rng.chance(0.45) or not real.labels.dishes:
             return _as_it_is(canvas, outlines, dish_map)
         cultures = random_cultures(canvas, 0.6, 25, most=200, overgrown=0.65, bare=0.1)
-        ground, taken = _ground(canvas), _circles(real.labels, dish)
-        return _finish(canvas, ground, outlines, cultures, taken, dish_map)
+        substrate, taken = _substrate(canvas), _circles(real.labels, dish)
+        return _finish(canvas, substrate, outlines, cultures, taken, dish_map)
 
 
 def _dishes(labels: PhotoLabels) -> list[Dish]:
@@ -121,7 +121,9 @@ def _dishes(labels: PhotoLabels) -> list[Dish]:
 def _circles(labels: PhotoLabels, dish: Dish) -> Array:
     """The photo's colonies as x, y and radius, in millimetres on a 90 mm dish."""
     circles = np.reshape(labels.colonies, (-1, 3))
-    return np.column_stack([dish.to_unit(circles[:, :2]), circles[:, 2] / dish.major]) * RADIUS
+    return np.column_stack(
+        [dish.to_unit(circles[:, :2]) * RADIUS, circles[:, 2] * RADIUS / dish.major]
+    )
 
 
 def _lay_photo(canvas: Canvas, real: RealPlate, frame: Frame, dish: Dish) -> Array:
@@ -145,8 +147,8 @@ def _lay_photo(canvas: Canvas, real: RealPlate, frame: Frame, dish: Dish) -> Arr
     return outlines
 
 
-def _ground(canvas: Canvas) -> Setting:
-    on_agar = canvas.reach[::8, ::8] <= max(FLOOR, canvas.reach[::8, ::8].min())
+def _substrate(canvas: Canvas) -> Setting:
+    on_agar = canvas.relative_radius[::8, ::8] <= max(FLOOR, canvas.relative_radius[::8, ::8].min())
     agar = np.maximum(colour(*np.median(canvas.image[:, ::8, ::8][:, on_agar], axis=1)), 0.02)
     canvas.inoculated = canvas.within(FLOOR) * (canvas.image.max(axis=0) > 0)
     return Setting("backlit" if agar.mean() > 0.6 else "room", agar, FLOOR)
@@ -160,17 +162,17 @@ def _as_it_is(canvas: Canvas, outlines: Array, dish_map: Array) -> plate.Scene:
 
 def _finish(
     canvas: Canvas,
-    ground: Setting,
+    substrate: Setting,
     real: Array,
     cultures: list[plate.Culture],
     taken: Array,
     dish_map: Array | None = None,
 ) -> plate.Scene:
-    outlines, kinds, species = plate.grow(canvas, ground, cultures, taken)
-    if canvas.dice.chance(0.25):
-        blemishes.draw_blemishes(canvas, ground)
-    if canvas.dice.chance(0.3):
-        draw_reflections(canvas, ground)
+    outlines, kinds, species = plate.grow(canvas, substrate, cultures, taken)
+    if canvas.rng.chance(0.25):
+        blemishes.draw_blemishes(canvas, substrate)
+    if canvas.rng.chance(0.3):
+        draw_reflections(canvas, substrate)
     kinds = np.append(np.full(len(real), plate.REAL), kinds)
     dish_map = canvas.within(1.0) if dish_map is None else dish_map
     return plate.finish(canvas, np.concatenate([real, outlines]), kinds, species, dish_map)

@@ -6,7 +6,7 @@ from platecount.training.synthetic.primitives import colour, rotation
 from platecount_common.arrays import Array
 
 
-class Dice(np.random.Generator):
+class Rng(np.random.Generator):
     """A seeded generator with the draws that the renderer makes most."""
 
     def __init__(self, *seed: int) -> None:
@@ -15,11 +15,11 @@ class Dice(np.random.Generator):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
-    def scale(self, low: float, high: float) -> float:
-        """Log-uniform: as often near `low` as near `high`, in ratio."""
+    def log_uniform(self, low: float, high: float) -> float:
+        """As often near `low` as near `high`, in ratio."""
         return float(low * (high / low) ** self.random())
 
-    def whole(self, low: int, high: int) -> int:
+    def integer(self, low: int, high: int) -> int:
         return int(self.integers(low, high + 1))
 
     def sign(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from platecount.training.synthetic.plate import Scene
 from platecount.training.synthetic.real_scenes import RealScenes
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scenes import render_overview, render_window
 
 T = TypeVar("T")
@@ -22,8 +22,8 @@ FIRST_SEED = 10**6
 class Pool(Generic[T]):
     """The latest few of something that is slow to make, each drawn about `uses` times."""
 
-    def __init__(self, make: Callable[[], T], size: int, uses: float, dice: Dice) -> None:
-        self._make, self._uses, self._dice = make, uses, dice
+    def __init__(self, make: Callable[[], T], size: int, uses: float, rng: Rng) -> None:
+        self._make, self._uses, self._dice = make, uses, rng
         self._made: deque[T] = deque(maxlen=size)
 
     def draw(self) -> T:
@@ -33,17 +33,17 @@ class Pool(Generic[T]):
         return self._made[self._dice.integers(len(self._made))]
 
 
-def window(dice: Dice, real: RealScenes | None = None) -> Scene:
-    if real and dice.chance(REAL_SHARE):
-        return _compact(real.window(dice, SIDE))
-    return _compact(render_window(dice.whole(FIRST_SEED, 2**62), SIDE))
+def window(rng: Rng, real: RealScenes | None = None) -> Scene:
+    if real and rng.chance(REAL_SHARE):
+        return _compact(real.window(rng, SIDE))
+    return _compact(render_window(rng.integer(FIRST_SEED, 2**62), SIDE))
 
 
-def overview(dice: Dice, real: RealScenes | None = None) -> Scene:
-    if real and dice.chance(REAL_SHARE):
-        scene = real.overview(dice, SIDE)
+def overview(rng: Rng, real: RealScenes | None = None) -> Scene:
+    if real and rng.chance(REAL_SHARE):
+        scene = real.overview(rng, SIDE)
     else:
-        scene = render_overview(dice.whole(FIRST_SEED, 2**62), SIDE)
+        scene = render_overview(rng.integer(FIRST_SEED, 2**62), SIDE)
     return replace(_compact(scene), outlines=scene.outlines[:0].copy(), species=scene.species[:0])
 
 

@@ -41,8 +41,8 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
     score = np.append(seen.score, np.zeros(len(planted)))
     # At the border a colony may have no label, only because its centre is out of view.
     centres = boxes.centres(box)
-    reach = 0.3 * boxes.widths(box)[:, None] + 2
-    inside = ((centres > reach) & (centres < np.array(scene.photo.shape[1::-1]) - reach)).all(
+    margin = 0.3 * boxes.widths(box)[:, None] + 2
+    inside = ((centres > margin) & (centres < np.array(scene.photo.shape[1::-1]) - margin)).all(
         axis=1
     )
     colony = boxes.match(box, scene.boxes, 0.35)

@@ -10,13 +10,13 @@ import numpy as np
 
 from platecount.training.datasets import Dataset, Labelled
 from platecount.training.datasets.scaled_plates import ScaledPlate, scale_plates
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scene_stream import Pool, window
 from platecount.training.train import crops
 from platecount.training.train.copy_paste import prepare_pasting
 from platecount.training.train.export import export, load_detector
 from platecount.training.train.networks import detector
-from platecount.training.train.outcome import Lesson
+from platecount.training.train.outcome import TrainingOutcome
 from platecount.training.train.resuming import fingerprint_of, planned_minutes
 from platecount.training.train.thresholds import ON_VALIDATION, tune_model
 from platecount.training.train.workspace import WORK, model_in_progress
@@ -38,9 +38,9 @@ LOADS, COUNTS_A_PLATE = 10, 4
 CHECKPOINTS = "checkpoints"
 
 
-def teach_detector(
+def fine_tune_detector(
     data: Dataset, start: Bundle, out: Path, minutes: float, sam: str | None, began: float
-) -> Lesson:
+) -> TrainingOutcome:
     """`sam` names the model for copy-paste, if any. `began` is on the monotonic clock."""
     seconds = minutes * 60
     data = with_boxes(data)
@@ -54,14 +54,14 @@ def teach_detector(
     with model_in_progress(start.folder, out) as draft:
         plates = scale_plates(train, data.names, start, time.monotonic() + READING_SHARE * seconds)
         notes = [*data.notes, f"It learned from {len(plates)} of the {len(train)} training plates."]
-        dice = Dice(time.time_ns())
-        stages = {"real": (lambda: plates[dice.integers(len(plates))], 1.0)}
+        rng = Rng(time.time_ns())
+        stages = {"real": (lambda: plates[rng.integers(len(plates))], 1.0)}
         if sam:
             deadline = time.monotonic() + CUTTING_SHARE * seconds
             paster, note = prepare_pasting(plates, sam, out / CONTACT_SHEET, deadline)
             notes.append(note)
             if paster:
-                pasted = Pool(lambda: paster.plate(dice), 40, 24, dice)
+                pasted = Pool(lambda: paster.plate(rng), 40, 24, rng)
                 real, _ = stages["real"]
                 stages = {"pasted": (pasted.draw, PASTED_SHARE), "real": (real, 1 - PASTED_SHARE)}
 
@@ -79,13 +79,13 @@ def teach_detector(
                     work / f"{name}-{stage}.pt",
                 )
                 detector.train(
-                    network, _crops(plate, classes, dice), stage_minutes, checkpoint, RATE
+                    network, _crops(plate, classes, rng), stage_minutes, checkpoint, RATE
                 )
             export(name, network, draft)
         notes += [f"Training took {left:.1f} of the {minutes:g} minutes.", tune_model(draft, val)]
     if held_out and not test:
         notes.append(ON_VALIDATION)
-    return Lesson(held_out, notes)
+    return TrainingOutcome(held_out, notes)
 
 
 def with_boxes(data: Dataset) -> Dataset:
@@ -122,14 +122,14 @@ def _detector_classes(names: tuple[str, ...], start: Bundle, outputs: int) -> li
 
 
 def _crops(
-    plate: Callable[[], ScaledPlate], classes: list[int], dice: Dice
+    plate: Callable[[], ScaledPlate], classes: list[int], rng: Rng
 ) -> Callable[[], crops.Crop]:
-    rendered = Pool(lambda: window(dice), 500, 8, dice)
+    rendered = Pool(lambda: window(rng), 500, 8, rng)
 
     def draw() -> crops.Crop:
-        if not any(classes) and dice.chance(RENDERED_SHARE):
-            return crops.of_scene(rendered.draw(), dice)
+        if not any(classes) and rng.chance(RENDERED_SHARE):
+            return crops.of_scene(rendered.draw(), rng)
         chosen = plate()
-        return crops.of_plate(replace(chosen, classes=np.take(classes, chosen.classes)), dice)
+        return crops.of_plate(replace(chosen, classes=np.take(classes, chosen.classes)), rng)
 
     return draw

@@ -141,7 +141,8 @@ def fit(
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             print(
-                f"{checkpoint.stem}: {spent / 60:.1f} min, {state['core_seconds'] / 60:.1f} core-min,",
+                f"{checkpoint.stem}: {spent / 60:.1f} min,",
+                f"{state['core_seconds'] / 60:.1f} core-min,",
                 f"step {step},",
                 f"loss {sum(recent) / len(recent):.4f}",
                 flush=True,

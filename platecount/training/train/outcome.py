@@ -6,7 +6,7 @@ from platecount.training.datasets import Labelled
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingOutcome:
     held_out: list[Labelled]
     """As many plates as there is time left to report on."""
     notes: list[str]

@@ -10,7 +10,7 @@ import typer
 from platecount.training.datasets.photo_labels import labelled_photos
 from platecount.training.synthetic import scene_stream
 from platecount.training.synthetic.real_scenes import RealScenes
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scene_stream import Pool
 from platecount.training.train import crops
 from platecount.training.train.examples import Examples, mine
@@ -49,7 +49,7 @@ def rebuild(
     for folder in (out, work):
         folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(shipped_models() / SETTINGS_FILE, out / SETTINGS_FILE)
-    dice, photos = Dice(time.time_ns()), _real_scenes(real or [], labels)
+    rng, photos = Rng(time.time_ns()), _real_scenes(real or [], labels)
 
     def budget(stage: str) -> tuple[float, Path]:
         return minutes * SHARES[stage], work / f"{stage}.pt"
@@ -63,14 +63,14 @@ def rebuild(
         teacher, slim = detector.from_pretrained(TEACHER), detector.from_pretrained("slim")
     assert isinstance(teacher, CentreNet)
 
-    overviews = Pool(lambda: scene_stream.overview(dice, photos), POOL, OVERVIEW_USES, dice)
-    surveyor.train(unet, overviews.draw, dice, *budget("surveyor"))
+    overviews = Pool(lambda: scene_stream.overview(rng, photos), POOL, OVERVIEW_USES, rng)
+    surveyor.train(unet, overviews.draw, rng, *budget("surveyor"))
     export("surveyor", unet, out)
 
-    windows = Pool(lambda: scene_stream.window(dice, photos), POOL, WINDOW_USES, dice)
+    windows = Pool(lambda: scene_stream.window(rng, photos), POOL, WINDOW_USES, rng)
 
     def draw() -> crops.Crop:
-        return crops.of_scene(windows.draw(), dice)
+        return crops.of_scene(windows.draw(), rng)
 
     detector.train(teacher, draw, *budget(TEACHER))
     export(TEACHER, teacher, out)
@@ -80,7 +80,7 @@ def rebuild(
     miner = LocalRuntime({"detector": export("detector", slim, out)})
     search = Bundle.load().settings.search
     scenes = min(round(MINED_A_MINUTE * minutes * SHARES["classifier"]) + 20, MOST_MINED)
-    mined = [mine(scene_stream.window(dice, photos), miner, search) for _ in range(scenes)]
+    mined = [mine(scene_stream.window(rng, photos), miner, search) for _ in range(scenes)]
     classifier.train(cnn, Examples.join(mined), *budget("classifier"))
     export("classifier", cnn, out)
     print(f"Model {Bundle.load(out).version} is in {out}.")

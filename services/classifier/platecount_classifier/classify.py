@@ -34,12 +34,12 @@ def classify(patches: Patches, runtime: Runtime) -> Appearance:
         name: np.concatenate([batch[name] for batch in batches])[: len(patches)]
         for name in batches[0]
     }
-    colour, ground = colours(patches.pixels, outputs["rays"])
+    colour, background = colours(patches.pixels, outputs["rays"])
     return Appearance(
         kinds=outputs["kinds"],
         species=outputs["species"],
         embedding=outputs["embedding"].astype(np.float16),
         rays=outputs["rays"] * boxes.widths(patches.box)[:, None],
         colour=colour,
-        ground=ground,
+        background=background,
     )

@@ -11,10 +11,10 @@ def colours(pixels: Array, rays: Array) -> tuple[Array, Array]:
     return _median_at(pixels, rays, (0.25, 0.55)), _median_at(pixels, rays, (1.5,))
 
 
-def _median_at(pixels: Array, rays: Array, reaches: tuple[float, ...]) -> Array:
+def _median_at(pixels: Array, rays: Array, relative_radii: tuple[float, ...]) -> Array:
     side = pixels.shape[1]
     edge = rays[:, ::2, None] * RAY_DIRECTIONS[::2]
-    points = np.concatenate([edge * reach for reach in reaches], axis=1)
+    points = np.concatenate([edge * relative_radius for relative_radius in relative_radii], axis=1)
     columns, rows = np.moveaxis(((points + 0.5) * side).astype(int).clip(0, side - 1), -1, 0)
     samples = np.sort(pixels[np.arange(len(pixels))[:, None], rows, columns], axis=1, kind="stable")
     return samples[:, samples.shape[1] // 2]

@@ -19,11 +19,11 @@ def read_barcodes(content: bytes, photo: Photo, dish: Dish) -> tuple[str, ...]:
     """`photo` is the decode at hand."""
     import zxingcpp
 
-    step = max(2 * dish.minor / DISH_PIXELS, 1) if dish.shape == ROUND else 1
-    if photo.reduction > step:
+    pixel_size = max(2 * dish.minor / DISH_PIXELS, 1) if dish.shape == ROUND else 1
+    if photo.reduction > pixel_size:
         photo = decode(content, LEAST_SIDE)
     frame = Frame.of(photo)
-    frame = frame.scaled(step / SPARE) if step > SPARE * photo.reduction else frame
+    frame = frame.scaled(pixel_size / SPARE) if pixel_size > SPARE * photo.reduction else frame
     # Looking for PDF417 too would take half as long again.
     formats = [
         zxingcpp.BarcodeFormat.AllLinear,

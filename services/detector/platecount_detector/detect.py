@@ -21,11 +21,11 @@ from platecount_common.plate.measurements import (
 from platecount_common.storage import ObjectStore
 from platecount_detector.barcodes import read_barcodes
 from platecount_detector.decoders import network, split_regions
+from platecount_detector.overview import measure_overview, region_maps
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
 from platecount_detector.search import has_pinpoints, search
 from platecount_detector.second_opinion import in_doubt, join_opinions
-from platecount_detector.survey import region_maps, survey
 
 DISH_MARGIN = 0.02
 SOFTEST = 1.35
@@ -61,19 +61,19 @@ def detect(
     with_barcodes: bool = False,
 ) -> tuple[Detection, Patches]:
     photo = decode(content, settings.dish_pixels)
-    overview = survey(photo, runtime, settings, drawn)
+    overview = measure_overview(photo, runtime, settings, drawn)
     dish = overview.dish
 
     def look(name: str, frame: Frame) -> tuple[Candidates, Candidates | None]:
         return split_regions(search(frame, network(name, runtime, settings), settings), settings)
 
-    step = working_step(dish, settings)
-    frame = dish_frame(photo, content, dish, step)
+    pixel_size = working_pixel_size(dish, settings)
+    frame = dish_frame(photo, content, dish, pixel_size)
     candidates, cells = look("detector", frame)
     regions = region_maps(cells, overview)
-    on_dish = candidates[dish.reach(boxes.centres(candidates.box)) < 1]
-    if has_pinpoints(on_dish, step, settings):
-        frame = dish_frame(photo, content, dish, step / settings.pinpoint_zoom)
+    on_dish = candidates[dish.relative_radius(boxes.centres(candidates.box)) < 1]
+    if has_pinpoints(on_dish, pixel_size, settings):
+        frame = dish_frame(photo, content, dish, pixel_size / settings.pinpoint_zoom)
         candidates, _ = look("detector", frame)
     elif (opinion := settings.second_opinion) and in_doubt(on_dish, opinion):
         second, cells = look(TEACHER, frame)
@@ -87,7 +87,7 @@ def detect(
         photo_sha256=hashlib.sha256(content).hexdigest(),
         width=photo.width,
         height=photo.height,
-        survey=overview,
+        overview=overview,
         candidates=candidates,
         runtime=runtime.name,
         precision=runtime.precision,
@@ -99,14 +99,14 @@ def detect(
     return detection, cut_patches(frame, classified)
 
 
-def working_step(dish: Dish, settings: SearchSettings) -> float:
+def working_pixel_size(dish: Dish, settings: SearchSettings) -> float:
     """The original's pixels in one working pixel: every dish is searched at about one size."""
     left, top, right, bottom = dish.bounds(DISH_MARGIN)
     return float(max(right - left, bottom - top) / settings.dish_pixels)
 
 
-def dish_frame(photo: Photo, content: bytes, dish: Dish, step: float) -> Frame:
+def dish_frame(photo: Photo, content: bytes, dish: Dish, pixel_size: float) -> Frame:
     """The part that is searched, from a finer decode if the one at hand is too soft."""
-    if photo.reduction > max(step * SOFTEST, 1):
-        photo = decode(content, int(min(photo.width, photo.height) / step))
-    return Frame.of(photo).crop(dish.bounds(DISH_MARGIN)).scaled(step)
+    if photo.reduction > max(pixel_size * SOFTEST, 1):
+        photo = decode(content, int(min(photo.width, photo.height) / pixel_size))
+    return Frame.of(photo).crop(dish.bounds(DISH_MARGIN)).scaled(pixel_size)

@@ -35,14 +35,14 @@ def fit_dish(likelihood: Array, frame: Frame, shown: Array, least_share: float) 
     contour = contours[int(areas.argmax())]
     edge = frame.to_photo(contour[:, 0] + 0.5)
     # Where the photo cuts the dish, the region's edge is not the dish's.
-    margin = 3 * frame.step
+    margin = 3 * frame.pixel_size
     rim = edge[((edge > shown[:2] + margin) & (edge < shown[2:] - margin)).all(axis=1)]
     if len(rim) < 0.2 * len(edge):
         return None
     region = np.zeros(likelihood.shape, np.uint8)
     cv2.drawContours(region, [contour], 0, 1, cv2.FILLED)
     # A contour runs through the centres of the region's last pixels.
-    outward = float(frame.step.mean()) / 2
+    outward = float(frame.pixel_size.mean()) / 2
     shapes = [
         _dish(SQUARE, cv2.minAreaRect(edge.astype(np.float32)), outward),
         *_ellipses(rim, outward),
@@ -61,7 +61,7 @@ def _ellipses(rim: Array, outward: float) -> list[Dish]:
         sample = ((np.arange(6) + generator.random(6)) * sixth).astype(int)
         trial = _dish(ROUND, cv2.fitEllipseDirect(points[sample]), 0)
         if trial.minor > FLATTEST * trial.major:
-            near = np.abs(trial.reach(points) - 1) < TOLERANCE
+            near = np.abs(trial.relative_radius(points) - 1) < TOLERANCE
             inliers = near if near.sum() > inliers.sum() else inliers
     if inliers.sum() < 6:
         return []

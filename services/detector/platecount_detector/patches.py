@@ -23,8 +23,8 @@ def cut_patches(frame: Frame, box: Array) -> Patches:
     offsets = ((np.arange(SIDE) + 0.5) / SIDE - 0.5).astype(np.float32)
     pixels, source = np.empty((len(box), SIDE, SIDE, 3), np.uint8), frame
     for level in range(levels.max(initial=-1) + 1):
-        source = source.scaled(float(source.step.mean()) * 2) if level else source
-        shrink = frame.step / source.step
+        source = source.scaled(float(source.pixel_size.mean()) * 2) if level else source
+        shrink = frame.pixel_size / source.pixel_size
         rows = np.flatnonzero(levels == level)
         for start in range(0, len(rows), REMAP_ROWS):
             chunk = rows[start : start + REMAP_ROWS]

@@ -51,14 +51,14 @@ def burnt_out(view: Frame, dish: Dish, side: int) -> Array:
     white = (darkest >= BURNT) & inside
     if not white.any() or np.median(darkest[inside]) > WELL_EXPOSED:
         return np.zeros((side, side), np.uint8)
-    width = max(round(BURNT_WIDTH * 2 * dish.major / float(view.step.mean())), 1)
+    width = max(round(BURNT_WIDTH * 2 * dish.major / float(view.pixel_size.mean())), 1)
     broad = cv2.morphologyEx(
         white.astype(np.uint8) * 255, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)
     )
     return cv2.resize(broad, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def _within(frame: Frame, dish: Dish, reach: float) -> Array:
+def _within(frame: Frame, dish: Dish, relative_radius: float) -> Array:
     inside = np.zeros(frame.pixels.shape[:2], np.uint8)
-    outline = dish.from_unit(dish.to_unit(dish.outline()) * reach)
+    outline = dish.from_unit(dish.to_unit(dish.outline()) * relative_radius)
     return cv2.fillPoly(inside, [frame.from_photo(outline).astype(np.int32)], 1)

@@ -26,11 +26,11 @@ def search(frame: Frame, model: Model, settings: SearchSettings) -> Candidates:
         if coarsest:
             return suppress(Candidates.join(found), settings.duplicate_iou)
         least = HANDOVER * limit / settings.coarse_reduction
-        frame = frame.scaled(float(frame.step.mean()) * settings.coarse_reduction)
+        frame = frame.scaled(float(frame.pixel_size.mean()) * settings.coarse_reduction)
 
 
-def has_pinpoints(candidates: Candidates, step: float, settings: SearchSettings) -> bool:
+def has_pinpoints(candidates: Candidates, pixel_size: float, settings: SearchSettings) -> bool:
     """Whether enough of the plate's growth is too fine for a search at this step."""
     likely = candidates[candidates.score >= settings.pinpoint_score]
-    tiny = int((boxes.widths(likely.box) < settings.pinpoint_width * step).sum())
+    tiny = int((boxes.widths(likely.box) < settings.pinpoint_width * pixel_size).sum())
     return tiny >= max(settings.pinpoint_number, settings.pinpoint_share * len(likely))

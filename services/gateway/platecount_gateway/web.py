@@ -18,7 +18,7 @@ from platecount_common.models.bundle import shipped_models
 
 PACKAGES = (
     "platecount",
-    *(f"platecount_{name}" for name in ("classifier", "detector", "gateway", "postproc")),
+    *(f"platecount_{name}" for name in ("classifier", "common", "detector", "gateway", "postproc")),
 )
 SOURCE_SUFFIXES = (".py", ".toml", ".yaml")
 BESIDE = ("LICENSE", "pyproject.toml", "protos", "web/src")

@@ -28,19 +28,21 @@ LARGEST_GAIN, LARGEST_CAST = 2.5, 2.2
 """Past this gain in a channel, or this ratio of two gains, it is another medium or backdrop."""
 
 
-def agar_colour(ground: Array, counted: Array) -> Array:
+def agar_colour(background: Array, counted: Array) -> Array:
     """From the colour around each candidate. The median ignores neighbours and the dish's wall."""
-    return np.asarray(np.median(ground[counted] if counted.any() else ground, axis=0).round())
+    return np.asarray(
+        np.median(background[counted] if counted.any() else background, axis=0).round()
+    )
 
 
 def colour_classes(
-    colour: Array, ground: Array, counted: Array, classes: Sequence[ColourClass]
+    colour: Array, background: Array, counted: Array, classes: Sequence[ColourClass]
 ) -> tuple[Array, Array]:
     """Each candidate's class, and whether another was nearly as close."""
     names = np.array([*(each.name for each in classes), OTHER])
     if not len(colour):
         return names[:0], np.zeros(0, bool)
-    agar = agar_colour(ground, counted)
+    agar = agar_colour(background, counted)
     examples = [_in_this_light(each, agar) for each in classes]
     table = _distances(colour, [shown for shown, _ in examples])
     ranked = np.sort(table, axis=1)

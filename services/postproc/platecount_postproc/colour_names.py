@@ -16,10 +16,10 @@ def to_lab(rgb: Array) -> Array:
     return _convert(rgb, cv2.COLOR_RGB2Lab)
 
 
-def colour_names(rgb: Array, ground: Array) -> Array:
+def colour_names(rgb: Array, background: Array) -> Array:
     """A name for each colour. A pale one is white when it is lighter than the agar around it."""
     hue, saturation, value = _convert(rgb, cv2.COLOR_RGB2HSV).T
-    lighter = rgb.sum(axis=1, dtype=int) > ground.sum(axis=1, dtype=int)
+    lighter = rgb.sum(axis=1, dtype=int) > background.sum(axis=1, dtype=int)
     cream = (hue > 25) & (hue < 100) & (saturation < 0.33)
     reddish = (hue < 18) | (hue >= 320)
     rules = {

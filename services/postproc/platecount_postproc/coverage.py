@@ -6,7 +6,7 @@ import numpy as np
 
 from platecount_common.arrays import Array
 from platecount_common.models.bundle import Settings
-from platecount_common.plate.measurements import Detection, Survey
+from platecount_common.plate.measurements import Detection, Overview
 from platecount_postproc.regions import Polygons, agar_points, in_any
 
 SAMPLES = 96
@@ -26,35 +26,35 @@ class Coverage:
 def coverage(
     detection: Detection, explained: Array, settings: Settings, excluded: Polygons
 ) -> Coverage:
-    survey, level = detection.survey, settings.triage.map_level * 255
-    points = agar_points(survey.dish, settings.thresholds.agar_reach, SAMPLES)
+    overview, level = detection.overview, settings.triage.map_level * 255
+    points = agar_points(overview.dish, settings.thresholds.agar_radius, SAMPLES)
     wanted = ~in_any(points, excluded)
     points = points[wanted] if wanted.any() else points
     shown = ((points >= 0) & (points < [detection.width, detection.height])).all(axis=1)
-    columns, rows = _cells(points[shown], survey).astype(int).clip(0, len(survey.growth) - 1).T
+    columns, rows = _cells(points[shown], overview).astype(int).clip(0, len(overview.growth) - 1).T
 
     def share(cells: Array) -> float:
         return float(cells[rows, columns].sum() / len(points))
 
     return Coverage(
-        growth=share(survey.growth / 255),
-        confluent=share(survey.confluent > level),
-        glare=share(survey.glare > level),
-        unexplained=share((survey.growth > level) & ~_boxed_cells(explained, survey)),
+        growth=share(overview.growth / 255),
+        confluent=share(overview.confluent > level),
+        glare=share(overview.glare > level),
+        unexplained=share((overview.growth > level) & ~_boxed_cells(explained, overview)),
         cut_off=float(1 - shown.mean()),
     )
 
 
-def _cells(points: Array, survey: Survey) -> Array:
-    low, high = survey.map_box[:2], survey.map_box[2:]
-    return np.asarray((points - low) / (high - low) * len(survey.growth))
+def _cells(points: Array, overview: Overview) -> Array:
+    low, high = overview.map_box[:2], overview.map_box[2:]
+    return np.asarray((points - low) / (high - low) * len(overview.growth))
 
 
-def _boxed_cells(box: Array, survey: Survey) -> Array:
+def _boxed_cells(box: Array, overview: Overview) -> Array:
     """The map's cells that any box touches, painted all at once through a summed-area table."""
-    side = len(survey.growth)
-    left, top = np.floor(_cells(box[:, :2], survey) - 0.5).astype(int).clip(0, side).T
-    right, bottom = np.ceil(_cells(box[:, 2:], survey) + 0.5).astype(int).clip(0, side).T
+    side = len(overview.growth)
+    left, top = np.floor(_cells(box[:, :2], overview) - 0.5).astype(int).clip(0, side).T
+    right, bottom = np.ceil(_cells(box[:, 2:], overview) + 0.5).astype(int).clip(0, side).T
     corners = np.zeros((side + 1, side + 1), int)
     for rows, columns, sign in (
         (top, left, 1),

@@ -47,8 +47,10 @@ def judge(
     preset = PRESETS[options.method]
     settings = _settings(measurements.settings)
     if dish := moved_dish(edits):
-        detection = replace(detection, survey=replace(detection.survey, dish=dish, dish_fit=1.0))
-    survey, agar_reach = detection.survey, settings.thresholds.agar_reach
+        detection = replace(
+            detection, overview=replace(detection.overview, dish=dish, dish_fit=1.0)
+        )
+    overview, agar_radius = detection.overview, settings.thresholds.agar_radius
     excluded = [edit.polygon for edit in edits if edit.kind == "exclude"]
     choices = labels.choices(options, settings)
     always_listed = settings.classes if len(settings.classes) > 1 and not options.classes else ()
@@ -57,7 +59,7 @@ def judge(
         detection.candidates, settings.classes
     )
     found = verdicts.apply_preset(detection, appearance, preset, options, settings)
-    colonies = verdicts.apply_filters(found, appearance.ground, survey.dish, options)
+    colonies = verdicts.apply_filters(found, appearance.background, overview.dish, options)
     colonies = apply_edits(colonies, edits, detection, options.dish_mm, choices)
     colonies = verdicts.leave_out(
         colonies, {"excluded_region": regions.in_any(boxes.centres(colonies.box), excluded)}
@@ -66,20 +68,20 @@ def judge(
         colonies = _with_types(colonies, appearance)
 
     counted = colonies[colonies.counted]
-    share = regions.region_share(survey.dish, agar_reach, options, excluded)
+    share = regions.region_share(overview.dish, agar_radius, options, excluded)
     whole_plate_count = round(len(counted) / share)
     explained = np.vstack([found.box[found.counted | found.unsure], counted.box])
     cover = coverage(detection, explained, settings, excluded)
     flags = dict([
         *triage.growth_flags(cover, counted, settings.triage),
         *triage.count_flags(colonies, whole_plate_count, options.max_countable, settings.triage),
-        *triage.photo_flags(survey, cover, found[found.counted], settings.triage),
+        *triage.photo_flags(overview, cover, found[found.counted], settings.triage),
     ])  # fmt: skip
     if labels.knows_species(options, settings):
         flags.update(triage.species_flags(counted, settings.triage))
     if options.classes:
         flags.update(triage.colour_flags(counted))
-    agar = agar_colour(appearance.ground, found.counted) if measurements.appearance else ()
+    agar = agar_colour(appearance.background, found.counted) if measurements.appearance else ()
     return PlateResult(
         count=len(counted),
         needs_review=bool(flags),
@@ -94,7 +96,7 @@ def judge(
         whole_plate_count=whole_plate_count,
         width=detection.width,
         height=detection.height,
-        dish=survey.dish,
+        dish=overview.dish,
         provenance=Provenance(
             detection.photo_sha256,
             measurements.model_version,
@@ -111,7 +113,7 @@ def _with_types(colonies: Colonies, appearance: Appearance) -> Colonies:
     rows = np.flatnonzero(colonies.counted & ~colonies.manual)
     diameters = shapes.diameters(shapes.areas(colonies.outline[rows]))
     types = np.where(colonies.counted, "manual", "").astype(object)
-    types[rows] = lookalike_types(appearance.colour[rows], appearance.ground[rows], diameters)
+    types[rows] = lookalike_types(appearance.colour[rows], appearance.background[rows], diameters)
     return replace(colonies, type=types.astype(str))
 
 

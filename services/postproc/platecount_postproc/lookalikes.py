@@ -15,12 +15,12 @@ LIGHTNESS_WEIGHT = 0.6
 """Lightness also varies with a colony's thickness, so it says less than hue."""
 
 
-def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
+def lookalike_types(colour: Array, background: Array, diameter: Array) -> Array:
     """A name for each colony's type."""
     if not len(colour):
         return np.zeros(0, str)
     # Against the agar beside each colony, so that uneven light makes no types.
-    contrast = (to_lab(colour) - to_lab(ground)) * [LIGHTNESS_WEIGHT, 1, 1] / COLOUR_STEP
+    contrast = (to_lab(colour) - to_lab(background)) * [LIGHTNESS_WEIGHT, 1, 1] / COLOUR_STEP
     size = np.log(diameter) / SIZE_STEP
     pending, groups = [np.arange(len(colour))], list[Array]()
     while pending:
@@ -36,7 +36,7 @@ def lookalike_types(colour: Array, ground: Array, diameter: Array) -> Array:
             pending += [rows[side], rows[~side]]
     groups.sort(key=lambda rows: -np.median(diameter[rows]))
     typical = [
-        np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, ground)
+        np.array([np.median(rgb[rows], axis=0) for rows in groups]) for rgb in (colour, background)
     ]
     names = colour_names(*typical).tolist()
     for values, words in ((size, ("small", "large")), (contrast[:, 0], ("dark", "pale"))):

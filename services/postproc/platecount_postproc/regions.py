@@ -32,21 +32,23 @@ def in_any(points: Array, polygons: Polygons) -> Array:
     return inside
 
 
-def region_share(dish: Dish, agar_reach: float, options: CountOptions, excluded: Polygons) -> float:
+def region_share(
+    dish: Dish, agar_radius: float, options: CountOptions, excluded: Polygons
+) -> float:
     if not (options.sector or options.region or excluded):
         return 1.0
-    points = agar_points(dish, agar_reach, SAMPLES)
+    points = agar_points(dish, agar_radius, SAMPLES)
     share = float((in_region(points, dish, options) & ~in_any(points, excluded)).mean())
     if share < LEAST_SHARE:
         raise BadInputError("no agar is left to count in the chosen region")
     return share
 
 
-def agar_points(dish: Dish, agar_reach: float, across: int) -> Array:
+def agar_points(dish: Dish, agar_radius: float, across: int) -> Array:
     """An even grid of points over the agar, in the photo's pixels."""
     steps = (np.arange(across) + 0.5) / across * 2 - 1
     points = dish.from_unit(np.stack(np.meshgrid(steps, steps + 1e-6), axis=-1).reshape(-1, 2))
-    return points if dish.shape == NONE else points[dish.reach(points) <= agar_reach]
+    return points if dish.shape == NONE else points[dish.relative_radius(points) <= agar_radius]
 
 
 def _in_polygon(points: Array, corners: Array) -> Array:

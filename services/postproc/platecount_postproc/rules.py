@@ -38,8 +38,8 @@ def off_dish(dish: Dish, centres: Array, outlines: Array, shrink: float | None) 
     if dish.shape == NONE:
         return np.zeros(len(centres), bool)
     if shrink is None:
-        return dish.reach(centres) > 1
-    return np.asarray(dish.reach(outlines).min(axis=1) > shrink)
+        return dish.relative_radius(centres) > 1
+    return np.asarray(dish.relative_radius(outlines).min(axis=1) > shrink)
 
 
 def area_outliers(area: Array, live: Array, interval: float) -> Array:

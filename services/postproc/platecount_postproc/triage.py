@@ -8,7 +8,7 @@ from platecount_common.models.bundle import TriageSettings
 from platecount_common.plate import boxes
 from platecount_common.plate.colonies import Colonies
 from platecount_common.plate.dish import NONE
-from platecount_common.plate.measurements import MAX_CANDIDATES, Survey
+from platecount_common.plate.measurements import MAX_CANDIDATES, Overview
 from platecount_common.plate.results import UNKNOWN
 from platecount_postproc import shapes
 from platecount_postproc.coverage import Coverage
@@ -16,29 +16,31 @@ from platecount_postproc.coverage import Coverage
 Flags = Iterator[tuple[str, str]]
 
 
-def photo_flags(survey: Survey, cover: Coverage, found: Colonies, limits: TriageSettings) -> Flags:
+def photo_flags(
+    overview: Overview, cover: Coverage, found: Colonies, limits: TriageSettings
+) -> Flags:
     """`found` holds the colonies on the whole plate, before any filter or region."""
-    if survey.dish.shape == NONE:
+    if overview.dish.shape == NONE:
         yield (
             "no_dish",
             "No dish was found, so the whole photo was searched, with no sizes and no size filter.",
         )
-    elif survey.dish_fit < limits.dish_fit:
+    elif overview.dish_fit < limits.dish_fit:
         yield "dish_unclear", "The edge of the dish is unclear. Check its outline."
-    if survey.dishes > 1:
+    if overview.dishes > 1:
         yield (
             "several_dishes",
-            f"The photo shows {survey.dishes} dishes. Only the largest was counted.",
+            f"The photo shows {overview.dishes} dishes. Only the largest was counted.",
         )
     if cover.cut_off > limits.cut_off_share:
         yield "dish_cut_off", f"About {cover.cut_off:.0%} of the agar is outside the photo."
-    if survey.brightness < limits.brightness:
+    if overview.brightness < limits.brightness:
         yield "too_dark", "The photo is too dark to show colonies."
-    elif survey.edge_blur > limits.edge_blur:
+    elif overview.edge_blur > limits.edge_blur:
         yield "blur", "The photo is blurred, so small or touching colonies may be missed."
     if cover.glare > limits.glare_share:
         yield "glare", f"Glare hides about {cover.glare:.0%} of the agar."
-    across = 2 * survey.dish.major
+    across = 2 * overview.dish.major
     if len(found):
         small = np.percentile(shapes.diameters(shapes.areas(found.outline)), 25)
         coarse = across < limits.dish_pixels or small < limits.colony_pixels

@@ -45,7 +45,7 @@ def apply_preset(
     options: CountOptions,
     settings: Settings,
 ) -> Colonies:
-    candidates, dish, limits = detection.candidates, detection.survey.dish, settings.thresholds
+    candidates, dish, limits = detection.candidates, detection.overview.dish, settings.thresholds
     centres = boxes.centres(candidates.box)
     outline = centres[:, None] + appearance.rays[..., None] * RAY_DIRECTIONS
     from_above = shapes.untilted(outline, dish)
@@ -86,7 +86,7 @@ def apply_preset(
         counted=reason == "",
         reason=reason,
         unsure=unsure & ~off_dish & ~outvoted,
-        at_wall=(dish.reach(outline).max(axis=1) > limits.agar_reach)
+        at_wall=(dish.relative_radius(outline).max(axis=1) > limits.agar_radius)
         & ~off_dish
         & (dish.shape != NONE),
         size_outlier=outlier,
@@ -98,7 +98,9 @@ def apply_preset(
     )
 
 
-def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountOptions) -> Colonies:
+def apply_filters(
+    colonies: Colonies, background: Array, dish: Dish, options: CountOptions
+) -> Colonies:
     """Leaves out the colonies that the caller did not ask for. With no dish, none has a size."""
     least, most = options.min_diameter_mm, options.max_diameter_mm
     unwanted = {
@@ -107,7 +109,9 @@ def apply_filters(colonies: Colonies, ground: Array, dish: Dish, options: CountO
         "too_large": colonies.diameter_mm > (np.inf if most is None else most),
     }
     if options.colours:
-        unwanted["other_colour"] = ~np.isin(colour_names(colonies.colour, ground), options.colours)
+        unwanted["other_colour"] = ~np.isin(
+            colour_names(colonies.colour, background), options.colours
+        )
     return leave_out(colonies, unwanted)
 
 

@@ -6,7 +6,7 @@ from platecount.training.datasets.scaled_plates import ScaledPlate
 from platecount.training.synthetic.pasting.cut_outs import clusters, inspect
 from platecount.training.synthetic.pasting.empty_dishes import empty_dishes
 from platecount.training.synthetic.pasting.paste import OPACITY, Paster
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount_common.plate import boxes
 from platecount_common.plate.dish import ROUND, Dish
 
@@ -62,7 +62,7 @@ def test_a_laboratory_with_no_clean_plate_gets_its_sparse_ones_wiped():
 def test_pasted_plates_follow_the_papers_rules(seed):
     places = [(200, 200), (300, 200), (400, 200)]
     sources = plate(places, classes=[0, 1, 2]), plate(places, BLOOD, [3, 3, 3])
-    pasted = Paster(cut(*sources), [plate([])]).plate(Dice(seed))
+    pasted = Paster(cut(*sources), [plate([])]).plate(Rng(seed))
     assert 1 <= len(pasted.boxes) <= 100
     assert set(pasted.classes) <= {0, 1, 2}, "what grew on blood agar does not suit amber"
     assert len(set(pasted.classes)) <= 2
@@ -70,4 +70,4 @@ def test_pasted_plates_follow_the_papers_rules(seed):
     x, y = boxes.centres(pasted.boxes).astype(int).T
     expected = OPACITY * np.array(WHITE) + (1 - OPACITY) * np.array(AMBER)
     assert np.abs(pasted.pixels[y, x] - expected).max() <= 2
-    assert pasted.dish.reach(boxes.centres(pasted.boxes)).max() < 0.9
+    assert pasted.dish.relative_radius(boxes.centres(pasted.boxes)).max() < 0.9

@@ -11,7 +11,7 @@ import platecount
 from platecount.training.datasets import read_dataset, write_scene
 from platecount.training.datasets.scaled_plates import scale_plates
 from platecount.training.synthetic.pasting.cut_outs import clusters
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.scenes import render_plate
 from platecount.training.train import crops
 from platecount.training.train.sam import Sam
@@ -54,12 +54,12 @@ def test_a_sam_that_cannot_be_loaded_is_named(plates, tmp_path):
 
 
 def test_a_crops_boxes_stay_on_their_colonies(plates):
-    plate, dice = plates[0], Dice(1)
+    plate, rng = plates[0], Rng(1)
     marked = np.zeros_like(plate.pixels)
     for x, y in boxes.centres(plate.boxes).astype(int):
         marked[y - 3 : y + 4, x - 3 : x + 4] = 255
     drawn = [
-        crops.of_plate(type(plate)(**vars(plate) | {"pixels": marked}), dice) for _ in range(40)
+        crops.of_plate(type(plate)(**vars(plate) | {"pixels": marked}), rng) for _ in range(40)
     ]
     levels = [
         crop.pixels[y, x].max()

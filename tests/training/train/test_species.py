@@ -17,7 +17,7 @@ from platecount.training.train.export import (
     write_settings,
 )
 from platecount.training.train.networks.classifier import Classifier
-from platecount.training.train.species.fine_tuning import teach_species
+from platecount.training.train.species.fine_tuning import train_species
 from platecount.training.train.species.species_fit import features_of, fit
 from platecount.training.train.species.species_patches import Specimens
 from platecount_common.errors import BadInputError
@@ -100,7 +100,7 @@ def test_counts_by_class_reach_the_table_json_and_csv(model, tmp_path):
 
 def test_a_model_with_species_learns_others_in_grey_from_plates_without_boxes(model, tmp_path):
     data = pure_plates(tmp_path, "golden", "teal")
-    teach_species(data, Bundle.load(model), tmp_path / "next", grey=True, minutes=10)
+    train_species(data, Bundle.load(model), tmp_path / "next", grey=True, minutes=10)
     assert Bundle.load(tmp_path / "next").settings.classes == ("golden", "teal", "unknown")
     photo, box, names = grown(66, "golden", "teal")
     grey = to_jpeg(cv2.imdecode(np.frombuffer(photo, np.uint8), 0)[..., None].repeat(3, 2), 95)
@@ -117,14 +117,14 @@ def test_species_take_the_place_of_a_detectors_own_classes(bundle, tmp_path):
     copy_model(bundle.folder, start)
     export("detector", detector, start)
     write_settings(bundle.settings.model_copy(update={"classes": ("plus", "minus")}), start)
-    teach_species(pure_plates(tmp_path, "golden", "teal"), Bundle.load(start), start, False, 10)
+    train_species(pure_plates(tmp_path, "golden", "teal"), Bundle.load(start), start, False, 10)
     photo, box, names = grown(66, "golden", "teal")
     assert (labels(start, photo, box) == names).mean() > 0.8
 
 
 def test_when_time_runs_out_every_species_is_still_learnt(bundle, tmp_path):
     data = pure_plates(tmp_path, "golden", "teal")
-    notes = " ".join(teach_species(data, bundle, tmp_path / "model", False, minutes=0).notes)
+    notes = " ".join(train_species(data, bundle, tmp_path / "model", False, minutes=0).notes)
     assert Bundle.load(tmp_path / "model").settings.classes == ("golden", "teal", "unknown")
     assert "2 of 4 training plates" in notes
     assert "only one plate of golden, teal" in notes
@@ -133,10 +133,10 @@ def test_when_time_runs_out_every_species_is_still_learnt(bundle, tmp_path):
 def test_too_few_species_or_colonies_are_refused(bundle, tmp_path):
     data = pure_plates(tmp_path, "golden")
     with pytest.raises(BadInputError, match=r"two classes or more.* golden"):
-        teach_species(data, bundle, tmp_path / "model", False, 10)
+        train_species(data, bundle, tmp_path / "model", False, 10)
     sparse = Labelled(data.train[0].photo, np.array([[0.4, 0.4, 0.45, 0.45]]), np.array(["rare"]))
     with pytest.raises(BadInputError, match=r"fewer than 10 colonies of rare \(1\)"):
-        teach_species(
+        train_species(
             replace(data, train=[data.train[0], sparse]), bundle, tmp_path / "m", False, 10
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
 from platecount.training.datasets.formats import pixels
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount_common.cfu import quantities
 from platecount_common.errors import BadInputError
 from platecount_common.tables import sheets
@@ -19,20 +19,20 @@ REQUIRED = ("label_name", *BOX, "image_name")
 MARK = re.compile(rb"bbox.?width", re.IGNORECASE)
 
 
-def label_files(survey: Survey) -> list[Path]:
+def label_files(inventory: Inventory) -> list[Path]:
     return [
         file
-        for file in survey.with_suffix(".csv", ".tsv", ".xlsx")
-        if file == survey.chosen
+        for file in inventory.with_suffix(".csv", ".tsv", ".xlsx")
+        if file == inventory.chosen
         or file.stem.casefold() == "annot_tab"
         or MARK.search(files.head(file).replace(b"\0", b""))
     ]
 
 
-def read(survey: Survey) -> None:
+def read(inventory: Inventory) -> None:
     plates = []
-    for file in label_files(survey):
-        with survey.reading(file):
+    for file in label_files(inventory):
+        with inventory.reading(file):
             content = files.read_bytes(file, sheets.MAX_BYTES)
             by_photo = defaultdict(list)
             for row in sheets.read_table(content, dict.fromkeys(REQUIRED + SIZE, ()), REQUIRED):
@@ -41,10 +41,10 @@ def read(survey: Survey) -> None:
                 by_photo[row["image_name"].casefold()].append(row)
             split = files.split_named(*re.split(r"[\W_]", file.stem))
             for rows in by_photo.values():
-                if photo := survey.photo_for(rows[0]["image_name"], file, split):
-                    with survey.reading(file, Fault.BAD_BOX):
+                if photo := inventory.photo_for(rows[0]["image_name"], file, split):
+                    with inventory.reading(file, Fault.BAD_BOX):
                         plates.append(_plate(file, photo, rows, split))
-    pixels.add_all(survey, plates)
+    pixels.add_all(inventory, plates)
 
 
 def _plate(file: Path, photo: Path, rows: list[sheets.Row], split: str) -> pixels.Drawn:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
 from platecount.training.datasets.formats import pixels
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 
 NO_COLONY = "defect"
 
@@ -26,29 +26,29 @@ class _Plate(BaseModel):
     labels: list[_Label] = Field(fail_fast=True)
 
 
-def label_files(survey: Survey) -> list[Path]:
-    found = survey.with_suffix(".json")
+def label_files(inventory: Inventory) -> list[Path]:
+    found = inventory.with_suffix(".json")
     marked = {file for file in found if b'"colonies_number"' in files.head(file)}
     # A damaged file beside the others has lost its mark, and must not be passed over.
     folders = {file.parent for file in marked}
     return [
         file
         for file in found
-        if file in marked or (file.parent in folders and survey.has_photo(file.stem))
+        if file in marked or (file.parent in folders and inventory.has_photo(file.stem))
     ]
 
 
-def read(survey: Survey) -> None:
+def read(inventory: Inventory) -> None:
     plates = []
-    for file in label_files(survey):
-        with survey.reading(file):
+    for file in label_files(inventory):
+        with inventory.reading(file):
             plate = files.read_json(file, _Plate, files.MAX_PLATE_BYTES)
-            if not (photo := survey.photo_for(file.stem, file)):
+            if not (photo := inventory.photo_for(file.stem, file)):
                 continue
             labels = [label for label in plate.labels if label.name.casefold() != NO_COLONY]
             if plate.colonies_number < 0 or (plate.colonies_number and not plate.labels):
-                survey.report(Fault.UNLABELLED, photo, "it has growth, but was not counted")
+                inventory.report(Fault.UNLABELLED, photo, "it has growth, but was not counted")
                 continue
             boxes = pixels.corners([(one.x, one.y, one.width, one.height) for one in labels])
             plates.append(pixels.Drawn(file, photo, boxes, [label.name for label in labels]))
-    pixels.add_all(survey, plates)
+    pixels.add_all(inventory, plates)

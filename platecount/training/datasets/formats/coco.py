@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
 from platecount.training.datasets.formats import pixels
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount_common.errors import BadInputError
 
 MARKS = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[')
@@ -49,8 +49,8 @@ class _Coco(BaseModel):
     categories: list[_Category] = Field(fail_fast=True)
 
 
-def label_files(survey: Survey) -> list[Path]:
-    return [file for file in survey.with_suffix(".json") if _is_coco(files.head(file))]
+def label_files(inventory: Inventory) -> list[Path]:
+    return [file for file in inventory.with_suffix(".json") if _is_coco(files.head(file))]
 
 
 def _is_coco(head: bytes) -> bool:
@@ -59,15 +59,15 @@ def _is_coco(head: bytes) -> bool:
     return bool(marks.search(head)) and not OTHER_TOOLS.match(head)
 
 
-def read(survey: Survey) -> None:
+def read(inventory: Inventory) -> None:
     plates: list[pixels.Drawn] = []
-    for file in label_files(survey):
-        with survey.reading(file):
-            plates += _plates(survey, file, files.read_json(file, _Coco, files.MAX_JSON_BYTES))
-    pixels.add_all(survey, plates)
+    for file in label_files(inventory):
+        with inventory.reading(file):
+            plates += _plates(inventory, file, files.read_json(file, _Coco, files.MAX_JSON_BYTES))
+    pixels.add_all(inventory, plates)
 
 
-def _plates(survey: Survey, file: Path, coco: _Coco) -> Iterator[pixels.Drawn]:
+def _plates(inventory: Inventory, file: Path, coco: _Coco) -> Iterator[pixels.Drawn]:
     names = {str(category.id): category.name for category in coco.categories}
     images = {str(image.id): image for image in coco.images}
     if len(images) < len(coco.images) or len(names) < len(coco.categories):
@@ -81,16 +81,18 @@ def _plates(survey: Survey, file: Path, coco: _Coco) -> Iterator[pixels.Drawn]:
         if str(annotation.category_id) not in names:
             raise BadInputError(f"category {annotation.category_id!r:.40} is used but not listed")
         by_image[str(annotation.image_id)].append(annotation)
-    split = files.split_named(*re.split(r"[\W_]", file.stem)) or survey.split_of(file)
+    split = files.split_named(*re.split(r"[\W_]", file.stem)) or inventory.split_of(file)
     # CVAT and its kin set `iscrowd` on every mask, to say only that it is run-length coded.
     # True crowds are one to a class and a photo, among other annotations.
     kinds = {(one.image_id, one.category_id) for one in coco.annotations}
     only_masks = len(kinds) < len(coco.annotations) and all(one.iscrowd for one in coco.annotations)
     for key, image in images.items():
-        if not (photo := survey.photo_for(image.file_name, file, split)):
+        if not (photo := inventory.photo_for(image.file_name, file, split)):
             continue
         if any(one.iscrowd and not (one.from_cvat or only_masks) for one in by_image[key]):
-            survey.report(Fault.UNLABELLED, photo, "a crowd's colonies are not labelled one by one")
+            inventory.report(
+                Fault.UNLABELLED, photo, "a crowd's colonies are not labelled one by one"
+            )
             continue
         yield pixels.Drawn(
             file,

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from platecount.training.datasets.findings import Fault
-from platecount.training.datasets.inventory import OVERHANG, Survey
-from platecount.training.datasets.thumbnails import Glance, turned_boxes
+from platecount.training.datasets.inventory import OVERHANG, Inventory
+from platecount.training.datasets.thumbnails import Thumbnail, turned_boxes
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 
@@ -34,20 +34,22 @@ def corners(rows: Sequence[Sequence[float]]) -> Array:
     return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
 
-def add_all(survey: Survey, plates: Sequence[Drawn]) -> None:
-    glances = survey.glances([plate.photo for plate in plates])
+def add_all(inventory: Inventory, plates: Sequence[Drawn]) -> None:
+    thumbnails = inventory.thumbnails([plate.photo for plate in plates])
     for plate in plates:
-        if plate.photo in glances:
-            with survey.reading(plate.file, Fault.BAD_BOX):
-                boxes = _shares(survey, plate, glances[plate.photo])
-                split = plate.split or survey.split_of(plate.photo) or survey.split_of(plate.file)
-                survey.add(split, plate.photo, plate.file, boxes, plate.classes)
+        if plate.photo in thumbnails:
+            with inventory.reading(plate.file, Fault.BAD_BOX):
+                boxes = _shares(inventory, plate, thumbnails[plate.photo])
+                split = (
+                    plate.split or inventory.split_of(plate.photo) or inventory.split_of(plate.file)
+                )
+                inventory.add(split, plate.photo, plate.file, boxes, plate.classes)
 
 
-def _shares(survey: Survey, plate: Drawn, glance: Glance) -> Array:
+def _shares(inventory: Inventory, plate: Drawn, thumbnail: Thumbnail) -> Array:
     """Some labelling tools ignore EXIF. The stated size, or else the boxes, give it away."""
-    upright = glance.size
-    stored = upright[::-1] if glance.orientation > 4 else upright
+    upright = thumbnail.size
+    stored = upright[::-1] if thumbnail.orientation > 4 else upright
     name = plate.photo.name
     stated = all(1 <= side < 1e9 for side in plate.size)
     if stated:
@@ -61,11 +63,13 @@ def _shares(survey: Survey, plate: Drawn, glance: Glance) -> Array:
     if stated and not any(fits):
         raise BadInputError(f"{name} was {sizes}")
     if fits[1] and not fits[0]:
-        survey.report(Fault.FRAME, plate.file, f"{name} was labelled as stored: boxes are turned")
+        inventory.report(
+            Fault.FRAME, plate.file, f"{name} was labelled as stored: boxes are turned"
+        )
         frame = plate.size if stated else stored
-        return turned_boxes(plate.boxes / (frame * 2), glance.orientation)
-    if glance.orientation > 1 and fits[1]:
-        survey.report(Fault.FRAME, plate.file, f"{name} is taken to have been labelled upright")
+        return turned_boxes(plate.boxes / (frame * 2), thumbnail.orientation)
+    if thumbnail.orientation > 1 and fits[1]:
+        inventory.report(Fault.FRAME, plate.file, f"{name} is taken to have been labelled upright")
     elif stated and plate.size != upright:
-        survey.report(Fault.FRAME, plate.file, f"{name} was {sizes}: boxes are scaled")
+        inventory.report(Fault.FRAME, plate.file, f"{name} was {sizes}: boxes are scaled")
     return np.asarray(plate.boxes / ((plate.size if stated else upright) * 2))

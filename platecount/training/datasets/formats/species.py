@@ -8,7 +8,7 @@ import numpy as np
 
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount.training.datasets.plates import Labelled
 
 PLAIN_FOLDERS = (*files.PHOTO_FOLDERS, "..")
@@ -17,24 +17,24 @@ NUMBERING = re.compile(r"([ _.-]*((plate|rep|img|copy)[ _-]?)?\(?\d+\)?){0,4}$",
 MIXED = re.compile(r"mix(ed|ture)?\b", re.IGNORECASE)
 
 
-def recognises(survey: Survey) -> bool:
+def recognises(inventory: Inventory) -> bool:
     # A `labels` folder means boxes. If they cannot be paired, that is a fault to report.
-    boxed = any("labels" in survey.folders(file) for file in survey.label_files)
-    return not boxed and any(_species_by_photo(survey).values())
+    boxed = any("labels" in inventory.folders(file) for file in inventory.label_files)
+    return not boxed and any(_species_by_photo(inventory).values())
 
 
-def read(survey: Survey) -> None:
-    for photo, species in _species_by_photo(survey).items():
+def read(inventory: Inventory) -> None:
+    for photo, species in _species_by_photo(inventory).items():
         if not species:
-            survey.report(Fault.UNUSED, photo, "neither its folder nor its name is a species")
+            inventory.report(Fault.UNUSED, photo, "neither its folder nor its name is a species")
             continue
-        with survey.reading(photo, Fault.BAD_CLASS):
-            plate = Labelled(photo, np.empty((0, 4)), species=survey.name(species))
-            survey.plates[survey.split_of(photo)].append(plate)
+        with inventory.reading(photo, Fault.BAD_CLASS):
+            plate = Labelled(photo, np.empty((0, 4)), species=inventory.name(species))
+            inventory.plates[inventory.split_of(photo)].append(plate)
 
 
-def _species_by_photo(survey: Survey) -> dict[Path, str]:
-    names = {photo: _species(survey, photo) for photo in survey.photos}
+def _species_by_photo(inventory: Inventory) -> dict[Path, str]:
+    names = {photo: _species(inventory, photo) for photo in inventory.photos}
     # Among photos that are mostly numbered, "dirty_lid.jpg" is a remark and not a species.
     named = Counter(photo.parent for photo, name in names.items() if name)
     beside = Counter(photo.parent for photo in names)
@@ -46,10 +46,10 @@ def _species_by_photo(survey: Survey) -> dict[Path, str]:
     }
 
 
-def _species(survey: Survey, photo: Path) -> str:
+def _species(inventory: Inventory, photo: Path) -> str:
     folders = [
         name
-        for name in survey.folders(photo)
+        for name in inventory.folders(photo)
         if name.casefold() not in PLAIN_FOLDERS and not files.split_named(name)
     ]
     stem = NUMBERING.sub("", photo.stem)

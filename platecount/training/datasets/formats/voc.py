@@ -12,36 +12,36 @@ from defusedxml import DefusedXmlException, ElementTree
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
 from platecount.training.datasets.formats import pixels
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount_common.errors import BadInputError
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 MAX_ELEMENTS = 20 * files.MAX_BOXES
 
 
-def label_files(survey: Survey) -> list[Path]:
+def label_files(inventory: Inventory) -> list[Path]:
     return [
         file
-        for file in survey.with_suffix(".xml")
-        if survey.has_photo(file.stem) or b"<bndbox" in files.head(file)
+        for file in inventory.with_suffix(".xml")
+        if inventory.has_photo(file.stem) or b"<bndbox" in files.head(file)
     ]
 
 
-def read(survey: Survey) -> None:
-    splits, plates = _listed_splits(survey), []
-    for file in label_files(survey):
-        with survey.reading(file):
-            if plate := _plate(survey, file, _parse(file)):
+def read(inventory: Inventory) -> None:
+    splits, plates = _listed_splits(inventory), []
+    for file in label_files(inventory):
+        with inventory.reading(file):
+            if plate := _plate(inventory, file, _parse(file)):
                 listed = splits.get(file.stem.casefold(), [""])
                 plates += [replace(plate, split=split) for split in listed]
-    pixels.add_all(survey, plates)
+    pixels.add_all(inventory, plates)
 
 
-def _listed_splits(survey: Survey) -> dict[str, list[str]]:
+def _listed_splits(inventory: Inventory) -> dict[str, list[str]]:
     splits = defaultdict(list)
-    for file in survey.with_suffix(".txt"):
+    for file in inventory.with_suffix(".txt"):
         if file.parent.name.casefold() == "main" and (split := files.split_named(file.stem)):
-            with survey.reading(file):
+            with inventory.reading(file):
                 for line in files.read_text(file, files.MAX_PLATE_BYTES).splitlines():
                     splits[line.strip().casefold()].append(split)
     return splits
@@ -73,19 +73,19 @@ def _parse(file: Path) -> Element:
     return root
 
 
-def _plate(survey: Survey, file: Path, root: Element) -> pixels.Drawn | None:
+def _plate(inventory: Inventory, file: Path, root: Element) -> pixels.Drawn | None:
     stated = root.findtext("filename", "").strip()
     # People rename a photo and its label file together, which leaves the name inside stale.
-    if survey.has_photo(file.stem) or not stated:
+    if inventory.has_photo(file.stem) or not stated:
         stated = file.stem + PureWindowsPath(stated).suffix
-    if not (photo := survey.photo_for(stated, file)):
+    if not (photo := inventory.photo_for(stated, file)):
         return None
     objects = root.findall("object")
     try:
         boxes = [[float(one.findtext(f"bndbox/{side}", "")) for side in SIDES] for one in objects]
         size = float(root.findtext("size/width") or 0), float(root.findtext("size/height") or 0)
     except ValueError:
-        survey.report(Fault.BAD_BOX, file, f"the size, and {', '.join(SIDES)}, must be numbers")
+        inventory.report(Fault.BAD_BOX, file, f"the size, and {', '.join(SIDES)}, must be numbers")
         return None
     classes = [one.findtext("name", "") for one in objects]
     return pixels.Drawn(file, photo, np.array(boxes).reshape(-1, 4), classes, size)

@@ -15,7 +15,7 @@ from platecount.training.datasets.formats.yolo_description import (
     numbered,
     read_settings,
 )
-from platecount.training.datasets.inventory import OVERHANG, Survey
+from platecount.training.datasets.inventory import OVERHANG, Inventory
 from platecount.training.datasets.plates import COLONY
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
@@ -23,65 +23,67 @@ from platecount_common.errors import BadInputError
 NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 
 
-def label_files(survey: Survey) -> list[Path]:
-    photos = {_key(photo) for photo in survey.photos}
-    paired = [file for file in survey.with_suffix(".txt") if _key(file) in photos]
+def label_files(inventory: Inventory) -> list[Path]:
+    photos = {_key(photo) for photo in inventory.photos}
+    paired = [file for file in inventory.with_suffix(".txt") if _key(file) in photos]
     # A description may point to photos elsewhere. It may also be left over beside another format.
-    description = find_description(survey)
-    alone = not survey.with_suffix(".json", ".xml", ".csv") or not survey.photos
+    description = find_description(inventory)
+    alone = not inventory.with_suffix(".json", ".xml", ".csv") or not inventory.photos
     return paired or ([description] if description and alone else [])
 
 
-def read(survey: Survey) -> None:
+def read(inventory: Inventory) -> None:
     names: dict[str, str] = {}
     splits: dict[Path, list[str]] = {}
-    if description := find_description(survey):
-        with survey.reading(description, Fault.BAD_CLASS):
+    if description := find_description(inventory):
+        with inventory.reading(description, Fault.BAD_CLASS):
             settings = read_settings(description)
-            splits = described_splits(survey, description, settings)
+            splits = described_splits(inventory, description, settings)
             names = described_names(settings)
-    for file in survey.label_files:
+    for file in inventory.label_files:
         if not names and file.name.casefold() in NAME_LISTS:
-            with survey.reading(file, Fault.BAD_CLASS):
+            with inventory.reading(file, Fault.BAD_CLASS):
                 names = numbered(files.read_text(file, files.MAX_YAML_BYTES).strip().splitlines())
-    with survey.reading(description or survey.root, Fault.BAD_CLASS):
-        names = {number: survey.name(name) for number, name in names.items()}
+    with inventory.reading(description or inventory.root, Fault.BAD_CLASS):
+        names = {number: inventory.name(name) for number, name in names.items()}
     # Beside `images` may lie pictures that are no plates, such as a run's charts.
-    photos = [photo for photo in survey.photos if _is_under(survey, photo, "images")]
+    photos = [photo for photo in inventory.photos if _is_under(inventory, photo, "images")]
     described = {split for listed in splits.values() for split in listed}
-    for photo in photos or survey.photos:
+    for photo in photos or inventory.photos:
         # A split that data.yaml describes holds what it says, and no more.
-        split = survey.split_of(photo)
+        split = inventory.split_of(photo)
         splits.setdefault(photo, ["" if split in described else split])
-    _read_plates(survey, splits, names)
+    _read_plates(inventory, splits, names)
 
 
-def _read_plates(survey: Survey, splits: dict[Path, list[str]], names: dict[str, str]) -> None:
-    labels = {_key(file): file for file in survey.with_suffix(".txt")}
+def _read_plates(
+    inventory: Inventory, splits: dict[Path, list[str]], names: dict[str, str]
+) -> None:
+    labels = {_key(file): file for file in inventory.with_suffix(".txt")}
     keys = {photo: _key(photo) for photo in splits}
     sharing = Counter(keys.values())
     orphans = defaultdict(list)
     for key, file in labels.items():
         listing = file.name.casefold() in NAME_LISTS or files.split_named(file.stem)
-        if key not in sharing and not listing and _is_under(survey, file, "labels"):
+        if key not in sharing and not listing and _is_under(inventory, file, "labels"):
             orphans[key[:-1]].append(file)
-            survey.report(Fault.MISSING_PHOTO, file)
+            inventory.report(Fault.MISSING_PHOTO, file)
     labelled = {split for photo in splits if keys[photo] in labels for split in splits[photo]}
     parsed = []
     for photo, key in keys.items():
         if key in labels:
             if sharing[key] > 1:
-                survey.report(Fault.UNPAIRED, labels[key], f"{photo.name} has a namesake")
-            with survey.reading(labels[key], Fault.BAD_BOX):
+                inventory.report(Fault.UNPAIRED, labels[key], f"{photo.name} has a namesake")
+            with inventory.reading(labels[key], Fault.BAD_BOX):
                 parsed.append((photo, labels[key], *_read_file(labels[key])))
         elif not labelled.intersection(splits[photo]):
-            survey.report(Fault.UNLABELLED, photo, "there is no label file in its whole split")
+            inventory.report(Fault.UNLABELLED, photo, "there is no label file in its whole split")
         else:
             if strays := orphans.get(key[:-1]):
                 detail = f"it has no label file, while {strays[0].name} has no photo: rename one"
-                survey.report(Fault.MISNAMED, photo, detail)
+                inventory.report(Fault.MISNAMED, photo, detail)
             else:
-                survey.report(Fault.BARE, photo)
+                inventory.report(Fault.BARE, photo)
             parsed.append((photo, photo, np.empty((0, 4)), []))
     if not names:
         used = sorted({token for *_, tokens in parsed for token in tokens})
@@ -91,10 +93,10 @@ def _read_plates(survey: Survey, splits: dict[Path, list[str]], names: dict[str,
     for photo, file, boxes, tokens in parsed:
         if strange := sorted(set(tokens) - set(known)):
             detail = f"class {strange[0][:60]} is not among the {len(names)} that are named"
-            survey.report(Fault.BAD_CLASS, file, detail)
+            inventory.report(Fault.BAD_CLASS, file, detail)
         for split in splits[photo]:
-            with survey.reading(file, Fault.BAD_BOX):
-                survey.add(split, photo, file, boxes, [known.get(one, one) for one in tokens])
+            with inventory.reading(file, Fault.BAD_BOX):
+                inventory.add(split, photo, file, boxes, [known.get(one, one) for one in tokens])
 
 
 def read_labels(path: Path) -> Array:
@@ -150,5 +152,5 @@ def _key(file: Path) -> tuple[str, ...]:
     return *(name for name in folders if name not in ("images", "labels")), file.stem.casefold()
 
 
-def _is_under(survey: Survey, file: Path, folder: str) -> bool:
-    return folder in map(str.casefold, survey.folders(file))
+def _is_under(inventory: Inventory, file: Path, folder: str) -> bool:
+    return folder in map(str.casefold, inventory.folders(file))

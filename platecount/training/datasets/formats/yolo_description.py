@@ -6,16 +6,18 @@ from pathlib import Path, PureWindowsPath
 
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault
-from platecount.training.datasets.inventory import Survey
+from platecount.training.datasets.inventory import Inventory
 from platecount_common.errors import BadInputError
 
 DESCRIPTIONS = (".yaml", ".yml")
 
 
-def find_description(survey: Survey) -> Path | None:
-    beside = [file for file in survey.with_suffix(*DESCRIPTIONS) if file.parent == survey.root]
+def find_description(inventory: Inventory) -> Path | None:
+    beside = [
+        file for file in inventory.with_suffix(*DESCRIPTIONS) if file.parent == inventory.root
+    ]
     usual = [file for file in beside if file.stem.casefold() in ("data", "dataset")]
-    others = (file for file in beside if file == survey.chosen or b"names" in files.head(file))
+    others = (file for file in beside if file == inventory.chosen or b"names" in files.head(file))
     return next(iter(usual or others), None)
 
 
@@ -39,10 +41,10 @@ def numbered(names: list[str]) -> dict[str, str]:
 
 
 def described_splits(
-    survey: Survey, description: Path, settings: dict[str, object]
+    inventory: Inventory, description: Path, settings: dict[str, object]
 ) -> dict[Path, list[str]]:
     splits: dict[Path, list[str]] = defaultdict(list)
-    bases = [survey.root, survey.root / str(settings.get("path", ""))]
+    bases = [inventory.root, inventory.root / str(settings.get("path", ""))]
     taken: list[set[Path]] = []
     # `val` comes last, because Ultralytics demands one and people give it another split's folder.
     for key in sorted(filter(files.split_named, settings), key=files.split_named):
@@ -51,15 +53,15 @@ def described_splits(
             if not isinstance(entry, str):
                 raise BadInputError(f"`{key}` must name a folder of photos")
             if entry not in ("", "~", "null"):
-                found = _photos_at(survey, entry, bases)
+                found = _photos_at(inventory, entry, bases)
                 photos.update(found)
                 if not found:
                     # Roboflow names all three splits, even those that it leaves out.
                     needed = files.split_named(key) == "train"
                     fault = Fault.BAD_CLASS if needed else Fault.MISSING_PHOTO
-                    survey.report(fault, description, f"`{key}`: no photos at {entry[:200]}")
+                    inventory.report(fault, description, f"`{key}`: no photos at {entry[:200]}")
         if photos and photos in taken:
-            survey.report(Fault.UNUSED, description, f"`{key}` only repeats another split")
+            inventory.report(Fault.UNUSED, description, f"`{key}` only repeats another split")
             continue
         taken.append(photos)
         for photo in sorted(photos):
@@ -67,10 +69,10 @@ def described_splits(
     return dict(splits)
 
 
-def _photos_at(survey: Survey, entry: str, bases: list[Path]) -> list[Path]:
+def _photos_at(inventory: Inventory, entry: str, bases: list[Path]) -> list[Path]:
     """Those of a folder, or of a text file that lists them."""
     place = _locate(entry, bases)
-    if place is None or survey.root.resolve().parent.is_relative_to(place.resolve()):
+    if place is None or inventory.root.resolve().parent.is_relative_to(place.resolve()):
         return []
     if place.is_file():
         photos = []
@@ -78,12 +80,12 @@ def _photos_at(survey: Survey, entry: str, bases: list[Path]) -> list[Path]:
             if photo := _locate(line.strip(), [place.parent, *bases]):
                 photos.append(photo)
             else:
-                survey.report(Fault.MISSING_PHOTO, place, line[:200])
+                inventory.report(Fault.MISSING_PHOTO, place, line[:200])
     else:
         photos = files.walk(place)[0]
-    for folder in {photo.parent for photo in photos if not photo.is_relative_to(survey.root)}:
+    for folder in {photo.parent for photo in photos if not photo.is_relative_to(inventory.root)}:
         beside = Path(*("labels" if part == "images" else part for part in folder.parts))
-        survey.label_files += files.walk(beside)[1]
+        inventory.label_files += files.walk(beside)[1]
     return photos
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from platecount.training.synthetic.growth.species import PROFILE_STEPS, Species
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.surroundings.dish import Setting
 from platecount_common.arrays import Array
 
@@ -21,77 +21,77 @@ DYES = [
 LEAST_CONTRAST = 0.07
 
 
-def _dome(dice: Dice, edge: float) -> Array:
+def _dome(rng: Rng, edge: float) -> Array:
     radius = np.linspace(0, 1, PROFILE_STEPS, dtype=np.float32)
-    return np.asarray(edge + (1 - edge) * (1 - radius**2) ** dice.scale(0.4, 1.5))
+    return np.asarray(edge + (1 - edge) * (1 - radius**2) ** rng.log_uniform(0.4, 1.5))
 
 
-def _glossy_dark(species: Species, setting: Setting, dice: Dice) -> Species:
-    """As on Baird-Parker, XLD or EMB agar. Only the highlight and the roundness tell it from ink."""
+def _glossy_dark(species: Species, setting: Setting, rng: Rng) -> Species:
+    """As on Baird-Parker, XLD or EMB agar. Only its highlight and shape tell it from ink."""
     return replace(
         species,
-        shade=dice.pick(DARKS, 0.2),
-        profile=_dome(dice, dice.uniform(0.6, 1)),
+        shade=rng.pick(DARKS, 0.2),
+        profile=_dome(rng, rng.uniform(0.6, 1)),
         core=0,
-        gloss=dice.scale(0.5, 3) if dice.chance(0.8) else 0,
-        diffusion=dice.uniform(0.1, 0.6) if dice.chance(0.35) else 0,
-        halo=dice.sign() * dice.scale(0.05, 0.3) if dice.chance(0.25) else 0,
+        gloss=rng.log_uniform(0.5, 3) if rng.chance(0.8) else 0,
+        diffusion=rng.uniform(0.1, 0.6) if rng.chance(0.35) else 0,
+        halo=rng.sign() * rng.log_uniform(0.05, 0.3) if rng.chance(0.25) else 0,
     )
 
 
-def _dyed(species: Species, setting: Setting, dice: Dice) -> Species:
+def _dyed(species: Species, setting: Setting, rng: Rng) -> Species:
     """A chromogen or an indicator, darkest at the centre, which may leak into the agar."""
-    shade = dice.pick(DYES, 0.15)
+    shade = rng.pick(DYES, 0.15)
     return replace(
         species,
-        shade=shade + (setting.agar - shade) * dice.uniform(0, 0.5),
-        profile=_dome(dice, dice.uniform(0.3, 0.9)),
-        core=dice.uniform(0.3, 0.7) if dice.chance(0.5) else 0,
-        core_shade=shade * dice.uniform(0.25, 0.8),
-        softness=dice.scale(0.1, 0.6),
-        spread=dice.uniform(0.12, 0.45),
-        diffusion=dice.uniform(0.15, 0.8) if dice.chance(0.65) else 0,
+        shade=shade + (setting.agar - shade) * rng.uniform(0, 0.5),
+        profile=_dome(rng, rng.uniform(0.3, 0.9)),
+        core=rng.uniform(0.3, 0.7) if rng.chance(0.5) else 0,
+        core_shade=shade * rng.uniform(0.25, 0.8),
+        softness=rng.log_uniform(0.1, 0.6),
+        spread=rng.uniform(0.12, 0.45),
+        diffusion=rng.uniform(0.15, 0.8) if rng.chance(0.65) else 0,
     )
 
 
-def _dark_centred(species: Species, setting: Setting, dice: Dice) -> Species:
+def _dark_centred(species: Species, setting: Setting, rng: Rng) -> Species:
     """A pale colony with a black or coloured eye. It is one colony, as wide as its pale part."""
     return replace(
         species,
-        shade=setting.agar + (dice.tint(0.05) * 0.9 - setting.agar) * dice.uniform(0.25, 0.9),
-        profile=_dome(dice, dice.uniform(0.6, 1)),
-        core=dice.uniform(0.3, 0.8),
-        core_shade=dice.pick(DARKS + DYES, 0.15),
+        shade=setting.agar + (rng.tint(0.05) * 0.9 - setting.agar) * rng.uniform(0.25, 0.9),
+        profile=_dome(rng, rng.uniform(0.6, 1)),
+        core=rng.uniform(0.3, 0.8),
+        core_shade=rng.pick(DARKS + DYES, 0.15),
     )
 
 
-def _creamy(species: Species, setting: Setting, dice: Dice) -> Species:
+def _creamy(species: Species, setting: Setting, rng: Rng) -> Species:
     """Smooth, round and opaque, as most bacteria and yeasts are."""
-    cream = dice.pick([(0.95, 0.93, 0.85), (0.92, 0.85, 0.62), (0.9, 0.9, 0.9)], 0.04)
+    cream = rng.pick([(0.95, 0.93, 0.85), (0.92, 0.85, 0.62), (0.9, 0.9, 0.9)], 0.04)
     return replace(
         species,
-        shade=setting.agar + (cream - setting.agar) * dice.uniform(0.25, 1),
-        profile=_dome(dice, dice.uniform(0.5, 1)),
+        shade=setting.agar + (cream - setting.agar) * rng.uniform(0.25, 1),
+        profile=_dome(rng, rng.uniform(0.5, 1)),
         core=0,
-        lobes=dice.uniform(0, 0.015),
-        softness=dice.scale(0.02, 0.15),
-        fusion=dice.scale(10, 30),
+        lobes=rng.uniform(0, 0.015),
+        softness=rng.log_uniform(0.02, 0.15),
+        fusion=rng.log_uniform(10, 30),
     )
 
 
-def _faint(species: Species, setting: Setting, dice: Dice) -> Species:
+def _faint(species: Species, setting: Setting, rng: Rng) -> Species:
     """Translucent, and often given away only by a highlight."""
-    contrast = dice.scale(0.03, 0.09)
+    contrast = rng.log_uniform(0.03, 0.09)
     return replace(
         species,
         shade=setting.agar + (species.shade - setting.agar) * min(contrast / species.contrast, 1),
-        profile=_dome(dice, dice.uniform(0.3, 0.9)),
+        profile=_dome(rng, rng.uniform(0.3, 0.9)),
         core=0,
-        gloss=dice.scale(0.1, 0.9) if dice.chance(0.4) else 0,
+        gloss=rng.log_uniform(0.1, 0.9) if rng.chance(0.4) else 0,
     )
 
 
-LOOKS: dict[str, Callable[[Species, Setting, Dice], Species]] = {
+LOOKS: dict[str, Callable[[Species, Setting, Rng], Species]] = {
     "glossy dark": _glossy_dark,
     "dyed": _dyed,
     "dark-centred": _dark_centred,
@@ -100,9 +100,9 @@ LOOKS: dict[str, Callable[[Species, Setting, Dice], Species]] = {
 }
 
 
-def with_look(species: Species, look: str, setting: Setting, dice: Dice) -> Species:
+def with_look(species: Species, look: str, setting: Setting, rng: Rng) -> Species:
     """The species stays as it is where that look would not show on this agar."""
-    changed = LOOKS[look](species, setting, dice)
+    changed = LOOKS[look](species, setting, rng)
     contrast = float(np.abs(changed.shade - setting.agar).max())
     shows = contrast > LEAST_CONTRAST or look == "faint"
     return replace(changed, contrast=contrast) if shows else species

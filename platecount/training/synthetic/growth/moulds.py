@@ -18,41 +18,41 @@ FRINGE = 1.8
 """How far the last hyphae reach, in radii of what a person would outline."""
 
 
-def draw_moulds(canvas: Canvas, ground: Setting, placed: Array) -> list[Array]:
+def draw_moulds(canvas: Canvas, substrate: Setting, placed: Array) -> list[Array]:
     """Returns their outlines in pixels. `placed` has rows of x, y and radius in millimetres."""
-    dice = canvas.dice
+    rng = canvas.rng
     mycelium, spores = np.zeros((2, *canvas.shape), np.float32)
-    steepness, feathering = dice.scale(1.6, 7), dice.scale(0.02, 0.18)
-    lobes, ripeness = dice.uniform(0.01, 0.09), dice.uniform(0.3, 0.85) * dice.chance(0.5)
-    rings = dice.uniform(0.05, 0.25) * dice.chance(0.3)
-    wander = canvas.noise(dice.scale(0.5, 2)) * dice.uniform(0.02, 0.15)
+    steepness, feathering = rng.log_uniform(1.6, 7), rng.log_uniform(0.02, 0.18)
+    lobes, ripeness = rng.uniform(0.01, 0.09), rng.uniform(0.3, 0.85) * rng.chance(0.5)
+    rings = rng.uniform(0.05, 0.25) * rng.chance(0.3)
+    wander = canvas.noise(rng.log_uniform(0.5, 2)) * rng.uniform(0.02, 0.15)
     outlines = []
     for *centre, radius in placed:
-        edge = radius * np.exp(lobes * dice.wave(OUTLINE_POINTS, dice.whole(2, 9)))
+        edge = radius * np.exp(lobes * rng.wave(OUTLINE_POINTS, rng.integer(2, 9)))
         outlines.append(canvas.to_pixels(centre + CIRCLE * edge[:, None]))
         if (window := canvas.window(np.array(centre), edge.max() * FRINGE)) is None:
             continue
         x, y = canvas.offsets(window, np.array(centre))
-        turn = cv2.phase(x, y) / (2 * np.pi)
+        turn: Array = cv2.phase(x, y) / (2 * np.pi)
         local_edge = np.interp(turn * OUTLINE_POINTS, range(OUTLINE_POINTS + 1), [*edge, edge[0]])
         distance = cv2.magnitude(x, y) / local_edge.astype(np.float32)
-        strands = dice.wave(512, int(np.clip(radius * canvas.scale * 1.5, 10, 200)))
+        strands = rng.wave(512, int(np.clip(radius * canvas.scale * 1.5, 10, 200)))
         hyphae = strands[((turn + wander[window] / (6 * radius)) * 512).astype(int) % 512]
         distance *= 1 + feathering * hyphae * np.minimum(distance, 1) * 0.6
         density = np.exp(-1.3 * np.abs(distance) ** steepness) * ramp((FRINGE - 0.3 - distance) * 2)
-        density *= 1 + rings * np.cos(distance * dice.uniform(10, 20))
-        mycelium[window] += density * dice.uniform(0.6, 1.2) * min(1, 0.5 + radius / 4)
-        ripe = ramp((ripeness * min(1, radius / 2.5) - distance) / dice.uniform(0.1, 0.5) - 0.5)
+        density *= 1 + rings * np.cos(distance * rng.uniform(10, 20))
+        mycelium[window] += density * rng.uniform(0.6, 1.2) * min(1, 0.5 + radius / 4)
+        ripe = ramp((ripeness * min(1, radius / 2.5) - distance) / rng.uniform(0.1, 0.5) - 0.5)
         spores[window] = np.maximum(spores[window], ripe)
-    inside = canvas.within(ground.floor + 0.015)
-    fluff = 1 + dice.scale(0.02, 0.15) * canvas.noise(dice.scale(0.15, 0.7))
+    inside = canvas.within(substrate.floor + 0.015)
+    fluff = 1 + rng.log_uniform(0.02, 0.15) * canvas.noise(rng.log_uniform(0.15, 0.7))
     # Thin mycelium runs on between the colonies, and is nobody's.
-    haze = wide_blur(mycelium, 3 * canvas.scale) * dice.uniform(0, 0.6)
-    cover = (1 - np.exp(-dice.scale(0.8, 3.5) * (mycelium + haze) * fluff)) * inside
-    shade = dice.pick(MYCELIA, 0.03)
-    if np.abs(shade - ground.agar).max() < 0.15 or ground.light == "backlit":
-        shade = ground.agar * dice.uniform(0.3, 0.75) * dice.tint(0.1)
+    haze = wide_blur(mycelium, 3 * canvas.scale) * rng.uniform(0, 0.6)
+    cover = (1 - np.exp(-rng.log_uniform(0.8, 3.5) * (mycelium + haze) * fluff)) * inside
+    shade = rng.pick(MYCELIA, 0.03)
+    if np.abs(shade - substrate.agar).max() < 0.15 or substrate.light == "backlit":
+        shade = substrate.agar * rng.uniform(0.3, 0.75) * rng.tint(0.1)
     canvas.paint(cover, shade)
-    canvas.paint(np.clip(spores * fluff, 0, 1) * inside * 0.9, dice.pick(SPORES, 0.15))
+    canvas.paint(np.clip(spores * fluff, 0, 1) * inside * 0.9, rng.pick(SPORES, 0.15))
     canvas.growth = np.maximum(canvas.growth, ramp((mycelium - 0.25) * 5) * inside)
     return outlines

@@ -29,19 +29,19 @@ def place(
 
     With `clustering` None, they keep clear of each other and of the wall.
     """
-    dice, apart = canvas.dice, clustering is None
+    rng, apart = canvas.rng, clustering is None
     floor, closest = (floor - 0.05, 1.1) if apart else (floor, CLOSEST)
     spots = canvas.spots(number * 4, floor - 0.3 * species.diameter / canvas.radius)
-    if not apart and number < FEW and dice.chance(0.6):
+    if not apart and number < FEW and rng.chance(0.6):
         spots = _busiest_first(canvas, canvas.spots(number * 12, floor))
     spots = _inoculated(canvas, spots)
-    radii = species.diameter / 2 * np.exp(dice.normal(0, species.spread, len(spots)))
-    runts = dice.random(len(spots)) < (0 if apart else dice.choice([0, 0.04, 0.15]))
+    radii = species.diameter / 2 * np.exp(rng.normal(0, species.spread, len(spots)))
+    runts = rng.random(len(spots)) < (0 if apart else rng.choice([0, 0.04, 0.15]))
     radii[runts] = np.maximum(
-        radii[runts] * dice.uniform(0.3, 0.7, runts.sum()),
+        radii[runts] * rng.uniform(0.3, 0.7, runts.sum()),
         min(SMALLEST_RUNT_MM, species.diameter) / 2,
     )
-    at_wall = 0 if apart else dice.choice([0, 0.05, 0.3])
+    at_wall = 0 if apart else rng.choice([0, 0.05, 0.3])
     # Two small colonies need a few pixels between their centres to show as two.
     resolved = 4 / canvas.scale
     placed = np.vstack([taken, np.zeros((number, 3))])
@@ -50,18 +50,20 @@ def place(
         if filled == len(placed):
             break
         centre = spot
-        if filled > len(taken) and dice.chance(clustering or 0):
+        if filled > len(taken) and rng.chance(clustering or 0):
             neighbour = placed[filled - 1]
-            distance = (neighbour[2] + radius) * dice.uniform(CLOSEST, 1.05)
-            centre = neighbour[:2] + dice.direction() * distance
-        elif dice.chance(at_wall) and (reach := canvas.reach_of(*spot)) > 0.65:
-            centre = spot / reach * (floor - radius * dice.uniform(0.2, 2.5) / canvas.radius)
+            distance = (neighbour[2] + radius) * rng.uniform(CLOSEST, 1.05)
+            centre = neighbour[:2] + rng.direction() * distance
+        elif rng.chance(at_wall) and (relative_radius := canvas.relative_radius_of(*spot)) > 0.65:
+            centre = (
+                spot / relative_radius * (floor - radius * rng.uniform(0.2, 2.5) / canvas.radius)
+            )
         others = placed[:filled]
         gaps = np.hypot(others[:, 0] - centre[0], others[:, 1] - centre[1])
         earlier_and_larger = (np.arange(filled) < len(taken)) & (others[:, 2] > 2.5 * radius)
         hidden = gaps < np.maximum(closest * (others[:, 2] + radius), resolved)
         hidden |= gaps < abs(others[:, 2] - radius) + 0.4 * np.minimum(others[:, 2], radius)
-        if (hidden & ~earlier_and_larger).any() or canvas.reach_of(*centre) > floor:
+        if (hidden & ~earlier_and_larger).any() or canvas.relative_radius_of(*centre) > floor:
             continue
         placed[filled] = (*centre, radius)
         filled += 1
@@ -72,7 +74,7 @@ def _busiest_first(canvas: Canvas, spots: Array) -> Array:
     """A lone colony is easiest to miss on lettering, a grid line or a glint, so it is put there."""
     green = canvas.image[1]
     detail = cv2.blur(np.abs(green - cv2.blur(green, (15, 15))), (15, 15))
-    busyness = canvas.at(detail, spots) * canvas.dice.random(len(spots))
+    busyness = canvas.at(detail, spots) * canvas.rng.random(len(spots))
     return np.asarray(spots[np.argsort(-busyness)])
 
 
@@ -85,17 +87,18 @@ def sow(canvas: Canvas, density: float, floor: float) -> Array:
 
     Notes where they are too dense for anyone to count.
     """
-    dice = canvas.dice
+    rng = canvas.rng
     evenness = (
-        dice.uniform(0.5, 2) + canvas.noise(dice.scale(10, 60), dice.scale(1, 4)) * dice.random()
+        rng.uniform(0.5, 2)
+        + canvas.noise(rng.log_uniform(10, 60), rng.log_uniform(1, 4)) * rng.random()
     )
-    margin = ramp((floor - dice.uniform(0, 0.15) - canvas.reach) * dice.scale(8, 80))
+    margin = ramp((floor - rng.uniform(0, 0.15) - canvas.relative_radius) * rng.log_uniform(8, 80))
     share = (
         np.clip(evenness, 0.02, 1)
         * margin
         * (1 if canvas.inoculated is None else canvas.inoculated)
     )
     number = round(density * share.size / canvas.scale**2)
-    points = (dice.random((number, 2)) * canvas.shape[::-1] - canvas.view.origin) @ canvas.inverse.T
+    points = (rng.random((number, 2)) * canvas.shape[::-1] - canvas.view.origin) @ canvas.inverse.T
     canvas.dense = np.maximum(canvas.dense, ramp(np.log(share * density / DENSE + 1e-6) * 2))
-    return np.asarray(points[dice.random(number) < canvas.at(share, points)])
+    return np.asarray(points[rng.random(number) < canvas.at(share, points)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platecount.training.synthetic.primitives import colour
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.synthetic.surroundings.dish import Setting
 from platecount_common.arrays import Array
 
@@ -48,33 +48,33 @@ class Species:
     """How strongly its colour stains the agar around."""
 
 
-def draw_species(dice: Dice, setting: Setting, diameter: float, boldness: float) -> Species:
+def draw_species(rng: Rng, setting: Setting, diameter: float, boldness: float) -> Species:
     large = diameter > 3
-    mould = diameter > 12 or (large and dice.chance(0.12))
-    shade = _shade(dice, setting, large, boldness)
+    mould = diameter > 12 or (large and rng.chance(0.12))
+    shade = _shade(rng, setting, large, boldness)
     lit_from_above = setting.light != "backlit"
     glassy = setting.light == "room" and np.abs(shade - setting.agar).max() < 0.15
-    irregular = mould or dice.chance(0.45 if large else 0.1)
+    irregular = mould or rng.chance(0.45 if large else 0.1)
     return Species(
         diameter=diameter,
-        spread=dice.scale(0.05, 0.35),
+        spread=rng.log_uniform(0.05, 0.35),
         shade=shade,
-        core_shade=dice.pick(PIGMENTS, 0.1) if dice.chance(0.5) else shade * dice.uniform(0.5, 1.2),
-        core=dice.uniform(0.2, 0.8) if dice.chance(0.7 if mould else 0.12) else 0,
-        profile=_profile(dice, large, mould),
-        softness=dice.scale(0.02, 0.5 if large else 0.25),
-        lobes=dice.scale(0.025, 0.11) if irregular else dice.uniform(0, 0.025),
-        lobe_count=round(dice.scale(3, 28 if large else 6)),
-        elongation=dice.uniform(0.3, 0.9) if diameter < 2 and dice.chance(0.1) else 0.05,
-        fusion=dice.scale(7, 22),
-        veil=dice.uniform(0.6, 1) if dice.chance(0.7) else dice.uniform(0.1, 0.6),
-        grain=dice.scale(0.02, 0.18) if dice.chance(0.6 if large else 0.15) else 0,
-        spokes=dice.scale(0.03, 0.2) if dice.chance(0.6 if mould else 0.15 * large) else 0,
-        relief=dice.scale(0.03, 0.35) if dice.chance(0.6 if lit_from_above else 0.15) else 0,
-        gloss=dice.scale(0.15, 1.5)
-        if lit_from_above and not mould and dice.chance(0.85 if glassy else 0.45)
+        core_shade=rng.pick(PIGMENTS, 0.1) if rng.chance(0.5) else shade * rng.uniform(0.5, 1.2),
+        core=rng.uniform(0.2, 0.8) if rng.chance(0.7 if mould else 0.12) else 0,
+        profile=_profile(rng, large, mould),
+        softness=rng.log_uniform(0.02, 0.5 if large else 0.25),
+        lobes=rng.log_uniform(0.025, 0.11) if irregular else rng.uniform(0, 0.025),
+        lobe_count=round(rng.log_uniform(3, 28 if large else 6)),
+        elongation=rng.uniform(0.3, 0.9) if diameter < 2 and rng.chance(0.1) else 0.05,
+        fusion=rng.log_uniform(7, 22),
+        veil=rng.uniform(0.6, 1) if rng.chance(0.7) else rng.uniform(0.1, 0.6),
+        grain=rng.log_uniform(0.02, 0.18) if rng.chance(0.6 if large else 0.15) else 0,
+        spokes=rng.log_uniform(0.03, 0.2) if rng.chance(0.6 if mould else 0.15 * large) else 0,
+        relief=rng.log_uniform(0.03, 0.35) if rng.chance(0.6 if lit_from_above else 0.15) else 0,
+        gloss=rng.log_uniform(0.15, 1.5)
+        if lit_from_above and not mould and rng.chance(0.85 if glassy else 0.45)
         else 0,
-        halo=dice.sign() * dice.scale(0.04, 0.35) if dice.chance(0.1) else 0,
+        halo=rng.sign() * rng.log_uniform(0.04, 0.35) if rng.chance(0.1) else 0,
         contrast=float(np.abs(shade - setting.agar).max()),
     )
 
@@ -85,7 +85,7 @@ def plainest(species: Species) -> Species:
     return replace(species, spread=0.1, softness=0.08, profile=dome, **smooth)  # type: ignore[arg-type]
 
 
-def _shade(dice: Dice, setting: Setting, large: bool, boldness: float) -> Array:
+def _shade(rng: Rng, setting: Setting, large: bool, boldness: float) -> Array:
     """A colour that a person could tell from the agar, if sometimes only just."""
     agar = setting.agar
     least = (0.025 if large else 0.04) + 0.035 * setting.brightness
@@ -93,33 +93,33 @@ def _shade(dice: Dice, setting: Setting, large: bool, boldness: float) -> Array:
         # Growth scatters light, so on a dark ground it is never as faint as a ghost of the lamp.
         least = 0.14 if setting.light == "ring-lit" else 0.08
     while True:
-        if dice.chance({"backlit": 0.15, "ring-lit": 0.4}.get(setting.light, 0.25)):
-            shade = agar + (dice.pick(PIGMENTS, 0.12) - agar) * dice.uniform(0.4, 1)
+        if rng.chance({"backlit": 0.15, "ring-lit": 0.4}.get(setting.light, 0.25)):
+            shade = agar + (rng.pick(PIGMENTS, 0.12) - agar) * rng.uniform(0.4, 1)
         elif setting.light == "backlit":
-            absorbance = colour(1, dice.uniform(1, 1.6), dice.scale(1.1, 4))
-            shade = agar * np.exp(-absorbance * dice.scale(0.04 if large else 0.1, 1.0))
-        elif setting.light == "room" and setting.brightness > 0.38 and dice.chance(0.6):
-            absorbance = colour(dice.uniform(-0.3, 1), 1, dice.scale(1.5, 6))
-            shade = agar * np.exp(-absorbance * dice.scale(0.02, 0.2))
+            absorbance = colour(1, rng.uniform(1, 1.6), rng.log_uniform(1.1, 4))
+            shade = agar * np.exp(-absorbance * rng.log_uniform(0.04 if large else 0.1, 1.0))
+        elif setting.light == "room" and setting.brightness > 0.38 and rng.chance(0.6):
+            absorbance = colour(rng.uniform(-0.3, 1), 1, rng.log_uniform(1.5, 6))
+            shade = agar * np.exp(-absorbance * rng.log_uniform(0.02, 0.2))
         else:
-            cream = colour(1, dice.uniform(0.88, 1), dice.uniform(0.55, 1))
-            light = cream if dice.chance(0.7) else agar / agar.max()
-            shade = agar + (light - agar) * dice.scale(0.1, 1.0)
-        inky = setting.brightness < 0.3 and shade.mean() < setting.brightness and dice.chance(0.85)
+            cream = colour(1, rng.uniform(0.88, 1), rng.uniform(0.55, 1))
+            light = cream if rng.chance(0.7) else agar / agar.max()
+            shade = agar + (light - agar) * rng.log_uniform(0.1, 1.0)
+        inky = setting.brightness < 0.3 and shade.mean() < setting.brightness and rng.chance(0.85)
         if np.abs(shade - agar).max() > least * boldness and not inky:
             return np.asarray(shade, np.float32)
 
 
-def _profile(dice: Dice, large: bool, mould: bool) -> Array:
+def _profile(rng: Rng, large: bool, mould: bool) -> Array:
     radius = np.linspace(0, 1, PROFILE_STEPS, dtype=np.float32)
     # Motile species thin out to nothing.
-    edge = dice.uniform(0.03, 0.2) if large and dice.chance(0.25) else dice.uniform(0.15, 1.0)
-    profile = edge + (1 - edge) * (1 - radius**2) ** dice.scale(0.4, 1.8)
-    if dice.chance(0.35 if large else 0.08):
-        ring = np.exp(-np.square((radius - dice.uniform(0.55, 0.95)) / dice.uniform(0.08, 0.3)))
-        profile = profile * dice.uniform(0.45, 0.9) + ring * dice.uniform(0.15, 0.5)
-    if dice.chance(0.15):
-        profile += dice.uniform(-0.35, 0.6) * np.exp(-np.square(radius / dice.uniform(0.12, 0.45)))
-    if dice.chance(0.6 if mould else 0.15 * large):
-        profile *= 1 + dice.uniform(0.04, 0.2) * np.cos(radius * dice.uniform(8, 25))
+    edge = rng.uniform(0.03, 0.2) if large and rng.chance(0.25) else rng.uniform(0.15, 1.0)
+    profile = edge + (1 - edge) * (1 - radius**2) ** rng.log_uniform(0.4, 1.8)
+    if rng.chance(0.35 if large else 0.08):
+        ring = np.exp(-np.square((radius - rng.uniform(0.55, 0.95)) / rng.uniform(0.08, 0.3)))
+        profile = profile * rng.uniform(0.45, 0.9) + ring * rng.uniform(0.15, 0.5)
+    if rng.chance(0.15):
+        profile += rng.uniform(-0.35, 0.6) * np.exp(-np.square(radius / rng.uniform(0.12, 0.45)))
+    if rng.chance(0.6 if mould else 0.15 * large):
+        profile *= 1 + rng.uniform(0.04, 0.2) * np.cos(radius * rng.uniform(8, 25))
     return np.asarray(profile / profile.max())

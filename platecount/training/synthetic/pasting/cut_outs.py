@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from platecount.training.datasets.scaled_plates import ScaledPlate
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount_common.arrays import Array
 from platecount_common.plate import boxes
 
@@ -56,13 +56,13 @@ def _clusters_of(plate: ScaledPlate, number: int) -> Iterator[Cluster]:
     one, other, iou = boxes.overlaps(plate.boxes, plate.boxes)
     touching = coo_array((iou, (one, other)), shape=(len(plate.boxes),) * 2)
     groups, group = connected_components(touching, directed=False)
-    for chosen in Dice(0).permutation(groups):
+    for chosen in Rng(0).permutation(groups):
         box = plate.boxes[group == chosen]
         low, high = box[:, :2].min(axis=0), box[:, 2:].max(axis=0)
         side = round((high - low).max() * CONTEXT_SCALE + CONTEXT_PIXELS)
         left, top = np.round((low + high - side) / 2).astype(int).clip(0)
         pixels = plate.pixels[top : top + side, left : left + side]
-        clear = plate.dish.reach(boxes.centres(box)).max() < CLEAR_OF_WALL
+        clear = plate.dish.relative_radius(boxes.centres(box)).max() < CLEAR_OF_WALL
         if clear and len(box) <= MOST_IN_CLUSTER and pixels.shape[:2] == (side, side):
             yield Cluster(pixels, box - [left, top] * 2, plate.classes[group == chosen], number)
 

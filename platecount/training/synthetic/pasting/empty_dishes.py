@@ -8,7 +8,7 @@ import numpy as np
 
 from platecount.training.datasets.scaled_plates import ScaledPlate
 from platecount.training.synthetic.primitives import rotation
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount_common.arrays import Array
 from platecount_common.plate import boxes
 
@@ -35,7 +35,7 @@ def _wiped(plate: ScaledPlate) -> ScaledPlate:
 
     Inpainting would smear a rim or a letter into something like a colony with no label.
     """
-    pixels, dice = plate.pixels.copy(), Dice(0)
+    pixels, rng = plate.pixels.copy(), Rng(0)
     grown = np.zeros(pixels.shape[:2], np.uint8)
     centres = boxes.centres(plate.boxes)
     sizes = boxes.sizes(plate.boxes) * HALO_SCALE + 2 * HALO_PIXELS
@@ -47,7 +47,7 @@ def _wiped(plate: ScaledPlate) -> ScaledPlate:
         columns = slice(max(left - HALO_PIXELS, 0), left + width + HALO_PIXELS)
         patch, hole = pixels[rows, columns], grown[rows, columns]
         corner = np.array([columns.start, rows.start])
-        donors = _donors(plate, grown, corner, hole.shape[::-1], dice)
+        donors = _donors(plate, grown, corner, hole.shape[::-1], rng)
         donor = min(donors, key=lambda pair: _mismatch(patch, hole, *pair))[0].astype(float)
         donor += np.median((patch - donor)[hole == 0], axis=0)
         cover = cv2.blur(hole.astype(float), (HALO_PIXELS,) * 2)[..., None]
@@ -56,12 +56,12 @@ def _wiped(plate: ScaledPlate) -> ScaledPlate:
 
 
 def _donors(
-    plate: ScaledPlate, grown: Array, corner: Array, size: tuple[int, ...], dice: Dice
+    plate: ScaledPlate, grown: Array, corner: Array, size: tuple[int, ...], rng: Rng
 ) -> Iterator[tuple[Array, Array]]:
     """Other places, each with its growth: round the dish, where the rim is alike, and nearby."""
     middle = np.array([plate.dish.x, plate.dish.y])
-    moves = [(rotation(dice.angle()), np.zeros(2)) for _ in range(TURNS)]
-    moves += [(np.eye(2), dice.direction() * max(size)) for _ in range(SHIFTS)]
+    moves = [(rotation(rng.angle()), np.zeros(2)) for _ in range(TURNS)]
+    moves += [(np.eye(2), rng.direction() * max(size)) for _ in range(SHIFTS)]
     for turn, shift in moves:
         matrix = np.column_stack([turn, turn @ (corner - middle) + middle + shift])
         pixels, growth = (

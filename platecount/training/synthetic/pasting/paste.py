@@ -9,7 +9,7 @@ import numpy as np
 
 from platecount.training.datasets.scaled_plates import ScaledPlate
 from platecount.training.synthetic.pasting.cut_outs import CLEAR_OF_WALL, CutOut
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount_common.arrays import Array
 from platecount_common.plate import boxes
 from platecount_postproc.colour_names import to_lab
@@ -35,15 +35,15 @@ class Paster:
     def __bool__(self) -> bool:
         return bool(self._cultures)
 
-    def plate(self, dice: Dice) -> ScaledPlate:
-        dish = self._dishes[dice.integers(len(self._dishes))]
-        cultures = self._suited_to(dish, dice)
+    def plate(self, rng: Rng) -> ScaledPlate:
+        dish = self._dishes[rng.integers(len(self._dishes))]
+        cultures = self._suited_to(dish, rng)
         pixels, taken = dish.pixels.copy(), np.zeros((0, 4))
         labels, classes = [dish.boxes], [dish.classes]
-        for _ in range(dice.whole(1, MOST_PASTED)):
-            culture = cultures[dice.integers(len(cultures))]
-            cut = _turned(culture[dice.integers(len(culture))], dice)
-            if (corner := _free_place(dish, cut, taken, dice)) is not None:
+        for _ in range(rng.integer(1, MOST_PASTED)):
+            culture = cultures[rng.integers(len(cultures))]
+            cut = _turned(culture[rng.integers(len(culture))], rng)
+            if (corner := _free_place(dish, cut, taken, rng)) is not None:
                 _blend(pixels, cut, corner)
                 taken = np.vstack([taken, cut.cluster.prompt + np.tile(corner, 2)])
                 labels.append(cut.cluster.boxes + np.tile(corner, 2))
@@ -52,7 +52,7 @@ class Paster:
             dish, pixels=pixels, boxes=np.vstack(labels), classes=np.concatenate(classes)
         )
 
-    def _suited_to(self, dish: ScaledPlate, dice: Dice) -> list[list[CutOut]]:
+    def _suited_to(self, dish: ScaledPlate, rng: Rng) -> list[list[CutOut]]:
         """One or two cultures that grew on agar of about this brightness and hue."""
         height, width = dish.pixels.shape[:2]
         middle = dish.pixels[height // 4 : -height // 4 : 16, width // 4 : -width // 4 : 16]
@@ -60,30 +60,32 @@ class Paster:
         distance = np.linalg.norm(colours[1:] - colours[0], axis=1)
         chances = np.sqrt([len(each) for each in self._cultures])
         chances *= distance <= distance.min() + ALIKE
-        number = 1 + dice.chance(SECOND_SPECIES)
-        chosen = dice.choice(len(chances), number, p=chances / chances.sum())
+        number = 1 + rng.chance(SECOND_SPECIES)
+        chosen = rng.choice(len(chances), number, p=chances / chances.sum())
         return [self._cultures[index] for index in chosen]
 
 
-def _turned(cut: CutOut, dice: Dice) -> CutOut:
+def _turned(cut: CutOut, rng: Rng) -> CutOut:
     pixels, mask, box = cut.cluster.pixels, cut.mask, cut.cluster.boxes
     for _ in range(2):
-        if dice.chance(0.5):
+        if rng.chance(0.5):
             pixels, mask = pixels[::-1], mask[::-1]
             box = box[:, [0, 3, 2, 1]] * [1, -1, 1, -1] + [0, len(mask)] * 2
-        if dice.chance(0.5):
+        if rng.chance(0.5):
             pixels, mask, box = pixels.swapaxes(0, 1), mask.T, box[:, [1, 0, 3, 2]]
     return replace(cut, cluster=replace(cut.cluster, pixels=pixels, boxes=box), mask=mask)
 
 
-def _free_place(dish: ScaledPlate, cut: CutOut, taken: Array, dice: Dice) -> Array | None:
+def _free_place(dish: ScaledPlate, cut: CutOut, taken: Array, rng: Rng) -> Array | None:
     """The top-left corner of a place on the agar that overlaps no earlier box."""
     side = len(cut.mask)
-    centres = dish.dish.from_unit(dice.uniform(-1, 1, (TRIES, 2)))
+    centres = dish.dish.from_unit(rng.uniform(-1, 1, (TRIES, 2)))
     corners = np.round(centres - side / 2).astype(int)
     placed = cut.cluster.prompt + np.tile(corners, 2)
-    reach = dish.dish.reach(centres) + boxes.widths(placed) / (2 * dish.dish.minor)
-    free = reach < CLEAR_OF_WALL
+    relative_radius = dish.dish.relative_radius(centres) + boxes.widths(placed) / (
+        2 * dish.dish.minor
+    )
+    free = relative_radius < CLEAR_OF_WALL
     free &= ((corners >= 0) & (corners + side <= dish.pixels.shape[1::-1])).all(axis=1)
     free[boxes.overlaps(placed, taken)[0]] = False
     return corners[free.argmax()] if free.any() else None

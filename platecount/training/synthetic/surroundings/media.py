@@ -24,28 +24,28 @@ def draw_filters(canvas: Canvas, setting: Setting) -> Setting:
 
     Colonies grow only where the sample was drawn through, so that becomes their ground.
     """
-    dice = canvas.dice
-    side = dice.direction()
+    rng = canvas.rng
+    side = rng.direction()
     radius, centres = [
-        (FILTER_RADIUS, [side * dice.uniform(0, 17)]),
+        (FILTER_RADIUS, [side * rng.uniform(0, 17)]),
         (FILTER_RADIUS * 0.92, [side * 21, side * -21]),
-        (canvas.radius * setting.floor * dice.uniform(0.78, 0.97), [side * dice.uniform(0, 2)]),
-    ][dice.choice(3, p=[0.3, 0.25, 0.45])]
-    paper = dice.pick(PAPERS, 0.04)
-    stained = paper * dice.tint(0.08) * dice.uniform(0.75, 1) if dice.chance(0.6) else paper
-    zoom, wetted = radius / FILTER_RADIUS, dice.uniform(0.72, 0.92)
-    lines = grid_lines(canvas, FILTER_GRID * zoom, dice.uniform(0.07, 0.22) * zoom)
-    if dice.chance(0.45):
-        dots = np.cos(canvas.grid * (2 * np.pi / (dice.uniform(0.3, 0.6) * zoom))).sum(axis=0)
-        lines *= ramp(dots - dice.uniform(0.3, 1))
-    lines *= dice.uniform(0.25, 0.95) * dice.chance(0.85)
-    fibres = 1 + dice.scale(0.003, 0.025) * canvas.noise(0.15) + 0.02 * canvas.noise(8)
+        (canvas.radius * setting.floor * rng.uniform(0.78, 0.97), [side * rng.uniform(0, 2)]),
+    ][rng.choice(3, p=[0.3, 0.25, 0.45])]
+    paper = rng.pick(PAPERS, 0.04)
+    stained = paper * rng.tint(0.08) * rng.uniform(0.75, 1) if rng.chance(0.6) else paper
+    zoom, wetted = radius / FILTER_RADIUS, rng.uniform(0.72, 0.92)
+    lines = grid_lines(canvas, FILTER_GRID * zoom, rng.uniform(0.07, 0.22) * zoom)
+    if rng.chance(0.45):
+        dots = np.cos(canvas.grid * (2 * np.pi / (rng.uniform(0.3, 0.6) * zoom))).sum(axis=0)
+        lines *= ramp(dots - rng.uniform(0.3, 1))
+    lines *= rng.uniform(0.25, 0.95) * rng.chance(0.85)
+    fibres = 1 + rng.log_uniform(0.003, 0.025) * canvas.noise(0.15) + 0.02 * canvas.noise(8)
     canvas.inoculated = np.zeros(canvas.shape, np.float32)
     for centre in centres:
         distance = np.hypot(*canvas.offsets((slice(None), slice(None)), centre))
         cover = ramp((radius - distance) * canvas.scale)
-        canvas.image *= 1 - dice.uniform(0, 0.3) * ramp((radius + 0.4 - distance) * 2)
-        inner = ramp((radius * wetted - distance) * dice.scale(0.5, 5))
+        canvas.image *= 1 - rng.uniform(0, 0.3) * ramp((radius + 0.4 - distance) * 2)
+        inner = ramp((radius * wetted - distance) * rng.log_uniform(0.5, 5))
         canvas.paint(cover, (paper + inner * (stained - paper)) * fibres)
         canvas.paint(lines * cover, 0.15 if paper.mean() > 0.35 else 0.7)
         canvas.inoculated = np.maximum(canvas.inoculated, inner)
@@ -54,46 +54,46 @@ def draw_filters(canvas: Canvas, setting: Setting) -> Setting:
 
 def draw_card(canvas: Canvas) -> None:
     """The card or tray about a film's growth area, with its print and somebody's writing."""
-    dice = canvas.dice
-    turn = rotation(dice.angle()).astype(np.float32)
+    rng = canvas.rng
+    turn = rotation(rng.angle()).astype(np.float32)
     x, y = np.tensordot(turn, canvas.grid, 1) / canvas.radius
-    width, length = dice.uniform(1.08, 1.55), dice.uniform(1.35, 2.0)
-    inside = np.minimum(width - np.abs(x), length - np.abs(y - dice.uniform(0, length - 1.1)))
-    shade = dice.uniform(0.55, 0.97) * dice.tint(0.03)
+    width, length = rng.uniform(1.08, 1.55), rng.uniform(1.35, 2.0)
+    inside = np.minimum(width - np.abs(x), length - np.abs(y - rng.uniform(0, length - 1.1)))
+    shade = rng.uniform(0.55, 0.97) * rng.tint(0.03)
     card = ramp(inside * canvas.radius * canvas.scale)
-    canvas.paint(card * dice.uniform(0.6, 1.4) ** 0.5 / 1.2, shade)
-    for _ in range(dice.whole(0, 3)):
-        place = turn[1] * canvas.radius * dice.uniform(1.2, 1.7) + turn[0] * dice.normal(0, 15)
-        words = lettering.text(dice, dice.whole(3, 14), dice.whole(1, 4))
-        ink = canvas.stamp(words, place, dice.uniform(6, 20), np.arctan2(*turn[0][::-1]))
-        canvas.paint(ink * card * dice.uniform(0.2, 1), dice.uniform(0, 0.3))
+    canvas.paint(card * rng.uniform(0.6, 1.4) ** 0.5 / 1.2, shade)
+    for _ in range(rng.integer(0, 3)):
+        place = turn[1] * canvas.radius * rng.uniform(1.2, 1.7) + turn[0] * rng.normal(0, 15)
+        words = lettering.text(rng, rng.integer(3, 14), rng.integer(1, 4))
+        ink = canvas.stamp(words, place, rng.uniform(6, 20), np.arctan2(*turn[0][::-1]))
+        canvas.paint(ink * card * rng.uniform(0.2, 1), rng.uniform(0, 0.3))
 
 
 def draw_film(canvas: Canvas, walled: bool) -> Setting:
     """A gridded gel: a Petrifilm's in its foam, or, if `walled`, a Compact Dry's."""
-    dice = canvas.dice
-    gel = dice.pick(GELS[3:] if walled else GELS, 0.05) * dice.uniform(0.7, 1.03)
-    floor = dice.uniform(0.88, 0.96) if walled else 0.99
-    if not walled and dice.chance(0.5):
-        spill = 1.12 + 0.05 * canvas.noise(dice.uniform(10, 40)) - canvas.reach
-        canvas.paint(ramp(spill * 30) * dice.uniform(0.1, 0.4), gel)
-        _specks(canvas, ramp(spill * 30) * (canvas.reach > 1), gel * 0.4)
-    grain = dice.scale(0.003, 0.03) * canvas.noise(dice.scale(0.12, 0.5))
-    canvas.paint(canvas.within(1.0), gel * (1 + grain + dice.scale(0.01, 0.08) * canvas.noise(30)))
-    lines = grid_lines(canvas, dice.uniform(16, 19), dice.scale(0.3, 1.6))
-    if dice.chance(0.3):
-        lines = np.maximum(lines, 0.5 * grid_lines(canvas, 9, 0.25))
-    printed = dice.pick([(0.95, 0.85, 0.15)], 0.05) if dice.chance(0.3 if walled else 0.9) else 0.6
-    canvas.image *= (
-        1 + lines * canvas.within(1.0 if walled else 1.2) * (printed - 1) * dice.random()
+    rng = canvas.rng
+    gel = rng.pick(GELS[3:] if walled else GELS, 0.05) * rng.uniform(0.7, 1.03)
+    floor = rng.uniform(0.88, 0.96) if walled else 0.99
+    if not walled and rng.chance(0.5):
+        spill = 1.12 + 0.05 * canvas.noise(rng.uniform(10, 40)) - canvas.relative_radius
+        canvas.paint(ramp(spill * 30) * rng.uniform(0.1, 0.4), gel)
+        _specks(canvas, ramp(spill * 30) * (canvas.relative_radius > 1), gel * 0.4)
+    grain = rng.log_uniform(0.003, 0.03) * canvas.noise(rng.log_uniform(0.12, 0.5))
+    canvas.paint(
+        canvas.within(1.0), gel * (1 + grain + rng.log_uniform(0.01, 0.08) * canvas.noise(30))
     )
-    edge = np.exp(-np.square((canvas.reach - 0.995) / dice.scale(0.004, 0.02)))
-    canvas.image *= 1 - edge * dice.scale(0.04, 0.6)
+    lines = grid_lines(canvas, rng.uniform(16, 19), rng.log_uniform(0.3, 1.6))
+    if rng.chance(0.3):
+        lines = np.maximum(lines, 0.5 * grid_lines(canvas, 9, 0.25))
+    printed = rng.pick([(0.95, 0.85, 0.15)], 0.05) if rng.chance(0.3 if walled else 0.9) else 0.6
+    canvas.image *= 1 + lines * canvas.within(1.0 if walled else 1.2) * (printed - 1) * rng.random()
+    edge = np.exp(-np.square((canvas.relative_radius - 0.995) / rng.log_uniform(0.004, 0.02)))
+    canvas.image *= 1 - edge * rng.log_uniform(0.04, 0.6)
     return Setting("room", np.minimum(gel, 1), floor)
 
 
 def _specks(canvas: Canvas, where: Array, shade: Array) -> None:
     """Growth on the foam, which nobody counts and nobody could call an artefact."""
-    if canvas.dice.chance(0.5):
+    if canvas.rng.chance(0.5):
         canvas.paint(np.clip(canvas.noise(0.7) - 1.7, 0, 1) * where, shade)
         canvas.undecided = np.maximum(canvas.undecided, where)

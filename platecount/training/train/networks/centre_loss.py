@@ -18,14 +18,14 @@ SPREAD, LEAST_SPREAD, MOST_SPREAD = 0.11, 2.4, 12.0
 PLATEAU = 1.5
 """Peaks are raised and cut flat, so that a score does not depend on where in a cell a centre is."""
 FEW_COLONIES = 12
-"""Crops with more weigh less a colony, or they would drown the sparse plates that decide a release."""
+"""Each colony of a fuller crop weighs less, or it would drown the plates that decide a release."""
 TOUCHING_WEIGHT, BOX_WEIGHT, REGION_WEIGHT = 2.0, 2.5, 0.25
 
 
 def centre_loss(
     grids: tuple[Tensor, Tensor], crops: Sequence[Crop], taught: tuple[Tensor, Tensor] | None = None
 ) -> Tensor:
-    """With a teacher's grids, its scores are half of the target, and all where there is no label."""
+    """A teacher's scores are half of the target, and all of it where there is no label."""
     raw, region_logits = grids
     targets = torch.from_numpy(np.stack([_targets(crop) for crop in crops])).to(raw.device)
     true_boxes, heat, weight = targets[:, :4], targets[:, 4], targets[:, 5]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from platecount.training.synthetic.plate import MAPS, Scene
-from platecount.training.synthetic.rng import Dice
+from platecount.training.synthetic.rng import Rng
 from platecount.training.train import augment, loop
 from platecount.training.train.networks.layers import Backbone, block
 from platecount_common.arrays import Array
@@ -65,13 +65,13 @@ class Surveyor(nn.Module):
 def train(
     surveyor: Surveyor,
     draw: Callable[[], Scene],
-    dice: Dice,
+    rng: Rng,
     minutes: float,
     checkpoint: Path,
     rate: float = 5e-3,
 ) -> None:
     def batch_loss() -> Tensor:
-        crops = [_several_dishes(draw, dice), *(_crop(draw(), dice) for _ in range(BATCH - 1))]
+        crops = [_several_dishes(draw, rng), *(_crop(draw(), rng) for _ in range(BATCH - 1))]
         frames, maps = (
             torch.from_numpy(np.stack(part)).to(loop.device()) for part in zip(*crops, strict=True)
         )
@@ -88,10 +88,10 @@ def train(
     loop.fit(surveyor, batch_loss, minutes, checkpoint, rate)
 
 
-def _several_dishes(draw: Callable[[], Scene], dice: Dice) -> tuple[Array, Array]:
+def _several_dishes(draw: Callable[[], Scene], rng: Rng) -> tuple[Array, Array]:
     """Dishes side by side, as in a scan. Their maps shrink a little, so that they never touch."""
-    rows, columns = [(1, 2), (2, 2), (2, 3), (2, 2), (1, 3)][dice.integers(5)]
-    side, margin = SIDE // columns, dice.scale(0.002, 0.1)
+    rows, columns = [(1, 2), (2, 2), (2, 3), (2, 2), (1, 3)][rng.integers(5)]
+    side, margin = SIDE // columns, rng.log_uniform(0.002, 0.1)
     picture = np.zeros((SIDE, SIDE, 3 + len(TRUTH)), np.uint8)
     for row, column in np.ndindex(rows, columns):
         scene = draw()
@@ -103,19 +103,21 @@ def _several_dishes(draw: Callable[[], Scene], dice: Dice) -> tuple[Array, Array
         maps[..., 0] = cv2.erode(maps[..., 0], np.ones((5, 5), np.uint8), borderValue=(0,))
         top = (SIDE - rows * side) // 2 + row * side
         picture[top : top + side, column * side : (column + 1) * side] = np.dstack([photo, maps])
-    picture = np.rot90(picture, dice.whole(0, 1))
+    picture = np.rot90(picture, rng.integer(0, 1))
     return picture[..., :3], picture[..., 3:]
 
 
-def _crop(scene: Scene, dice: Dice) -> tuple[Array, Array]:
-    photo, maps = augment.recolour(scene.photo, dice), scene.maps[TRUTH]
-    if dice.chance(0.3):
+def _crop(scene: Scene, rng: Rng) -> tuple[Array, Array]:
+    photo, maps = augment.recolour(scene.photo, rng), scene.maps[TRUTH]
+    if rng.chance(0.3):
         # A photo that is not square, or that cuts the dish, arrives padded with black.
         keep = np.zeros(photo.shape[:2], np.uint8)
-        before, after = (int(len(photo) * dice.uniform(0, 0.2)) for _ in range(2))
+        before, after = (int(len(photo) * rng.uniform(0, 0.2)) for _ in range(2))
         keep[before : len(photo) - after] = 1
         photo, maps = photo * keep[..., None], maps * keep
-    crop = augment.random_crop(dice, len(photo), SIDE, SIDE / len(photo) * dice.scale(0.93, 1.12))
+    crop = augment.random_crop(
+        rng, len(photo), SIDE, SIDE / len(photo) * rng.log_uniform(0.93, 1.12)
+    )
     return _warped(photo, maps, crop, SIDE)
 
 

@@ -11,7 +11,7 @@ from more_itertools import roundrobin
 from platecount.training.datasets import Dataset, Labelled
 from platecount.training.train.export import load_weights, write_settings
 from platecount.training.train.networks.classifier import Classifier
-from platecount.training.train.outcome import Lesson
+from platecount.training.train.outcome import TrainingOutcome
 from platecount.training.train.species.species_export import export_species
 from platecount.training.train.species.species_fit import fit
 from platecount.training.train.species.species_head import SpeciesClassifier
@@ -30,7 +30,9 @@ REPORT_COST = 3
 DEPENDABLE = 0.9
 
 
-def teach_species(data: Dataset, start: Bundle, out: Path, grey: bool, minutes: float) -> Lesson:
+def train_species(
+    data: Dataset, start: Bundle, out: Path, grey: bool, minutes: float
+) -> TrainingOutcome:
     # The head validates itself on plates held out in turn, so only the report needs unseen ones.
     plates, held_out = (data.train + data.val, data.test) if data.test else (data.train, data.val)
     plates = _taking_turns([plate for plate in plates if _species(plate)])
@@ -59,7 +61,9 @@ def teach_species(data: Dataset, start: Bundle, out: Path, grey: bool, minutes: 
             notes.append(
                 f"To keep within limits, {len(used)} of {len(given)} {what} plates were used."
             )
-    return Lesson(reported, [*data.notes, *_account(specimens, fitted.accuracy, grey), *notes])
+    return TrainingOutcome(
+        reported, [*data.notes, *_account(specimens, fitted.accuracy, grey), *notes]
+    )
 
 
 def _species(plate: Labelled) -> set[str]:

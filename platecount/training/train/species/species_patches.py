@@ -15,7 +15,7 @@ from platecount_common.plate import boxes
 from platecount_common.plate.columns import Columns
 from platecount_common.plate.measurements import Detection, Measurements, Patches
 from platecount_common.plate.options import CountOptions
-from platecount_detector.detect import detect, working_step
+from platecount_detector.detect import detect, working_pixel_size
 from platecount_detector.patches import cut_patches
 from platecount_detector.scaling import Frame
 from platecount_postproc.judge import judge
@@ -54,10 +54,12 @@ def specimens_of(plate: Labelled, number: int, bundle: Bundle, runtime: Runtime)
         matches = boxes.match(detection.candidates.box[: len(patches)], labelled, LEAST_IOU)
         # This detector may miss a species that a better one will find.
         missed = np.setdiff1d(np.arange(len(labelled)), matches)
-        step = working_step(detection.survey.dish, bundle.settings.search)
+        pixel_size = working_pixel_size(detection.overview.dish, bundle.settings.search)
         patches = patches[matches >= 0]
         if len(missed):
-            patches = Patches.join([patches, _cut(content, detection, step, labelled[missed])])
+            patches = Patches.join(
+                [patches, _cut(content, detection, pixel_size, labelled[missed])]
+            )
         names = plate.classes[np.concatenate([matches[matches >= 0], missed])]
     return Specimens(patches.pixels, patches.box, names, np.full(len(names), number))
 
@@ -71,8 +73,8 @@ def _counted(detection: Detection, patches: Patches, bundle: Bundle, runtime: Ru
     return judge(measurements, CountOptions()).colonies.counted
 
 
-def _cut(content: bytes, detection: Detection, step: float, box: Array) -> Patches:
-    photo = photos.decode(content, int(min(detection.width, detection.height) / step))
+def _cut(content: bytes, detection: Detection, pixel_size: float, box: Array) -> Patches:
+    photo = photos.decode(content, int(min(detection.width, detection.height) / pixel_size))
     corners = np.vstack([detection.searched, box])
     around = np.concatenate([corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])
-    return cut_patches(Frame.of(photo).crop(around).scaled(step), box)
+    return cut_patches(Frame.of(photo).crop(around).scaled(pixel_size), box)

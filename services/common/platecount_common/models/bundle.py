@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from platecount_common.errors import StateError
 
@@ -16,7 +16,9 @@ SETTINGS_FILE = "bundle.json"
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=())
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", protected_namespaces=(), serialize_by_alias=True
+    )
 
 
 class SecondOpinion(_Frozen):
@@ -58,7 +60,8 @@ class Thresholds(_Frozen):
     score: float
     unsure_margin: float
     close_classes: float
-    agar_reach: float
+    agar_radius: float = Field(alias="agar_reach")
+    """Where the agar ends, as a share of the dish's radius."""
 
 
 class TriageSettings(_Frozen):

@@ -45,7 +45,7 @@ class Dish:
     def from_unit(self, points: Array) -> Array:
         return np.asarray(points @ self._axes + [self.x, self.y])
 
-    def reach(self, points: Array) -> Array:
+    def relative_radius(self, points: Array) -> Array:
         """0 at the centre, 1 on the edge."""
         unit = np.abs(self.to_unit(points))
         measure = np.hypot if self.shape == ROUND else np.maximum

@@ -46,12 +46,12 @@ class Appearance(Columns):
     rays: Array
     """The outline: pixels from the box's centre to the edge, along `RAY_DIRECTIONS`."""
     colour: Array
-    ground: Array
+    background: Array
     """The colour of the agar around."""
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Overview:
     """The plate as a whole, seen without regard to any box."""
 
     dish: Dish
@@ -79,7 +79,7 @@ class Detection:
     photo_sha256: str
     width: int
     height: int
-    survey: Survey
+    overview: Overview
     candidates: Candidates
     runtime: str
     precision: str

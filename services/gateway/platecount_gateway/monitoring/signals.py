@@ -47,9 +47,9 @@ def version_label(version: str) -> str:
 
 def detected(version: str, detection: Detection) -> None:
     label, scores = version_label(version), detection.candidates.score
-    BRIGHTNESS.labels(label).observe(detection.survey.brightness)
+    BRIGHTNESS.labels(label).observe(detection.overview.brightness)
     # A dish that cannot be measured has a blur of 1, which would swamp the mean.
-    BLUR.labels(label).observe(min(detection.survey.edge_blur, 0.02))
+    BLUR.labels(label).observe(min(detection.overview.edge_blur, 0.02))
     if len(likely := scores[scores >= LIKELY]):
         SCORE.labels(label).observe(float(np.mean(likely)))
 

@@ -8,7 +8,7 @@ from platecount_common.models.bundle import SearchSettings
 from platecount_common.models.inference import Runtime
 from platecount_common.plate import boxes
 from platecount_common.plate.dish import Dish
-from platecount_common.plate.measurements import Candidates, Survey
+from platecount_common.plate.measurements import Candidates, Overview
 from platecount_detector.dish import Fit, fit_dish
 from platecount_detector.quality import burnt_out, measure_quality
 from platecount_detector.scaling import Frame
@@ -16,9 +16,9 @@ from platecount_detector.scaling import Frame
 CLOSE_MARGIN = 0.12
 
 
-def survey(
+def measure_overview(
     photo: Photo, runtime: Runtime, settings: SearchSettings, drawn: Dish | None = None
-) -> Survey:
+) -> Overview:
     def look(part: Frame) -> tuple[Frame, Array, Fit | None]:
         view = part.boxed(settings.survey_side)
         maps = runtime.run("surveyor", view.pixels[None])["maps"][0]
@@ -28,7 +28,10 @@ def survey(
 
     whole = Frame.of(photo)
     whole = whole.scaled(
-        max(float(whole.step.mean()), min(photo.width, photo.height) / (3 * settings.survey_side))
+        max(
+            float(whole.pixel_size.mean()),
+            min(photo.width, photo.height) / (3 * settings.survey_side),
+        )
     )
     view, maps, fit = look(whole)
     fit = Fit(drawn, 1.0, 1) if drawn else fit
@@ -39,7 +42,7 @@ def survey(
     dish = fit.dish if fit else Dish.whole_photo(photo.width, photo.height)
     edge_blur, brightness = measure_quality(Frame.of(photo).crop(dish.bounds()), dish)
     growth, confluent, glare = np.round(maps[1:] * 255).astype(np.uint8)
-    return Survey(
+    return Overview(
         dish=dish,
         dishes=dishes,
         dish_fit=fit.agreement if fit else 0.0,
@@ -52,7 +55,7 @@ def survey(
     )
 
 
-def region_maps(cells: Candidates | None, overview: Survey) -> Array | None:
+def region_maps(cells: Candidates | None, overview: Overview) -> Array | None:
     """The detector's cells of each kind of region, drawn on the survey's grid."""
     if cells is None:
         return None
