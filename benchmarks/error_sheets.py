@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.plates import Plate
 from platecount.training.metrics.comparing import Compared
-from platecount.training.reports.error_pictures import FOUND, INVENTED, MISSED, corners
+from platecount.training.reports.error_pictures import FOUND, INVENTED, MISSED
 from platecount_common.arrays import Array
 from platecount_common.imaging import overlay, photo_files, photos
 from platecount_common.plate import boxes
@@ -78,7 +78,7 @@ def _cell(
     cell = cv2.warpAffine(photo.pixels, matrix, (CELL, CELL))
     colonies = result.colonies
     overlay.draw_polygons(cell, (colonies.outline[colonies.counted] - origin) * scale, FOUND)
-    overlay.draw_polygons(cell, (corners(box[None]) - origin) * scale, shade)
+    overlay.draw_polygons(cell, (boxes.corners(box[None]) - origin) * scale, shade)
     _, near, iou = boxes.overlaps(box[None], colonies.box)
     score = colonies.score[near[iou.argmax()]] if len(near) and iou.max() > 0.3 else 0
     cv2.putText(

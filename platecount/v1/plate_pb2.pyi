@@ -43,8 +43,13 @@ class PlateResult(_message.Message):
     PROVENANCE_FIELD_NUMBER: _builtins.int
     COLONIES_FIELD_NUMBER: _builtins.int
     AGAR_COLOUR_FIELD_NUMBER: _builtins.int
+    COMPARATOR_FIELD_NUMBER: _builtins.int
+    OUTLINED_COUNT_FIELD_NUMBER: _builtins.int
+    FLAG_REGIONS_FIELD_NUMBER: _builtins.int
     count: _builtins.int
-    """The colonies counted. Do not report it unseen while `needs_review` is true."""
+    """The colonies counted, or a bound: see `comparator`. Do not report it unseen while
+    `needs_review` is true.
+    """
     needs_review: _builtins.bool
     """True when there is any flag. A count of 0 is a clean plate only when this is false."""
     unsure_count: _builtins.int
@@ -57,6 +62,12 @@ class PlateResult(_message.Message):
     """The count, scaled up from that share."""
     width: _builtins.int
     height: _builtins.int
+    comparator: _builtins.str
+    """"=", or ">" on an overgrown plate, whose `count` is only a lower bound. Where growth hides the
+    colonies, that bound is at least `max_countable`.
+    """
+    outlined_count: _builtins.int
+    """The colonies that are outlined and counted. Only a bound can be above it."""
     @_builtins.property
     def flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Why a person must look, as stable codes such as "confluent". More may be added."""
@@ -91,6 +102,10 @@ class PlateResult(_message.Message):
     def agar_colour(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Red, green and blue of the agar beside the colonies. Empty where there is no candidate."""
 
+    @_builtins.property
+    def flag_regions(self) -> _containers.RepeatedCompositeFieldContainer[Global___FlagRegion]:
+        """Where each flag's cause lies. A flag may have several."""
+
     def __init__(
         self,
         *,
@@ -111,14 +126,44 @@ class PlateResult(_message.Message):
         provenance: Global___Provenance | None = ...,
         colonies: _abc.Iterable[Global___Colony] | None = ...,
         agar_colour: _abc.Iterable[_builtins.int] | None = ...,
+        comparator: _builtins.str = ...,
+        outlined_count: _builtins.int = ...,
+        flag_regions: _abc.Iterable[Global___FlagRegion] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dish", b"dish", "provenance", b"provenance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agar_colour", b"agar_colour", "colonies", b"colonies", "confluent_share", b"confluent_share", "count", b"count", "dish", b"dish", "flags", b"flags", "height", b"height", "labels", b"labels", "needs_review", b"needs_review", "provenance", b"provenance", "region_share", b"region_share", "review_reasons", b"review_reasons", "sizes", b"sizes", "types", b"types", "unsure_count", b"unsure_count", "whole_plate_count", b"whole_plate_count", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agar_colour", b"agar_colour", "colonies", b"colonies", "comparator", b"comparator", "confluent_share", b"confluent_share", "count", b"count", "dish", b"dish", "flag_regions", b"flag_regions", "flags", b"flags", "height", b"height", "labels", b"labels", "needs_review", b"needs_review", "outlined_count", b"outlined_count", "provenance", b"provenance", "region_share", b"region_share", "review_reasons", b"review_reasons", "sizes", b"sizes", "types", b"types", "unsure_count", b"unsure_count", "whole_plate_count", b"whole_plate_count", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlateResult: _TypeAlias = PlateResult  # noqa: Y015
+
+@_typing.final
+class FlagRegion(_message.Message):
+    """A part of the photo that caused a flag. For a flag about the whole photo, it is the dish."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FLAG_FIELD_NUMBER: _builtins.int
+    POLYGON_FIELD_NUMBER: _builtins.int
+    flag: _builtins.str
+    @_builtins.property
+    def polygon(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """x, y, x, y and so on."""
+
+    def __init__(
+        self,
+        *,
+        flag: _builtins.str = ...,
+        polygon: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["flag", b"flag", "polygon", b"polygon"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FlagRegion: _TypeAlias = FlagRegion  # noqa: Y015
 
 @_typing.final
 class Colony(_message.Message):

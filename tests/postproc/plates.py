@@ -22,11 +22,12 @@ SHIPPED = Bundle.load().settings
 SETTINGS = SHIPPED.model_copy(update={
     "classes": ("plus", "minus"),
     "thresholds": SHIPPED.thresholds.model_copy(
-        update={"score": 0.5, "unsure_margin": 0.1, "classifier_weight": 0.5}
+        update={"score": 0.5, "unsure_margin": 0.1, "classifier_weight": 0.5, "context": None}
     ),
+    "triage": SHIPPED.triage.model_copy(update={"overgrown_share": 0.2, "dense_share": 0.1}),
 })  # fmt: skip
 BLANK = np.zeros((64, 64), np.uint8)
-SURVEY = Overview(
+OVERVIEW = Overview(
     Dish("round", 500, 500, 500, 500, 0),
     1,
     0.99,
@@ -58,7 +59,7 @@ def grid(number, **more):
     ]
 
 
-def measured(spots, **overview):
+def measured(spots, regions=None, **overview):
     def column(value, width):
         return np.array([value(spot) for spot in spots], np.float32).reshape(len(spots), width)
 
@@ -77,8 +78,16 @@ def measured(spots, **overview):
         background=column(lambda _: (120, 110, 80), 3).astype(np.uint8),
     )
     detection = Detection(
-        "0" * 64, 1000, 1000, replace(SURVEY, **overview), candidates, "none", "f32", SURVEY.map_box
+        "0" * 64,
+        1000,
+        1000,
+        replace(OVERVIEW, **overview),
+        candidates,
+        "none",
+        "f32",
+        OVERVIEW.map_box,
     )
+    detection = replace(detection, regions=regions)
     return Measurements(
         "test", SETTINGS.model_dump_json(), detection, appearance if spots else None
     )

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from platecount_common.models.bundle import ColourSettings
 from platecount_postproc.lookalikes import lookalike_types
 
 WHITE, BLUE, AGAR = (235, 232, 220), (40, 100, 190), (130, 120, 90)
@@ -13,7 +14,9 @@ def types(*groups, light=0.0):
         [size * generator.lognormal(0, 0.18, number) for number, _, size in groups]
     )
     lighting = 1 - light * (generator.random((len(colour), 1)) > 0.5)
-    names = lookalike_types((colour * lighting).clip(0, 255), AGAR * lighting, diameter)
+    names = lookalike_types(
+        (colour * lighting).clip(0, 255), AGAR * lighting, diameter, ColourSettings()
+    )
     return dict(zip(*np.unique(names, return_counts=True), strict=True))
 
 

@@ -6,6 +6,7 @@ import pytest
 from platecount_common.plate.dish import Dish
 from platecount_common.plate.measurements import MAX_CANDIDATES
 from platecount_common.plate.options import CountOptions
+from platecount_common.plate.review import Edit
 from platecount_postproc.judge import judge
 from tests.postproc.plates import BLANK, SETTINGS, Spot, grid, judged, measured
 
@@ -75,3 +76,41 @@ def test_past_the_classifiers_limit_the_count_is_flagged_and_not_cut_short():
     crowd = replace(measured(grid(MAX_CANDIDATES + 50, radius=2.5)), appearance=None)
     result = judge(crowd, CountOptions(max_countable=50_000))
     assert (result.count, result.flags) == (MAX_CANDIDATES + 50, ("too_numerous",))
+
+
+def polygons(result, flag):
+    return [np.reshape(each.polygon, (-1, 2)) for each in result.flag_regions if each.flag == flag]
+
+
+@pytest.mark.parametrize(
+    ("maps", "flag"),
+    [
+        ({"confluent": HALF}, "confluent"),
+        ({"regions": np.stack([BLANK, HALF])}, "too_numerous"),
+        ({"confluent": HALF // 2, "regions": np.stack([HALF, BLANK])}, "confluent"),
+    ],
+)
+def test_an_overgrown_plate_reads_as_a_bound_and_never_as_its_few_outlines(maps, flag):
+    result = judged(grid(3), maps, max_countable=250)
+    assert (result.count_text, result.whole_plate_count, result.outlined_count) == ("> 250", 250, 3)
+    (region,) = polygons(result, flag)
+    assert region[:, 0].min() < 60 and region[:, 0].max() == pytest.approx(500, abs=15)
+
+
+def test_a_small_spreader_makes_the_count_a_bound_until_it_is_excluded():
+    spreader = {"confluent": np.pad(np.full((16, 16), 255, np.uint8), 24)}
+    assert judged(grid(4), spreader).count_text == "> 4"
+    excluded = Edit("exclude", polygon=(370, 370, 630, 370, 630, 630, 370, 630))
+    assert judged(grid(4), spreader, [excluded]).count_text == "4"
+
+
+def test_many_separate_colonies_are_a_count_and_no_bound():
+    assert judged(grid(350, radius=5)).count_text == "350"
+
+
+def test_every_flag_has_the_region_that_caused_it():
+    result = judged([Spot(300, 400, score=0.52)], {"glare": PATCH, "edge_blur": 0.02})
+    assert {each.flag for each in result.flag_regions} == set(result.flags)
+    np.testing.assert_allclose(polygons(result, "possible_growth")[0].mean(axis=0), (300, 400))
+    np.testing.assert_allclose(polygons(result, "glare")[0].mean(axis=0), (500, 500), atol=20)
+    assert np.ptp(polygons(result, "blur")[0]) == pytest.approx(1000)

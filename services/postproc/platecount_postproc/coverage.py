@@ -1,26 +1,52 @@
-"""Reads the surveyor's maps as shares of the agar."""
+"""Reads the maps of growth and glare as regions, and as shares of the agar."""
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from platecount_common.arrays import Array
-from platecount_common.models.bundle import Settings
+from platecount_common.models.bundle import Settings, TriageSettings
 from platecount_common.plate.measurements import Detection, Overview
 from platecount_postproc.regions import Polygons, agar_points, in_any
 
 SAMPLES = 96
+SMOOTHING = 4
+"""A region is enlarged this much before it is outlined, so that its edge shows no steps."""
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    share: float
+    """Of the agar."""
+    cells: Array
+    """A mask on the overview's grid."""
+    overview: Overview
+
+    def outlines(self) -> list[Array]:
+        """Polygons in the photo's pixels, the largest first."""
+        fine = cv2.resize(self.cells.astype(np.float32), None, fx=SMOOTHING, fy=SMOOTHING)
+        contours, _ = cv2.findContours(
+            (fine > 0.4).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        )
+        low, high = self.overview.map_box[:2], self.overview.map_box[2:]
+        return [
+            low + (cv2.approxPolyDP(contour, 1, True)[:, 0] + 0.5) / len(fine) * (high - low)
+            for contour in sorted(contours, key=cv2.contourArea, reverse=True)
+        ]
 
 
 @dataclass(frozen=True)
 class Coverage:
-    growth: float
-    confluent: float
-    glare: float
-    unexplained: float
+    growth: Region
+    confluent: Region
+    dense: Region
+    """Separate colonies by the thousand."""
+    glare: Region
+    unexplained: Region
     """Growth that lies outside every box."""
     cut_off: float
-    """Agar that lies outside the photo."""
+    """The share of the agar that lies outside the photo."""
 
 
 def coverage(
@@ -31,30 +57,44 @@ def coverage(
     wanted = ~in_any(points, excluded)
     points = points[wanted] if wanted.any() else points
     shown = ((points >= 0) & (points < [detection.width, detection.height])).all(axis=1)
-    columns, rows = _cells(points[shown], overview).astype(int).clip(0, len(overview.growth) - 1).T
+    side = len(overview.growth)
+    columns, rows = overview.to_cells(points[shown]).astype(int).clip(0, side - 1).T
+    on_agar = np.zeros((side, side), bool)
+    on_agar[rows, columns] = True
 
-    def share(cells: Array) -> float:
-        return float(cells[rows, columns].sum() / len(points))
+    def region(cover: Array) -> Region:
+        share = float(cover[rows, columns].sum() / len(points))
+        return Region(share, (cover > 0.5) & on_agar, overview)
 
+    confluent, dense = _overgrowth(detection, settings.triage)
     return Coverage(
-        growth=share(overview.growth / 255),
-        confluent=share(overview.confluent > level),
-        glare=share(overview.glare > level),
-        unexplained=share((overview.growth > level) & ~_boxed_cells(explained, overview)),
+        growth=region(overview.growth / 255),
+        confluent=region(confluent),
+        dense=region(dense),
+        glare=region(overview.glare > level),
+        unexplained=region((overview.growth > level) & ~_boxed_cells(explained, overview)),
         cut_off=float(1 - shown.mean()),
     )
 
 
-def _cells(points: Array, overview: Overview) -> Array:
-    low, high = overview.map_box[:2], overview.map_box[2:]
-    return np.asarray((points - low) / (high - low) * len(overview.growth))
+def _overgrowth(detection: Detection, limits: TriageSettings) -> tuple[Array, Array]:
+    """The cells of confluent and of dense growth.
+
+    The surveyor sees a film's whole outline, and the detector its texture, so both have a say.
+    """
+    coarse = detection.overview.confluent / 255
+    if detection.regions is None:
+        return coarse > limits.map_level, np.zeros(coarse.shape, bool)
+    fine, dense = detection.regions / 255
+    confluent = coarse + limits.fine_map_weight * (fine - coarse)
+    return confluent > limits.confluent_level, dense > limits.dense_level
 
 
 def _boxed_cells(box: Array, overview: Overview) -> Array:
     """The map's cells that any box touches, painted all at once through a summed-area table."""
     side = len(overview.growth)
-    left, top = np.floor(_cells(box[:, :2], overview) - 0.5).astype(int).clip(0, side).T
-    right, bottom = np.ceil(_cells(box[:, 2:], overview) + 0.5).astype(int).clip(0, side).T
+    left, top = np.floor(overview.to_cells(box[:, :2]) - 0.5).astype(int).clip(0, side).T
+    right, bottom = np.ceil(overview.to_cells(box[:, 2:]) + 0.5).astype(int).clip(0, side).T
     corners = np.zeros((side + 1, side + 1), int)
     for rows, columns, sign in (
         (top, left, 1),

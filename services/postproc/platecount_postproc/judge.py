@@ -8,7 +8,7 @@ import numpy as np
 
 from platecount_common.arrays import Array
 from platecount_common.cfu.series import Calculation, Series
-from platecount_common.models.bundle import Settings
+from platecount_common.models.bundle import ColourSettings, Settings
 from platecount_common.plate import boxes
 from platecount_common.plate.colonies import Colonies
 from platecount_common.plate.measurements import Appearance, Measurements
@@ -65,35 +65,37 @@ def judge(
         colonies, {"excluded_region": regions.in_any(boxes.centres(colonies.box), excluded)}
     )
     if measurements.appearance:
-        colonies = _with_types(colonies, appearance)
+        colonies = _with_types(colonies, appearance, settings.colours)
 
     counted = colonies[colonies.counted]
     share = regions.region_share(overview.dish, agar_radius, options, excluded)
     whole_plate_count = round(len(counted) / share)
     explained = np.vstack([found.box[found.counted | found.unsure], counted.box])
     cover = coverage(detection, explained, settings, excluded)
-    flags = dict([
-        *triage.growth_flags(cover, counted, settings.triage),
-        *triage.count_flags(colonies, whole_plate_count, options.max_countable, settings.triage),
-        *triage.photo_flags(overview, cover, found[found.counted], settings.triage),
-    ])  # fmt: skip
-    if labels.knows_species(options, settings):
-        flags.update(triage.species_flags(counted, settings.triage))
-    if options.classes:
-        flags.update(triage.colour_flags(counted))
+    limits = settings.triage
+    flags = [
+        *triage.growth_flags(cover, counted, limits),
+        *triage.count_flags(colonies, cover, whole_plate_count, options.max_countable, limits),
+        *triage.photo_flags(overview, cover, found[found.counted], limits),
+        *(triage.species_flags(counted, limits) if labels.knows_species(options, settings) else ()),
+        *(triage.colour_flags(counted) if options.classes else ()),
+    ]
+    overgrown = triage.is_overgrown(cover, limits)
+    least = options.max_countable if overgrown else 0
+    is_bound = overgrown or cover.confluent.share > limits.confluent_share
     agar = agar_colour(appearance.background, found.counted) if measurements.appearance else ()
     return PlateResult(
-        count=len(counted),
+        count=max(len(counted), round(least * share)),
         needs_review=bool(flags),
-        flags=tuple(flags),
-        review_reasons=tuple(flags.values()),
+        flags=tuple(flag.name for flag in flags),
+        review_reasons=tuple(flag.reason for flag in flags),
         unsure_count=int(colonies.unsure.sum()),
         labels=_tallies(counted.label, always_listed),
         types=_tallies(counted.type[counted.type != ""]),
         sizes=shapes.histogram(counted.diameter_mm),
-        confluent_share=round(cover.confluent, 3),
+        confluent_share=round(cover.confluent.share, 3),
         region_share=round(share, 4),
-        whole_plate_count=whole_plate_count,
+        whole_plate_count=max(whole_plate_count, least),
         width=detection.width,
         height=detection.height,
         dish=overview.dish,
@@ -106,14 +108,19 @@ def judge(
         ),
         colonies=colonies,
         agar_colour=tuple(map(int, agar)),
+        comparator=">" if is_bound else "=",
+        outlined_count=len(counted),
+        flag_regions=triage.flag_regions(flags, overview.dish),
     )
 
 
-def _with_types(colonies: Colonies, appearance: Appearance) -> Colonies:
+def _with_types(colonies: Colonies, appearance: Appearance, settings: ColourSettings) -> Colonies:
     rows = np.flatnonzero(colonies.counted & ~colonies.manual)
     diameters = shapes.diameters(shapes.areas(colonies.outline[rows]))
     types = np.where(colonies.counted, "manual", "").astype(object)
-    types[rows] = lookalike_types(appearance.colour[rows], appearance.background[rows], diameters)
+    types[rows] = lookalike_types(
+        appearance.colour[rows], appearance.background[rows], diameters, settings
+    )
     return replace(colonies, type=types.astype(str))
 
 

@@ -43,7 +43,7 @@ def labels_of(
 ) -> Labels:
     if options.classes:
         name, close_call = colour_classes(
-            appearance.colour, appearance.background, counted, options.classes
+            appearance.colour, appearance.background, counted, options.classes, settings.colours
         )
         return Labels(name, np.full(len(name), np.nan), close_call)
     probabilities = appearance.species

@@ -3,31 +3,29 @@
 import numpy as np
 
 from platecount_common.arrays import Array
+from platecount_common.models.bundle import ColourSettings
 from platecount_postproc.colour_names import colour_names, to_lab
 
-MOST_TYPES = 6
-SEPARATION = 4.2
-"""The gap between two groups over their spread. Halving a bell curve gives 2.7, a flat one 3.5."""
-COLOUR_STEP = 14.0
-"""The least difference in Lab, and in diameter, that makes another type."""
-SIZE_STEP = np.log(2.0)
-LIGHTNESS_WEIGHT = 0.6
-"""Lightness also varies with a colony's thickness, so it says less than hue."""
 
-
-def lookalike_types(colour: Array, background: Array, diameter: Array) -> Array:
+def lookalike_types(
+    colour: Array, background: Array, diameter: Array, settings: ColourSettings
+) -> Array:
     """A name for each colony's type."""
     if not len(colour):
         return np.zeros(0, str)
     # Against the agar beside each colony, so that uneven light makes no types.
-    contrast = (to_lab(colour) - to_lab(background)) * [LIGHTNESS_WEIGHT, 1, 1] / COLOUR_STEP
-    size = np.log(diameter) / SIZE_STEP
+    contrast = (
+        (to_lab(colour) - to_lab(background))
+        * [settings.lightness_weight, 1, 1]
+        / settings.type_colour_difference
+    )
+    size = np.log(diameter) / np.log(settings.type_size_ratio)
     pending, groups = [np.arange(len(colour))], list[Array]()
     while pending:
         rows = pending.pop(0)
         side = (
-            _split(contrast[rows], size[rows])
-            if len(pending) + len(groups) + 1 < MOST_TYPES
+            _split(contrast[rows], size[rows], settings.type_separation)
+            if len(pending) + len(groups) + 1 < settings.most_types
             else None
         )
         if side is None:
@@ -48,17 +46,19 @@ def lookalike_types(colour: Array, background: Array, diameter: Array) -> Array:
     return np.array(names)[index]
 
 
-def _split(contrast: Array, size: Array) -> Array | None:
+def _split(contrast: Array, size: Array, least_separation: float) -> Array | None:
     if len(size) < 2:
         return None
     centred = contrast - contrast.mean(axis=0)
     directions = np.linalg.eigh(centred.T @ centred)[1]
     axes = (size, *(centred @ directions).T, *centred.T)
-    separation, side = max((_two_groups(values) for values in axes), key=lambda split: split[0])
-    return side if separation >= SEPARATION else None
+    separation, side = max(
+        (_two_groups(values, least_separation) for values in axes), key=lambda split: split[0]
+    )
+    return side if separation >= least_separation else None
 
 
-def _two_groups(values: Array) -> tuple[float, Array]:
+def _two_groups(values: Array, least_separation: float) -> tuple[float, Array]:
     """Otsu's cut, and how cleanly it separates. Values are in just-noticeable steps."""
     ordered = np.sort(values)
     below = np.arange(1, len(values))
@@ -67,7 +67,7 @@ def _two_groups(values: Array) -> tuple[float, Array]:
     between = gaps**2 * below * below[::-1] / len(values) ** 2
     cut = int(between.argmax())
     spread = np.sqrt(max(ordered.var() - between[cut], 0))
-    return float(gaps[cut] / max(spread, 1 / SEPARATION)), values > ordered[cut]
+    return float(gaps[cut] / max(spread, 1 / least_separation)), values > ordered[cut]
 
 
 def _qualified(names: list[str], values: list[float], words: tuple[str, str]) -> list[str]:

@@ -13,6 +13,7 @@ class Preset:
     """Leave out what does not touch this much of the dish. With None, only what lies off it."""
     laplace_interval: float
     exclude_outliers: bool
+    fewest_for_outliers: int = 5
 
 
 PRESETS = {

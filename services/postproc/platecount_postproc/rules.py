@@ -6,8 +6,6 @@ from platecount_common.arrays import Array
 from platecount_common.plate import boxes
 from platecount_common.plate.dish import NONE, Dish
 
-FEWEST_FOR_OUTLIERS = 5
-
 
 def fused_score(detector: Array, colony_probability: Array, classifier_weight: float) -> Array:
     """A weighted geometric mean: either model can veto a candidate, and neither can force one."""
@@ -42,9 +40,9 @@ def off_dish(dish: Dish, centres: Array, outlines: Array, shrink: float | None) 
     return np.asarray(dish.relative_radius(outlines).min(axis=1) > shrink)
 
 
-def area_outliers(area: Array, live: Array, interval: float) -> Array:
+def area_outliers(area: Array, live: Array, interval: float, fewest: int) -> Array:
     """Areas outside the central interval of a Laplace distribution fitted to the live ones."""
-    if live.sum() < FEWEST_FOR_OUTLIERS:
+    if live.sum() < fewest:
         return np.zeros(len(area), bool)
     distance = np.abs(area - np.median(area[live]))
     return np.asarray(live & (distance > distance[live].mean() * -np.log(1 - interval)))

@@ -1,45 +1,69 @@
-"""Decides when a count must not be trusted, and says why in a technician's words."""
+"""Decides when a count must not be trusted, and says why and where in a technician's words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from platecount_common.arrays import Array
 from platecount_common.models.bundle import TriageSettings
 from platecount_common.plate import boxes
 from platecount_common.plate.colonies import Colonies
-from platecount_common.plate.dish import NONE
+from platecount_common.plate.dish import NONE, Dish
 from platecount_common.plate.measurements import MAX_CANDIDATES, Overview
-from platecount_common.plate.results import UNKNOWN
+from platecount_common.plate.results import UNKNOWN, FlagRegion
 from platecount_postproc import shapes
 from platecount_postproc.coverage import Coverage
 
-Flags = Iterator[tuple[str, str]]
+MOST_REGIONS = 60
+"""For one flag."""
+
+
+class Flag(NamedTuple):
+    name: str
+    reason: str
+    where: Sequence[Array] | Array = ()
+    """The polygons that caused it. With none, it concerns the whole dish."""
+
+
+def flag_regions(flags: Iterable[Flag], dish: Dish) -> tuple[FlagRegion, ...]:
+    return tuple(
+        FlagRegion(flag.name, tuple(polygon.astype(float).round(1).ravel().tolist()))
+        for flag in flags
+        for polygon in (flag.where[:MOST_REGIONS] if len(flag.where) else [dish.outline(48)])
+    )
+
+
+def is_overgrown(cover: Coverage, limits: TriageSettings) -> bool:
+    """Whether the colonies that could be outlined say nothing about how many there are."""
+    return cover.confluent.share > limits.overgrown_share or cover.dense.share > limits.dense_share
 
 
 def photo_flags(
     overview: Overview, cover: Coverage, found: Colonies, limits: TriageSettings
-) -> Flags:
+) -> Iterator[Flag]:
     """`found` holds the colonies on the whole plate, before any filter or region."""
     if overview.dish.shape == NONE:
-        yield (
+        yield Flag(
             "no_dish",
             "No dish was found, so the whole photo was searched, with no sizes and no size filter.",
         )
     elif overview.dish_fit < limits.dish_fit:
-        yield "dish_unclear", "The edge of the dish is unclear. Check its outline."
+        yield Flag("dish_unclear", "The edge of the dish is unclear. Check its outline.")
     if overview.dishes > 1:
-        yield (
+        yield Flag(
             "several_dishes",
             f"The photo shows {overview.dishes} dishes. Only the largest was counted.",
         )
     if cover.cut_off > limits.cut_off_share:
-        yield "dish_cut_off", f"About {cover.cut_off:.0%} of the agar is outside the photo."
+        yield Flag("dish_cut_off", f"About {cover.cut_off:.0%} of the agar is outside the photo.")
     if overview.brightness < limits.brightness:
-        yield "too_dark", "The photo is too dark to show colonies."
+        yield Flag("too_dark", "The photo is too dark to show colonies.")
     elif overview.edge_blur > limits.edge_blur:
-        yield "blur", "The photo is blurred, so small or touching colonies may be missed."
-    if cover.glare > limits.glare_share:
-        yield "glare", f"Glare hides about {cover.glare:.0%} of the agar."
+        yield Flag("blur", "The photo is blurred, so small or touching colonies may be missed.")
+    if cover.glare.share > limits.glare_share:
+        reason = f"Glare hides about {cover.glare.share:.0%} of the agar."
+        yield Flag("glare", reason, cover.glare.outlines())
     across = 2 * overview.dish.major
     if len(found):
         small = np.percentile(shapes.diameters(shapes.areas(found.outline)), 25)
@@ -47,64 +71,77 @@ def photo_flags(
     else:
         coarse = across < limits.dish_pixels_for_zero
     if coarse:
-        yield (
+        yield Flag(
             "low_resolution",
             f"The dish is {across:.0f} pixels across: too few for small colonies.",
         )
 
 
-def growth_flags(cover: Coverage, counted: Colonies, limits: TriageSettings) -> Flags:
+def growth_flags(cover: Coverage, counted: Colonies, limits: TriageSettings) -> Iterator[Flag]:
     one, other, iou = boxes.overlaps(counted.box, counted.box)
-    merged = len(np.unique(one[(one != other) & (iou > limits.merged_iou)]))
-    if cover.confluent > limits.confluent_share:
-        yield (
-            "confluent",
-            f"Confluent or spreading growth covers about {cover.confluent:.0%} of the agar.",
-        )
-    elif cover.growth > limits.crowded_share:
-        yield (
-            "crowded",
-            f"Growth covers about {cover.growth:.0%} of the agar, so colonies have merged.",
-        )
-    elif merged >= max(limits.merged_number, limits.merged_share * len(counted)):
-        yield "crowded", f"{merged} colonies run into their neighbours, so some may be hidden."
-    elif cover.unexplained > max(limits.unexplained_share, limits.unexplained_ratio * cover.growth):
-        yield "unexplained_growth", "There is growth on the agar that no colony accounts for."
+    merged = np.unique(one[(one != other) & (iou > limits.merged_iou)])
+    growth, confluent = cover.growth.share, cover.confluent.share
+    if confluent > limits.confluent_share:
+        reason = f"Confluent or spreading growth covers about {confluent:.0%} of the agar."
+        yield Flag("confluent", reason, cover.confluent.outlines())
+    elif growth > limits.crowded_share:
+        reason = f"Growth covers about {growth:.0%} of the agar, so colonies have merged."
+        yield Flag("crowded", reason, cover.growth.outlines())
+    elif len(merged) >= max(limits.merged_number, limits.merged_share * len(counted)):
+        reason = f"{len(merged)} colonies run into their neighbours, so some may be hidden."
+        yield Flag("crowded", reason, boxes.corners(counted.box[merged]))
+    elif cover.unexplained.share > max(limits.unexplained_share, limits.unexplained_ratio * growth):
+        reason = "There is growth on the agar that no colony accounts for."
+        yield Flag("unexplained_growth", reason, cover.unexplained.outlines())
 
 
-def species_flags(counted: Colonies, limits: TriageSettings) -> Flags:
-    if unknown := int((counted.label == UNKNOWN).sum()):
-        yield (
+def species_flags(counted: Colonies, limits: TriageSettings) -> Iterator[Flag]:
+    if len(unknown := counted.box[counted.label == UNKNOWN]):
+        yield Flag(
             "unknown_species",
-            f"The species of {unknown} of the {len(counted)} colonies is unknown. Label them.",
+            f"The species of {len(unknown)} of the {len(counted)} colonies is unknown. Label them.",
+            boxes.corners(unknown),
         )
-    mistakes = float(np.nansum(1 - counted.label_probability))
-    if mistakes > limits.mislabelled_share * (len(counted) - unknown):
-        share = mistakes / (len(counted) - unknown)
-        yield "unsure_species", f"About {share:.0%} of the species given may be wrong. Check them."
+    mistakes, named = float(np.nansum(1 - counted.label_probability)), len(counted) - len(unknown)
+    if mistakes > limits.mislabelled_share * named:
+        yield Flag(
+            "unsure_species",
+            f"About {mistakes / named:.0%} of the species given may be wrong. Check them.",
+            boxes.corners(counted.box[counted.label_probability < 1 - limits.mislabelled_share]),
+        )
 
 
-def colour_flags(counted: Colonies) -> Flags:
-    if unknown := int((counted.label == UNKNOWN).sum()):
-        yield (
+def colour_flags(counted: Colonies) -> Iterator[Flag]:
+    if len(unknown := counted.box[counted.label == UNKNOWN]):
+        yield Flag(
             "unknown_colour",
-            f"The colour of {unknown} of the {len(counted)} colonies cannot be judged against the"
-            " agar. Label them, or take the photo in the lighting of the method's examples.",
+            f"The colour of {len(unknown)} of the {len(counted)} colonies cannot be judged against"
+            " the agar. Label them, or take the photo in the lighting of the method's examples.",
+            boxes.corners(unknown),
         )
 
 
 def count_flags(
-    colonies: Colonies, whole_plate_count: int, max_countable: int, limits: TriageSettings
-) -> Flags:
-    counted, unsure = colonies.counted, int(colonies.unsure.sum())
+    colonies: Colonies,
+    cover: Coverage,
+    whole_plate_count: int,
+    max_countable: int,
+    limits: TriageSettings,
+) -> Iterator[Flag]:
+    counted, unsure = colonies.counted, boxes.corners(colonies.box[colonies.unsure])
     if len(colonies) > MAX_CANDIDATES:
-        yield "too_numerous", f"Too numerous to count: over {MAX_CANDIDATES:,} objects."
-    elif whole_plate_count > max_countable:
-        yield "too_numerous", f"Too numerous to count: over {max_countable:,} colonies."
-    if unsure and not (counted & ~colonies.unsure).any():
-        yield (
-            "possible_growth",
-            f"Whether anything grew depends on {unsure} unsure object{'s' * (unsure > 1)}.",
+        yield Flag("too_numerous", f"Too numerous to count: over {MAX_CANDIDATES:,} objects.")
+    elif cover.dense.share > limits.dense_share:
+        yield Flag(
+            "too_numerous",
+            f"Too numerous to count: colonies pack about {cover.dense.share:.0%} of the agar.",
+            cover.dense.outlines(),
         )
-    elif unsure >= max(limits.unsure_number, limits.unsure_share * counted.sum()):
-        yield "many_unsure", f"{unsure} objects are unsure, beside a count of {counted.sum()}."
+    elif whole_plate_count > max_countable:
+        yield Flag("too_numerous", f"Too numerous to count: over {max_countable:,} colonies.")
+    if (number := len(unsure)) and not (counted & ~colonies.unsure).any():
+        reason = f"Whether anything grew depends on {number} unsure object{'s' * (number > 1)}."
+        yield Flag("possible_growth", reason, unsure)
+    elif number >= max(limits.unsure_number, limits.unsure_share * counted.sum()):
+        reason = f"{number} objects are unsure, beside a count of {counted.sum()}."
+        yield Flag("many_unsure", reason, unsure)

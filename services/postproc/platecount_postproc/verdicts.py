@@ -19,7 +19,7 @@ from platecount_common.plate.measurements import (
 )
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import UNKNOWN
-from platecount_postproc import rules, shapes
+from platecount_postproc import context, rules, shapes
 from platecount_postproc.colour_names import colour_names
 from platecount_postproc.labels import labels_of
 from platecount_postproc.presets import Preset
@@ -56,12 +56,16 @@ def apply_preset(
     )
 
     off_dish = rules.off_dish(dish, centres, outline, preset.dish_shrink)
+    if limits.context:
+        score = context.rescored(score, candidates.box, appearance, ~off_dish, limits.context)
     strong = (score >= threshold) & ~off_dish
     found_as = candidates.class_scores.argmax(axis=1)
     contested, outvoted = rules.cross_class_overlaps(
         candidates.box, score, found_as, strong, preset.cross_class_iou
     )
-    outlier = rules.area_outliers(area, strong & ~outvoted, preset.laplace_interval)
+    outlier = rules.area_outliers(
+        area, strong & ~outvoted, preset.laplace_interval, preset.fewest_for_outliers
+    )
     weak_reason = np.array(["low_score", *KINDS[1:]])[appearance.kinds.argmax(axis=1)]
     reason = np.select(
         [off_dish, ~strong, outvoted, outlier & preset.exclude_outliers],

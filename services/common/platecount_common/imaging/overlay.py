@@ -21,6 +21,7 @@ TYPE_COLOURS = (
     (255, 255, 255),
 )
 UNSURE, LEFT_OUT, DISH = (255, 150, 0), (150, 150, 150), (86, 180, 233)
+FLAG_COLOURS = ((255, 70, 70), (255, 120, 255), (255, 235, 60), (130, 255, 255))
 LEAST_SCORE_DRAWN = 0.2
 LINE = 34
 
@@ -28,13 +29,14 @@ LINE = 34
 def draw_overlay(content: bytes, result: PlateResult) -> Array:
     """The outlined photo, over a caption with the count and any reason to review it."""
     picture, shades = outlined(content, result, SIDE), _shades(result)
-    lines = [(f"{result.count} colonies, {result.unsure_count} unsure (ringed)", (255, 255, 255))]
+    lines = [
+        (f"{result.count_text} colonies, {result.unsure_count} unsure (ringed)", (255, 255, 255))
+    ]
     if result.by_class or len(result.types) > 1:
         tallies = result.by_class or result.types
         lines += [(f"{tally.count} {tally.name}", shades[tally.name]) for tally in tallies]
-    return captioned(
-        picture, lines + [(f"Review: {reason}", UNSURE) for reason in result.review_reasons]
-    )
+    reasons = zip(result.review_reasons, cycle(FLAG_COLOURS))
+    return captioned(picture, lines + [(f"Review: {reason}", shade) for reason, shade in reasons])
 
 
 def _shades(result: PlateResult) -> dict[str, tuple[int, int, int]]:
@@ -43,7 +45,10 @@ def _shades(result: PlateResult) -> dict[str, tuple[int, int, int]]:
 
 
 def outlined(content: bytes, result: PlateResult, side: int) -> Array:
-    """RGB: outlines by class or type, a ring around the unsure, and grey for what was left out."""
+    """RGB: outlines by class or type, a ring around the unsure, and grey for what was left out.
+
+    Each flag's regions are drawn in the colour of its line in the caption.
+    """
     picture, scale = picture_of(content, side)
     colonies = result.colonies
     if result.dish.shape != NONE:
@@ -57,6 +62,10 @@ def outlined(content: bytes, result: PlateResult, side: int) -> Array:
         draw_polygons(picture, members, (0, 0, 0), 3)
         draw_polygons(picture, members, shades.get(name, TYPE_COLOURS[0]))
     draw_polygons(picture, _widened(colonies.outline[colonies.unsure] * scale, 8), UNSURE, 2)
+    flag_shades = dict(zip(result.flags, cycle(FLAG_COLOURS)))
+    for region in result.flag_regions:
+        polygon = np.reshape(region.polygon, (1, -1, 2)) * scale
+        draw_polygons(picture, polygon, flag_shades[region.flag], 2)
     return picture
 
 

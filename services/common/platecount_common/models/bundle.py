@@ -53,6 +53,19 @@ class SearchSettings(_Frozen):
     second_opinion: SecondOpinion | None = None
 
 
+class ContextSettings(_Frozen):
+    """How a plate's sure colonies raise the scores of candidates that look like them."""
+
+    sure_score: float
+    likeness: float
+    """The difference in looks at which a sure colony's say has fallen to 60%."""
+    half_support: float
+    """This many look-alikes give half of the gain."""
+    gain: float
+    """In log odds."""
+    overlap_iou: float
+
+
 class Thresholds(_Frozen):
     """How postproc turns scores into verdicts."""
 
@@ -62,6 +75,7 @@ class Thresholds(_Frozen):
     close_classes: float
     agar_radius: float = Field(alias="agar_reach")
     """Where the agar ends, as a share of the dish's radius."""
+    context: ContextSettings | None = None
 
 
 class TriageSettings(_Frozen):
@@ -90,6 +104,38 @@ class TriageSettings(_Frozen):
     merged_number: int
     mislabelled_share: float = 0.1
     """Of the colonies, going by the probabilities of their species."""
+    overgrown_share: float = 1
+    """With more confluent growth than this, the count is at least the countable limit."""
+    dense_share: float = 1
+    fine_map_weight: float = 0.5
+    """The detector's say, against the surveyor's, in where growth is confluent."""
+    confluent_level: float = 0.5
+    dense_level: float = 0.5
+
+
+class ColourSettings(_Frozen):
+    """How colonies are told apart by their looks. Distances are in Lab."""
+
+    lightness_weight: float = 0.6
+    """Lightness also varies with a colony's thickness, so it says less than hue."""
+    farthest: float = 28
+    """A colony farther than this from every example belongs to no colour class."""
+    close_call: float = 5
+    same_lighting: float = 4
+    """Two agars within this distance were lit alike."""
+    close_match: float = 12
+    """Where an example has no agar, only a match within this distance shows that it applies."""
+    usable_levels: tuple[int, int] = (16, 250)
+    """A channel of the agar outside these is noise or is clipped, and does not show the light."""
+    largest_gain: float = 2.5
+    largest_cast: float = 2.2
+    """Past that gain in a channel, or this ratio of two gains, it is another medium or backdrop."""
+    most_types: int = 6
+    type_separation: float = 4.2
+    """The gap between two types over their spread. Halving a bell curve gives 2.7."""
+    type_colour_difference: float = 14
+    type_size_ratio: float = 2
+    """These are the least differences, in colour and in diameter, that make another type."""
 
 
 class Settings(_Frozen):
@@ -97,6 +143,7 @@ class Settings(_Frozen):
     search: SearchSettings
     thresholds: Thresholds
     triage: TriageSettings
+    colours: ColourSettings = ColourSettings()
 
     @property
     def networks(self) -> tuple[str, ...]:

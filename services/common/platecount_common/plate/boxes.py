@@ -22,6 +22,11 @@ def as_xywh(boxes: Array) -> Array:
     return np.hstack([boxes[:, :2], sizes(boxes)])
 
 
+def corners(boxes: Array) -> Array:
+    """Each box as a polygon."""
+    return boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
 def overlaps(first: Array, second: Array) -> tuple[Array, Array, Array]:
     """Every pair that intersects: its index in `first`, its index in `second`, and their IoU.
 

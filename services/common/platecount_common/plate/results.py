@@ -41,6 +41,13 @@ class SizeBin:
 
 
 @dataclass(frozen=True)
+class FlagRegion:
+    flag: str
+    polygon: tuple[float, ...]
+    """x, y, x, y and so on."""
+
+
+@dataclass(frozen=True)
 class Provenance:
     photo_sha256: str
     model_version: str
@@ -73,6 +80,16 @@ class PlateResult:
     colonies: Colonies
     agar_colour: tuple[int, ...] = ()
     """Red, green and blue beside the colonies. Empty where there is no candidate."""
+    comparator: str = "="
+    """It is ">" on an overgrown plate, whose `count` is only a lower bound."""
+    outlined_count: int = 0
+    """The colonies that are outlined and counted. Only a bound can be above it."""
+    flag_regions: tuple[FlagRegion, ...] = ()
+    """Where each flag's cause lies. A flag may have several."""
+
+    @property
+    def count_text(self) -> str:
+        return str(self.count) if self.comparator == "=" else f"{self.comparator} {self.count}"
 
     @property
     def by_class(self) -> tuple[Tally, ...]:
