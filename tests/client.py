@@ -12,6 +12,7 @@ import urllib3
 from google.protobuf import json_format, message_factory
 
 from platecount_common.models.archive import files_of
+from platecount_common.rpc import statuses
 from platecount_gateway.records.documents import public_json
 from platecount_gateway.service import PUBLIC_SERVICES
 from tests.support import bearer, eventually, unique
@@ -33,6 +34,10 @@ def reported(plate):
 
 class RefusedError(Exception):
     """Reads "status: message"."""
+
+    def __init__(self, code, message, reason="", details=None):
+        super().__init__(f"{code}: {message}")
+        self.code, self.reason = code, reason
 
 
 class Client:
@@ -60,9 +65,9 @@ class Client:
                 timeout=60,
             )
         except urllib3.exceptions.HTTPError as error:
-            raise RefusedError(f"unavailable: {error}") from None
+            raise RefusedError("unavailable", error) from None
         if response.status != 200:
-            raise RefusedError("{code}: {message}".format(**response.json()))
+            raise RefusedError(**response.json())
         return response.json()
 
     def _grpc(self, method, path, body):
@@ -79,7 +84,8 @@ class Client:
                     )
                 )
             except grpc.RpcError as error:
-                raise RefusedError(f"{error.code().name.lower()}: {error.details()}") from None
+                reason = statuses.from_rpc_error(error, "gateway").reason
+                raise RefusedError(error.code().name.lower(), error.details(), reason) from None
 
     def person(self, role, full_name="Test Account"):
         """A new account, logged in. This client must be an admin's."""

@@ -54,7 +54,7 @@ class Laboratory(Client):
         try:
             return json.loads(public_json(handler(request, None)))
         except PlatecountError as error:
-            raise RefusedError(f"{error.status.lower()}: {error}") from None
+            raise RefusedError(error.status.lower(), error, error.reason) from None
         finally:
             CALLER.reset(before)
 

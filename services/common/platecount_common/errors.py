@@ -2,15 +2,23 @@
 
 from typing import ClassVar
 
-LONGEST_MESSAGE = 1000
+from platecount_common.reasons import Reason
 
 
 class PlatecountError(Exception):
-    """The base of every error that platecount raises on purpose."""
+    """The base of every error that platecount raises on purpose.
+
+    Its `reason` is a code that a program can act on, such as "PHOTO_TOO_LARGE".
+    """
 
     status: ClassVar[str] = "INTERNAL"
     http_status: ClassVar[int] = 500
     exit_status: ClassVar[int] = 1
+
+    def __init__(self, message: str, reason: Reason | str = Reason.INTERNAL) -> None:
+        """A reason is text only when it is passed on: a newer server may know more of them."""
+        super().__init__(message)
+        self.reason = reason.name if isinstance(reason, Reason) else reason
 
 
 class BadInputError(PlatecountError):
@@ -19,8 +27,11 @@ class BadInputError(PlatecountError):
     status = "INVALID_ARGUMENT"
     http_status = 400
 
+    def __init__(self, message: str, reason: Reason | str = Reason.INVALID_INPUT) -> None:
+        super().__init__(message, reason)
+
     def about(self, source: str) -> "BadInputError":
-        return BadInputError(f"{source}: {self}" if source else str(self))
+        return BadInputError(f"{source}: {self}" if source else str(self), self.reason)
 
 
 class NotFoundError(PlatecountError):
@@ -47,8 +58,10 @@ class ThrottledError(PlatecountError):
     http_status = 429
     exit_status = 3
 
-    def __init__(self, message: str, retry_seconds: float = 1.0) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, reason: Reason | str = Reason.SERVER_BUSY, retry_seconds: float = 1.0
+    ) -> None:
+        super().__init__(message, reason)
         self.retry_seconds = retry_seconds
 
 
@@ -93,6 +106,6 @@ def status_of(error: Exception) -> str:
     return (error if isinstance(error, PlatecountError) else PlatecountError).status
 
 
-def from_status(status: str, message: str) -> PlatecountError:
+def from_status(status: str, message: str, reason: str) -> PlatecountError:
     kinds = {kind.status: kind for kind in PlatecountError.__subclasses__()}
-    return kinds.get(status, PlatecountError)(message)
+    return kinds.get(status, PlatecountError)(message, reason)

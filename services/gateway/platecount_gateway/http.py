@@ -4,6 +4,7 @@ The RPC routes speak the unary part of the Connect protocol. They are made here 
 descriptors, since a LIMS needs what Connect's own server lacks: zeros printed, and typos refused.
 """
 
+import base64
 import io
 import math
 from collections.abc import Callable, Iterator
@@ -18,9 +19,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from platecount.v1.samples_pb2 import File
-from platecount_common.errors import LONGEST_MESSAGE, BadInputError, PlatecountError, ThrottledError
+from platecount_common.errors import BadInputError, PlatecountError, ThrottledError
 from platecount_common.imaging import overlay, photos
-from platecount_common.rpc import values
+from platecount_common.rpc import statuses, values
 from platecount_common.rpc.admission import Holding, too_large
 from platecount_common.rpc.serving import Door
 from platecount_gateway import limits
@@ -84,14 +85,32 @@ def _endpoint(name: str, answer: Answer, door: Door) -> Callable[[Request], Resp
             with door.serving(name, request.headers, seconds) as holding:
                 response = answer(request, holding)
         except PlatecountError as error:
-            said = {"code": error.status.lower(), "message": str(error)[:LONGEST_MESSAGE]}
-            response = JSONResponse(said, error.http_status)
-            if isinstance(error, ThrottledError):
-                response.headers["retry-after"] = str(math.ceil(error.retry_seconds))
+            response = _error_response(error)
         response.headers.update(HEADERS)
         return response
 
     return endpoint
+
+
+def _error_response(error: PlatecountError) -> Response:
+    """Connect's error, with the reason also in plain text for a client that has no protobuf."""
+    status = statuses.to_status(error)
+    body = {
+        "code": error.status.lower(),
+        "reason": error.reason,
+        "message": status.message,
+        "details": [
+            {
+                "type": detail.TypeName(),
+                "value": base64.b64encode(detail.value).decode().rstrip("="),
+            }
+            for detail in status.details
+        ],
+    }
+    response = JSONResponse(body, error.http_status)
+    if isinstance(error, ThrottledError):
+        response.headers["retry-after"] = str(math.ceil(error.retry_seconds))
+    return response
 
 
 def _rpc(method: MethodDescriptor, handler: Callable[[Any, None], Any]) -> Answer:

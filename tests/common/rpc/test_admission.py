@@ -49,7 +49,7 @@ def test_our_clients_wait_as_asked_and_lose_nothing():
 
     def work():
         if next(refusals, None) is not None:
-            raise ThrottledError("busy", 0.02)
+            raise ThrottledError("busy", retry_seconds=0.02)
 
     with replica(work=work) as server:
         with pytest.raises(ThrottledError) as caught:

@@ -64,7 +64,9 @@ class Lane:
 
 
 def busy(doing: str, seconds: float) -> ThrottledError:
-    return ThrottledError(f"the server is busy {doing}: try again in {seconds:.1f} s", seconds)
+    return ThrottledError(
+        f"the server is busy {doing}: try again in {seconds:.1f} s", retry_seconds=seconds
+    )
 
 
 def too_large(largest: int) -> BadInputError:

@@ -88,7 +88,7 @@ class Peer:
             yield {"timeout": calls.seconds_left(), "metadata": [*calls.headers(), *headers]}
         except grpc.RpcError as error:
             # A stream raises itself: its traceback would tie it and the photo into a cycle.
-            raise statuses.error_of(error.with_traceback(None), self.name) from None
+            raise statuses.from_rpc_error(error.with_traceback(None), self.name) from None
 
     def check(self) -> None:
         with self.call() as call:

@@ -21,7 +21,7 @@ def count_attempt(ledger: Ledger, name: str) -> None:
     if row and row.wait_until > now:
         raise ThrottledError(
             f"too many wrong passwords: try again in {math.ceil(row.wait_until - now)} seconds",
-            row.wait_until - now,
+            retry_seconds=row.wait_until - now,
         )
     failures = 1 + (row.failures if row else 0)
     wait = (

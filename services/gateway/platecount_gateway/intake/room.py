@@ -23,5 +23,5 @@ def require_room(ledger: Ledger, most_queued: int | None) -> None:
         raise ThrottledError(
             f"{undelivered:,} webhook deliveries are waiting, so no plate is taken in: "
             "an admin must mend the receiver or delete its webhook",
-            60,
+            retry_seconds=60,
         )
