@@ -17,6 +17,7 @@ from platecount.training.metrics import comparing, evaluation
 from platecount_common.arrays import Array
 from platecount_common.imaging import photo_files
 from platecount_common.models.bundle import Bundle
+from platecount_common.plate.dish import Dish
 from platecount_common.plate.measurements import PhotoReference
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import PlateResult
@@ -69,7 +70,7 @@ def is_countable(plate: Plate) -> bool:
 def counting_rows(results: Results) -> Iterator[Row]:
     for name, wanted in GROUPS.items():
         group = only(results, wanted)
-        counts = np.array([r.colonies.counted.sum() for r in group.values()])
+        counts = np.array([r.count for r in group.values()])
         truths = np.array([p.count for p in group])
         yield f"{name}: count error", percent(evaluation.count_error(counts, truths))
         if name.startswith("`agar`") and group:
@@ -168,6 +169,14 @@ def peer_rows(results: Results, peers: list[dict[Plate, Array]]) -> Iterator[Row
         yield f"OpenCFU on {name}: count error", percent(best)
 
 
+def sparse_agars(results: Results) -> dict[Plate, Dish]:
+    return {
+        plate: result.dish
+        for plate, result in results.items()
+        if (is_countable(plate) or is_clean_contact(plate)) and (plate.count or 0) <= 30
+    }
+
+
 def trial_outcomes(results: Results, bundle: Bundle, trials: int) -> dict[str, list[bool]]:
     """The slow measures, which count changed photos."""
     count, outcomes = counter(bundle), defaultdict[str, list[bool]](list)
@@ -180,12 +189,7 @@ def trial_outcomes(results: Results, bundle: Bundle, trials: int) -> dict[str, l
         for name in ("anywhere", place):
             passed = result.count == 0 and not result.needs_review
             outcomes[f"One pasted colony ({name}): a clean zero"].append(passed)
-    agars = {
-        plate: result.dish
-        for plate, result in results.items()
-        if (is_countable(plate) or is_clean_contact(plate)) and (plate.count or 0) <= 30
-    }
-    for kind, result in counted(overgrowth.overgrown(agars, trials)):
+    for kind, result in counted(overgrowth.overgrown(sparse_agars(results), trials)):
         for name in ("any", kind):
             outcomes[f"Grown on real agar ({name}): called overgrown"].append(
                 is_called_overgrown(result)

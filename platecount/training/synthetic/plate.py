@@ -118,6 +118,10 @@ def compose(canvas: Canvas, cultures: list[Culture], awkward: bool = True) -> Sc
             edge = rng.uniform(setting.floor, 1.0)
             canvas.paint(1 - canvas.within(edge), 0.0 if rng.chance(0.8) else 1.0)
     blemishes.draw_blemishes(canvas, substrate)
+    if awkward and rng.chance(0.25):
+        blemishes.draw_sensor_dust(canvas)
+    if awkward and walled and rng.chance(0.3):
+        marks.draw_wall_marks(canvas, setting)
     if awkward and rng.chance({"room": 1.0, "dark-field": 0.6}.get(setting.light, 0.25)):
         draw_reflections(canvas, setting)
     return finish(canvas, outlines, kinds, species, canvas.within(edge))

@@ -56,7 +56,7 @@ def paste_colonies(canvas: Canvas, cut_outs: list[CutOut], floor: float, taken: 
     rng, placed = canvas.rng, taken
     zoom, strength, touching = (
         rng.log_uniform(0.55, 1.7),
-        rng.log_uniform(0.3, 1.2),
+        rng.log_uniform(0.45, 1.2),
         rng.uniform(0, 0.5),
     )
     turn = rotation(rng.angle())

@@ -171,6 +171,8 @@ def _finish(
     outlines, kinds, species = plate.grow(canvas, substrate, cultures, taken)
     if canvas.rng.chance(0.25):
         blemishes.draw_blemishes(canvas, substrate)
+    if canvas.rng.chance(0.2):
+        blemishes.draw_sensor_dust(canvas)
     if canvas.rng.chance(0.3):
         draw_reflections(canvas, substrate)
     kinds = np.append(np.full(len(real), plate.REAL), kinds)

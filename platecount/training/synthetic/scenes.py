@@ -61,7 +61,7 @@ def render_window(seed: int, side: int) -> Scene:
     """Part of a plate at one of the scales that the detector searches."""
     rng = Rng(WINDOW, seed)
     band = rng.choice(3, p=[0.1, 0.77, 0.13])
-    scale = rng.log_uniform(*[(3, 5), (10, 17), (17, 36)][band])
+    scale = rng.log_uniform(*[(2.8, 4.5), (10, 17), (17, 36)][band])
     half = side / scale / 2
     offset = rng.uniform(RADIUS - 1.3 * half, RADIUS - 0.2 * half)
     if rng.chance(0.45) or band == 0:

@@ -35,7 +35,7 @@ def mine(scene: Scene, runtime: Runtime, settings: SearchSettings) -> Examples:
         update={"candidate_score": settings.candidate_score / 2, "size_step": 32}
     )
     seen, _ = split_regions(network("detector", runtime, eager)(scene.photo[None])[0], eager)
-    seen = suppress(seen, settings.duplicate_iou)
+    seen = suppress(seen, settings.duplicate_iou, settings.duplicate_distance)
     planted = scene.artefact_boxes[:3]
     box = np.vstack([seen.box, planted])
     score = np.append(seen.score, np.zeros(len(planted)))

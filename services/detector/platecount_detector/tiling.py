@@ -16,6 +16,7 @@ STRIDE = 32
 SEAM_SLACK = 4
 """Two tiles may disagree a little on a centre, so both report what is this near their seam."""
 BATCH = 4
+LIKE_SIZE_IOU = 0.15
 
 Model = Callable[[Array], Sequence[Candidates]]
 
@@ -79,16 +80,22 @@ def _owned(seen: Candidates, row: Span, column: Span) -> Candidates:
     return Candidates(box, seen.class_scores)[owned]
 
 
-def suppress(candidates: Candidates, duplicate_iou: float) -> Candidates:
+def suppress(candidates: Candidates, duplicate_iou: float, duplicate_distance: float = 0) -> Candidates:
     """One box an object and class, best first.
 
     The measure is IoU, never overlap of the smaller: that would lose a colony on a larger one.
+    Boxes of like size are one object too if their centres are within `duplicate_distance`, as a
+    share of the smaller one's width.
     """
     box = candidates.box
     candidates = candidates[np.lexsort((box[:, 0], box[:, 1], -candidates.score))]
     better, worse, iou = boxes.overlaps(candidates.box, candidates.box)
     label = candidates.class_scores.argmax(axis=1)
-    rivals = (better < worse) & (iou > duplicate_iou) & (label[better] == label[worse])
+    centres, widths = boxes.centres(candidates.box), boxes.widths(candidates.box)
+    apart = np.hypot(*(centres[better] - centres[worse]).T)
+    concentric = apart < duplicate_distance * np.minimum(widths[better], widths[worse])
+    same = (iou > duplicate_iou) | (concentric & (iou > LIKE_SIZE_IOU))
+    rivals = (better < worse) & same & (label[better] == label[worse])
     better, worse = better[rivals], worse[rivals]
     # Greedy suppression, a whole layer of the rivalry at a time.
     kept = np.ones(len(candidates), bool)

@@ -85,9 +85,10 @@ def _faint(species: Species, setting: Setting, rng: Rng) -> Species:
     return replace(
         species,
         shade=setting.agar + (species.shade - setting.agar) * min(contrast / species.contrast, 1),
-        profile=_dome(rng, rng.uniform(0.3, 0.9)),
+        profile=_dome(rng, rng.uniform(0.5, 1)),
+        softness=rng.log_uniform(0.02, 0.15),
         core=0,
-        gloss=rng.log_uniform(0.1, 0.9) if rng.chance(0.4) else 0,
+        gloss=rng.log_uniform(0.15, 1.5) if rng.chance(0.55) else 0,
     )
 
 

@@ -208,3 +208,15 @@ def _smudges(canvas: Canvas) -> None:
         ) / radius**2
         canvas.image[:, *window] *= 1 + rng.sign() * rng.log_uniform(0.015, 0.07) * np.exp(-spread)
         canvas.note("debris", spot, radius)
+
+
+def draw_sensor_dust(canvas: Canvas) -> None:
+    """Its shadow is a soft, round, colourless disc, on the agar and off it."""
+    rng = canvas.rng
+    for spot in canvas.spots(rng.integer(1, 4), 1.3):
+        radius = rng.log_uniform(0.5, 1.8)
+        if (window := canvas.window(spot, radius * 2)) is not None:
+            distance = np.hypot(*canvas.offsets(window, spot)) / radius
+            shadow = np.exp(-(distance ** rng.uniform(2, 3.5))) * rng.log_uniform(0.015, 0.08)
+            canvas.image[:, *window] *= 1 - shadow
+            canvas.note("debris", spot, radius)

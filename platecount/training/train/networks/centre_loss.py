@@ -17,7 +17,7 @@ SPREAD, LEAST_SPREAD, MOST_SPREAD = 0.11, 2.4, 12.0
 """Of the peak at a colony's centre: a share of its width, and the limits in pixels."""
 PLATEAU = 1.5
 """Peaks are raised and cut flat, so that a score does not depend on where in a cell a centre is."""
-FEW_COLONIES = 12
+FEW_COLONIES, MANY_COLONIES = 12, 80
 """Each colony of a fuller crop weighs less, or it would drown the plates that decide a release."""
 TOUCHING_WEIGHT, BOX_WEIGHT, REGION_WEIGHT = 2.0, 2.5, 0.25
 
@@ -84,7 +84,7 @@ def _targets(crop: Crop) -> Array:
     # A cell between two colonies belongs to neither, or it would report a third.
     others = np.minimum((everyones[place] - nearness) / nearness, 1)
     heat = np.minimum(PLATEAU * nearness, 1) * (1 - 0.8 * others**2)
-    crowding = min(FEW_COLONIES / len(box), 1) ** 0.6
+    crowding = min(FEW_COLONIES / len(box), 1) ** 0.6 * min(MANY_COLONIES / len(box), 1) ** 0.7
     weight = crowding * (LEAST_SPREAD / spread[colony]) ** 1.3
     is_touching = np.bincount(colony, (others > 0.2) & (nearness > 0.15), len(box)) > 0
     weight *= np.where(is_touching[colony], TOUCHING_WEIGHT, 1)

@@ -67,7 +67,8 @@ def train(
         )
         levels = (pixels * gains.to(pixels.device)).clamp(max=255).contiguous()
         levels[:GREY_PATCHES] = (levels[:GREY_PATCHES] @ LUMA.to(levels.device))[..., None]
-        kinds, _, _, predicted = classifier(levels)
+        with loop.mixed_precision():
+            kinds, _, _, predicted = (output.float() for output in classifier(levels))
         named = kinds.gather(1, kind.clamp(min=0)[:, None])[:, 0]
         verdict = -torch.where(kind == SOME_ARTEFACT, kinds[:, 1:].logsumexp(dim=1), named).mean()
         outlined = rays[:, 0] > 0

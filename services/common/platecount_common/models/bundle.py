@@ -48,6 +48,7 @@ class SearchSettings(_Frozen):
     least_dish_share: float
     least_dish_fit: float
     decoder: Literal["yolo", "centres"] = "yolo"
+    duplicate_distance: float = 0
     size_step: int = 320
     """Tiles are padded to a multiple of this."""
     second_opinion: SecondOpinion | None = None
@@ -148,6 +149,10 @@ class Settings(_Frozen):
     @property
     def networks(self) -> tuple[str, ...]:
         return NETWORKS if self.search.second_opinion else NETWORKS[:-1]
+
+    def write(self, folder: Path) -> None:
+        text = self.model_dump_json(indent=2, exclude_defaults=True)
+        (folder / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
 
 
 def shipped_models() -> Path:
