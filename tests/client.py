@@ -13,8 +13,8 @@ from google.protobuf import json_format, message_factory
 
 from platecount_common.models.archive import files_of
 from platecount_common.rpc import statuses
-from platecount_gateway.records.documents import public_json
-from platecount_gateway.service import PUBLIC_SERVICES
+from platecount_gateway.lims.records.documents import public_json
+from platecount_gateway.transport.service import PUBLIC_SERVICES
 from tests.support import bearer, eventually, unique
 
 METHODS = {method.name: method for service in PUBLIC_SERVICES for method in service.methods}

@@ -19,9 +19,9 @@ from platecount.training.synthetic.scenes import render_plate
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.models.archive import files_of
 from platecount_common.models.bundle import SETTINGS_FILE, Bundle, triton_version
-from platecount_gateway.access import tokens
+from platecount_gateway.auth import tokens
 from platecount_gateway.database import Database, sqlite_url
-from platecount_gateway.records.ledger import writing
+from platecount_gateway.lims.records.unit_of_work import begin_write
 
 PROGRAM = [sys.executable, "-m", "platecount.cli"]
 
@@ -129,8 +129,8 @@ class RunningServer:
         )
 
     def token(self, role):
-        with closing(Database(sqlite_url(self.data_dir))) as database, writing(database) as ledger:
-            return tokens.create(ledger, unique(role), role).secret
+        with closing(Database(sqlite_url(self.data_dir))) as database, begin_write(database) as uow:
+            return tokens.create(uow, unique(role), role).secret
 
 
 def unique(name):

@@ -24,9 +24,9 @@ from platecount_common.models.bundle import Bundle
 from platecount_common.models.inference.repository import Repository
 from platecount_common.roles import Role
 from platecount_common.rpc.tls import Tls
-from platecount_gateway.access import tokens
+from platecount_gateway.auth import tokens
 from platecount_gateway.database import Database
-from platecount_gateway.records.ledger import writing
+from platecount_gateway.lims.records.unit_of_work import begin_write
 
 __all__ = ["BUCKET", "HOST", "PROMETHEUS", "SERVICES", "TOOLS", "Stack", "free_ports"]
 
@@ -141,8 +141,8 @@ class Stack(Processes):
         return Gateway(self.address(part), f"http://{HOST}:{self.http_ports[part]}", self.token)
 
     def token(self, role: Role) -> str:
-        with closing(Database(self.database_url)) as database, writing(database) as ledger:
-            return tokens.create(ledger, f"stack-{secrets.token_hex(4)}", role).secret
+        with closing(Database(self.database_url)) as database, begin_write(database) as uow:
+            return tokens.create(uow, f"stack-{secrets.token_hex(4)}", role).secret
 
     @property
     def environment(self) -> dict[str, str]:

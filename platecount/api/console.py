@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from platecount.api.remote import RemoteGateway
 from platecount.v1.models_pb2_grpc import ModelServiceStub
 from platecount.v1.plates_pb2_grpc import PlateServiceStub
-from platecount_common.rpc.client import patiently
+from platecount_common.rpc.client import retry_when_throttled
 
 Call = Callable[[str, Message], Any]
 """Takes the name of a method of ModelService or PlateService, and its request."""
@@ -18,7 +18,7 @@ Call = Callable[[str, Message], Any]
 
 def gateway_calls(data_dir: Path, server: str | None) -> Call:
     if server:
-        return patiently(_Remote(server, os.environ.get("PLATECOUNT_TOKEN", "")).ask)
+        return retry_when_throttled(_Remote(server, os.environ.get("PLATECOUNT_TOKEN", "")).ask)
     return _direct(data_dir)
 
 
@@ -34,21 +34,21 @@ def _direct(data_dir: Path) -> Call:
     from platecount.server.wiring import Installation
     from platecount_common.models.bundle import Bundle
     from platecount_common.roles import Role
-    from platecount_gateway.access.callers import CALLER, Caller, console_actor
-    from platecount_gateway.records import models, pinning
-    from platecount_gateway.records.ledger import reading
-    from platecount_gateway.rpc.models import Models
-    from platecount_gateway.rpc.plates import Plates
+    from platecount_gateway.lims import models, pinning
+    from platecount_gateway.lims.records.callers import CALLER, Caller, console_actor
+    from platecount_gateway.lims.records.unit_of_work import begin_read
+    from platecount_gateway.transport.servicers.models import Models
+    from platecount_gateway.transport.servicers.plates import Plates
 
     deployment = Deployment.from_environment()
     database = deployment.database(data_dir, create=False)
     installation = Installation(deployment, Bundle.load(), data_dir)
-    lab = installation.lab(database, installation.own_pipeline())
-    with reading(database) as ledger:
-        never_served = pinning.promoted(ledger) is None
+    deps = installation.deps(database, installation.own_pipeline())
+    with begin_read(database) as uow:
+        never_served = pinning.promoted(uow) is None
     if never_served:
-        models.register_own(lab)
-    handlers = (Models(lab), Plates(lab))
+        models.register_startup_model(deps)
+    handlers = (Models(deps), Plates(deps))
     CALLER.set(Caller("console", Role.ADMIN, console=console_actor()))
     return lambda method, request: _method(handlers, method)(request, None)
 

@@ -68,7 +68,7 @@ def count_many(
                 source, counter(photo_files.read_file(Path(source)), options or CountOptions())
             )
         except Exception as error:
-            return Counted(source, error=f"{source}: {batches.fault_of_one(error)}")
+            return Counted(source, error=f"{source}: {batches.item_error(error)}")
 
     return batches.in_order(count_one, sources, streams + 1)
 

@@ -6,12 +6,12 @@ from platecount_common.errors import UnauthenticatedError
 from platecount_common.imaging import photos
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import PlateResult
-from platecount_common.rpc.client import Peer, patiently
+from platecount_common.rpc.client import ServiceClient, retry_when_throttled
 from platecount_common.rpc.packing import pack, unpack
 from platecount_common.rpc.tls import client_tls
 
 
-class RemoteGateway(Peer):
+class RemoteGateway(ServiceClient):
     def __init__(self, address: str, token: str) -> None:
         token = token.strip()
         if not (token and token.isascii() and token.isprintable()):
@@ -19,7 +19,7 @@ class RemoteGateway(Peer):
         super().__init__(f"gateway at {address}", address, client_tls(address))
         self.authorisation = ("authorization", f"Bearer {token}")
 
-    @patiently
+    @retry_when_throttled
     def count(self, content: bytes, options: CountOptions) -> PlateResult:
         photos.check_size(len(content))
         request = CountPlateRequest(content=content, options=pack(options))

@@ -43,7 +43,7 @@ def list_models(
 ) -> None:
     """Print each model's version, state, day of registration, label and classes."""
     from platecount.v1.models_pb2 import ListModelsRequest
-    from platecount_gateway.records.documents import public_json
+    from platecount_gateway.lims.records.documents import public_json
 
     for model in _calls(data_dir, server)("ListModels", ListModelsRequest()).models:
         states = (name for name in ("promoted", "waiting", "retired") if getattr(model, name))
@@ -113,17 +113,17 @@ def sync(
     from platecount_common.models.bundle import Bundle
     from platecount_common.models.inference.repository import Repository
     from platecount_common.process.logs import log_as_json
-    from platecount_gateway.chores import repeat
+    from platecount_gateway.workers.polling import poll
 
     log_as_json()
     repository = Repository(folder, configs)
     repository.add(Bundle.load(model))
-    step = partial(repository.sync, Deployment.from_environment().store(data_dir))
+    run_once = partial(repository.sync, Deployment.from_environment().store(data_dir))
     if once:
-        step()
+        run_once()
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    repeat("sync models", step, SYNC_SECONDS)(threading.Event())
+    poll("sync models", run_once, SYNC_SECONDS)(threading.Event())
 
 
 def _calls(data_dir: Path, server: str | None) -> "Call":

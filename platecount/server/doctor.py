@@ -20,19 +20,19 @@ from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.models.archive import get_model
 from platecount_common.models.bundle import Bundle
 from platecount_common.plate.options import CountOptions
-from platecount_common.rpc.client import Peer
+from platecount_common.rpc.client import ServiceClient
 from platecount_common.rpc.tls import Tls
 from platecount_gateway import database as records
-from platecount_gateway.access import accounts
+from platecount_gateway.auth import accounts
 from platecount_gateway.database.formats import format_of, newest_format
-from platecount_gateway.records import models, pinning
-from platecount_gateway.records.ledger import reading
-from platecount_gateway.uploads import Uploads
+from platecount_gateway.lims import models, pinning
+from platecount_gateway.lims.records.unit_of_work import begin_read
+from platecount_gateway.pipeline.uploads import Uploads
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
-PEERS = ("detector", "classifier", "postproc")
+SERVICES = ("detector", "classifier", "postproc")
 EXPIRY_NOTICE = timedelta(days=21)
-LITTLE_ROOM, NO_ROOM = 2**30, 2**26
+LOW_DISK_BYTES, FULL_DISK_BYTES = 2**30, 2**26
 COLONIES, SEED, SIDE, TOLERANCE = 60, 18, 1100, 6
 
 
@@ -44,14 +44,14 @@ class Finding:
     remedy: str = ""
 
 
-class _Doubt(Exception):  # noqa: N818
+class _CheckWarning(Exception):  # noqa: N818
     """Something that works today, or that this installation may not need."""
 
 
 def _found(part: str, check: Callable[[], str], remedy: str) -> Finding:
     try:
         return Finding(part, OK, check())
-    except _Doubt as doubt:
+    except _CheckWarning as doubt:
         return Finding(part, WARNING, str(doubt), remedy)
     except Exception as error:
         # A broken installation fails in ways that nobody foresaw, and the rest is still of use.
@@ -74,7 +74,7 @@ class _Examination:
     ) -> None:
         self._settings, self._data_dir, self._model = settings, data_dir, model
         self._store_dir = data_dir if data_dir.is_dir() else scratch
-        self._apart = bool(settings.model_fields_set & set(PEERS))
+        self._distributed = bool(settings.model_fields_set & set(SERVICES))
         self._in_use: Bundle | None = None
 
     def findings(self) -> Iterator[Finding]:
@@ -95,7 +95,12 @@ class _Examination:
                 remedy = f"Replace the PLATECOUNT_{part.upper()}_* files, and restart."
                 yield part, "", partial(_certificates, files), remedy
         for folder in filter(Path.is_dir, (self._data_dir, Path(tempfile.gettempdir()))):
-            yield "disk", "", partial(_room, folder), "Free some space, or enlarge the volume."
+            yield (
+                "disk",
+                "",
+                partial(_free_space, folder),
+                "Free some space, or enlarge the volume.",
+            )
         remedy = "Check that --data-dir or PLATECOUNT_DATABASE_URL is the server's."
         yield "database", "", self._database, remedy
         remedy = "Run `platecount migrate`, with the newest platecount that has used these records."
@@ -115,10 +120,10 @@ class _Examination:
         if settings.triton:
             remedy = "Check PLATECOUNT_TRITON, Triton's log and that of `platecount model sync`."
             yield "triton", "model mTLS", self._triton, remedy
-        for peer in PEERS if self._apart else ():
-            remedy = f"Check PLATECOUNT_{peer.upper()}, and the last 'health' line of its log."
-            yield peer, "mTLS", partial(self._peer, peer), remedy
-        needs = " ".join(["model store triton mTLS", *PEERS])
+        for service in SERVICES if self._distributed else ():
+            remedy = f"Check PLATECOUNT_{service.upper()}, and the last 'health' line of its log."
+            yield service, "mTLS", partial(self._service, service), remedy
+        needs = " ".join(["model store triton mTLS", *SERVICES])
         yield "count", needs, self._count, "Check the model with `platecount validate`."
 
     def _bundle(self) -> str:
@@ -131,37 +136,41 @@ class _Examination:
     def _database(self) -> str:
         shared = bool(self._settings.database_url.get_secret_value())
         if not (shared or (self._data_dir / records.FILE).exists()):
-            raise _Doubt(f"there are no records in {self._data_dir}: only a server needs them")
+            raise _CheckWarning(
+                f"there are no records in {self._data_dir}: only a server needs them"
+            )
         # As a writer, so that a lock that is never given up shows too.
-        with self._records() as database, database.writing():
+        with self._records() as database, database.begin_write():
             return "PostgreSQL answers" if shared else f"SQLite, in {self._data_dir}"
 
     def _migration(self) -> str:
         newest = newest_format()
-        with self._records() as database, reading(database) as ledger:
-            if (found := format_of(ledger.connection)) != newest:
+        with self._records() as database, begin_read(database) as uow:
+            if (found := format_of(uow.connection)) != newest:
                 raise StateError(f"the records are in format {found or 'none'}, not {newest}")
         return f"format {found}"
 
     def _promotion(self) -> str:
         own = Bundle.load(self._model)
-        with self._records() as database, reading(database) as ledger:
-            if pinning.takes_over(ledger, own.version):
+        with self._records() as database, begin_read(database) as uow:
+            if pinning.is_used_without_promotion(uow, own.version):
                 return f"{own.version} is in use"
-            kept, chosen = pinning.kept_version(ledger), pinning.promoted(ledger)
-            waits = models.would_wait(ledger, own.version)
+            kept, chosen = pinning.kept_version(uow), pinning.promoted(uow)
+            waits = models.would_wait(uow, own.version)
         self._in_use = get_model(self._uploads().store, kept)
         if not chosen:
             raise StateError(f"no model is promoted, so photos wait. {kept} counted the last one")
         if waits:
-            raise _Doubt(f"{kept} is in use, and {own.version} waits for an admin to promote it")
+            raise _CheckWarning(
+                f"{kept} is in use, and {own.version} waits for an admin to promote it"
+            )
         return f"{kept} is in use, as an admin chose"
 
     def _admin(self) -> str:
-        with self._records() as database, reading(database) as ledger:
-            admins = accounts.admins(ledger)
+        with self._records() as database, begin_read(database) as uow:
+            admins = accounts.admins(uow)
         if not admins:
-            kind = _Doubt if self._settings.oidc_issuer else StateError
+            kind = _CheckWarning if self._settings.oidc_issuer else StateError
             raise kind("no admin has an account")
         return ", ".join(admin.name for admin in admins[:5])
 
@@ -180,21 +189,23 @@ class _Examination:
             for bundle in filter(None, (Bundle.load(self._model), self._in_use)):
                 self._settings.runtime(bundle, tuple(bundle.onnx), 1).check()
         except PlatecountError as error:
-            if self._apart:
-                raise _Doubt(f"{error}. A gateway need not reach it.") from error
+            if self._distributed:
+                raise _CheckWarning(f"{error}. A gateway need not reach it.") from error
             raise
         return f"{self._settings.triton} has the model"
 
-    def _peer(self, name: str) -> str:
+    def _service(self, name: str) -> str:
         address = getattr(self._settings, name)
-        peer = Peer(name, address, self._settings.mutual_tls)
-        with peer.channel:
-            peer.check()
+        service = ServiceClient(name, address, self._settings.mutual_tls)
+        with service.channel:
+            service.check()
         return f"{address} is ready"
 
     def _count(self) -> str:
         installation = Installation(self._settings, Bundle.load(self._model), self._store_dir)
-        pipeline = installation.remote_pipeline() if self._apart else installation.own_pipeline()
+        pipeline = (
+            installation.remote_pipeline() if self._distributed else installation.own_pipeline()
+        )
         photo = to_jpeg(render_plate(SEED, (SIDE, SIDE), COLONIES, plain=True).photo, 95)
         version = self._in_use.version if self._in_use else ""
         result = pipeline.count(self._uploads().accept(photo), CountOptions(), version)
@@ -205,7 +216,9 @@ class _Examination:
         )
         if abs(result.count - COLONIES) > TOLERANCE:
             # A laboratory's own model need not know rendered plates.
-            raise (StateError if made.model_version == Bundle.load().version else _Doubt)(detail)
+            raise (StateError if made.model_version == Bundle.load().version else _CheckWarning)(
+                detail
+            )
         return detail
 
 
@@ -232,13 +245,13 @@ def _certificates(files: Tls) -> str:
     if ends < now:
         raise StateError(f"{files.certificate} expired on {ends:%Y-%m-%d}")
     if ends < now + EXPIRY_NOTICE:
-        raise _Doubt(f"{files.certificate} expires on {ends:%Y-%m-%d}")
+        raise _CheckWarning(f"{files.certificate} expires on {ends:%Y-%m-%d}")
     return f"valid until {ends:%Y-%m-%d}"
 
 
-def _room(folder: Path) -> str:
+def _free_space(folder: Path) -> str:
     free = shutil.disk_usage(folder).free
     detail = f"{free / 2**30:.1f} GiB free in {folder}"
-    if free < LITTLE_ROOM:
-        raise (StateError if free < NO_ROOM else _Doubt)(detail)
+    if free < LOW_DISK_BYTES:
+        raise (StateError if free < FULL_DISK_BYTES else _CheckWarning)(detail)
     return detail

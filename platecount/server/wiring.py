@@ -9,7 +9,7 @@ import structlog
 
 import platecount_classifier.service
 import platecount_detector.service
-import platecount_gateway.service
+import platecount_gateway.transport.service
 import platecount_postproc.service
 from platecount.server.settings import Deployment
 from platecount_classifier.classify import Classifier
@@ -19,21 +19,21 @@ from platecount_common.models.archive import get_model
 from platecount_common.models.bundle import Bundle
 from platecount_common.models.by_version import ByVersion
 from platecount_common.process.batches import cores
-from platecount_common.rpc.admission import Lanes
+from platecount_common.rpc.admission import ConcurrencyLimits
 from platecount_common.rpc.server import Server, Service
 from platecount_common.rpc.tls import is_loopback
 from platecount_common.storage import ObjectStore
 from platecount_detector.detect import Detector
 from platecount_detector.service import Detectors
-from platecount_gateway.access.oidc import Provider
-from platecount_gateway.access.sessions import Sessions
+from platecount_gateway.auth.oidc import Provider
+from platecount_gateway.auth.sessions import Sessions
 from platecount_gateway.database import Database
-from platecount_gateway.peers import RemoteClassifier, RemoteDetector, RemotePostproc
+from platecount_gateway.lims.dependencies import Dependencies
+from platecount_gateway.lims.records.record_types import USERS
+from platecount_gateway.lims.records.unit_of_work import begin_read
 from platecount_gateway.pipeline import Pipeline
-from platecount_gateway.records.kinds import USERS
-from platecount_gateway.records.lab import Lab
-from platecount_gateway.records.ledger import reading
-from platecount_gateway.uploads import Uploads
+from platecount_gateway.pipeline.clients import RemoteClassifier, RemoteDetector, RemotePostproc
+from platecount_gateway.pipeline.uploads import Uploads
 from platecount_postproc.judge import Postproc
 
 EVERYTHING = "everything"
@@ -70,10 +70,10 @@ class Installation:
             self.bundle, self._detectors(), self._classifiers(), Postproc(), self._bundles
         )
 
-    def lab(self, database: Database, pipeline: Pipeline) -> Lab:
+    def deps(self, database: Database, pipeline: Pipeline) -> Dependencies:
         settings = self.deployment
         uploads = Uploads(self._store, timedelta(minutes=settings.upload_minutes), settings.inbox)
-        return Lab(database, uploads, pipeline, most_queued=settings.most_queued)
+        return Dependencies(database, uploads, pipeline, most_queued=settings.most_queued)
 
     def _service(self, name: str) -> Service:
         if name in (EVERYTHING, "gateway"):
@@ -87,7 +87,9 @@ class Installation:
             if name == "detector"
             else platecount_classifier.service.service(self._classifiers())
         )
-        return replace(service, lanes=Lanes.single(self.deployment.counts_at_once))
+        return replace(
+            service, concurrency_limits=ConcurrencyLimits.single(self.deployment.counts_at_once)
+        )
 
     @cached_property
     def _store(self) -> ObjectStore:
@@ -135,18 +137,18 @@ class Installation:
             if settings.oidc_issuer
             else None
         )
-        with reading(database) as ledger:
-            if not provider and not ledger.all(USERS):
+        with begin_read(database) as uow:
+            if not provider and not uow.all(USERS):
                 command = f"{FIRST_ADMIN} --data-dir {self.data_dir}"
                 log.warning(
                     "there are no users yet, and no default password", create_the_admin_with=command
                 )
-        return platecount_gateway.service.service(
-            self.lab(database, pipeline),
+        return platecount_gateway.transport.service.service(
+            self.deps(database, pipeline),
             Sessions(
                 database, settings.session_hours * 3600, settings.signing_minutes * 60, provider
             ),
-            platecount_gateway.service.Intake(
+            platecount_gateway.transport.service.WorkerSettings(
                 settings.lease_seconds,
                 self.watched,
                 settings.settle_seconds,

@@ -65,14 +65,14 @@ def test_an_altered_model_is_named_and_counts_nothing(examine, tmp_path):
 def test_each_part_that_is_down_is_named_and_no_secret_is(examine):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     found = examine(
-        **dict.fromkeys(doctor.PEERS, address),
+        **dict.fromkeys(doctor.SERVICES, address),
         database_url=f"postgresql://user:hunter2@{address}/records",
         s3_url=f"http://{address}",
         s3_access_key="user",
         s3_secret_key="hunter2",
     )
     failed = {part for part, each in found.items() if each.state == "FAILED" and each.remedy}
-    assert failed == {"database", "store", *doctor.PEERS}
+    assert failed == {"database", "store", *doctor.SERVICES}
     assert "hunter2" not in str(found)
 
 

@@ -15,7 +15,7 @@ from tests.support import eventually, plate, unique
 
 COLONIES = (0, 4, 15, 40, 90)
 PLATES_A_SAMPLE = 5
-PATIENCE_SECONDS = 180
+RETRY_FOR_SECONDS = 180
 
 
 def photo(index):
@@ -77,7 +77,7 @@ class Lims:
         return range(first, first + number)
 
     def submit(self, index):
-        deadline, turns = time.monotonic() + PATIENCE_SECONDS, itertools.count(index)
+        deadline, turns = time.monotonic() + RETRY_FOR_SECONDS, itertools.count(index)
         while True:
             try:
                 reply = self._gateway(next(turns)).SubmitPlate(
@@ -107,7 +107,7 @@ class Lims:
             except RefusedError:
                 return False
 
-        eventually(is_idle, PATIENCE_SECONDS)
+        eventually(is_idle, RETRY_FOR_SECONDS)
 
     def answer(self, index):
         return Answer.of(index, self.admin.GetPlateResult(plate_id=self.acknowledged[index]["id"]))

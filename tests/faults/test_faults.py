@@ -9,7 +9,7 @@ from statistics import median
 import pytest
 
 from deploy.local.stack import STATELESS
-from platecount_common.rpc import garbage
+from platecount_common.process import garbage
 from tests.faults.faults import Faults
 from tests.faults.lims import COLONIES, Answer, Lims, photo, repeating
 from tests.faults.memory import private_megabytes

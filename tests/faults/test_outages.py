@@ -7,7 +7,7 @@ import pytest
 from platecount.v1.gateway_pb2 import CountPlatesRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
 from platecount_common.roles import Role
-from platecount_common.rpc.client import Peer
+from platecount_common.rpc.client import ServiceClient
 from tests.client import Client, RefusedError
 from tests.faults.memory import private_megabytes
 from tests.support import bearer, eventually, plate
@@ -42,7 +42,7 @@ def test_a_refused_photo_is_not_kept_in_memory(stack, away):
 def test_the_broken_photos_of_a_batch_are_not_kept_in_memory(stack):
     broken = CountPlatesRequest(plate={"content": bytes(PHOTO_MEGABYTES * 10**6)})
     metadata, weights = bearer(stack.token(Role.TECHNICIAN)), []
-    with Peer("gateway", stack.address("gateway")).channel as channel:
+    with ServiceClient("gateway", stack.address("gateway")).channel as channel:
         batch = iter([broken] * 4 * CALLS)
         for reply in GatewayServiceStub(channel).CountPlates(batch, metadata=metadata):
             assert "not a readable" in reply.error

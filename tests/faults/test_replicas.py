@@ -6,7 +6,7 @@ from deploy.local.stack import HOST, STATELESS
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
 from platecount_common.roles import Role
-from platecount_common.rpc.client import Peer
+from platecount_common.rpc.client import ServiceClient
 from tests.faults.lims import COLONIES, photo, repeating
 from tests.support import bearer, eventually
 
@@ -26,7 +26,7 @@ def has_worked(stack, part):
 def test_stopping_one_of_two_replicas_fails_no_request_and_its_successor_gets_work(stack):
     metadata, counts, failures = bearer(stack.token(Role.TECHNICIAN)), [], []
     seconds = [f"{kind}-2" for kind in STATELESS]
-    with Peer("gateway", stack.target("gateway")).channel as channel:
+    with ServiceClient("gateway", stack.target("gateway")).channel as channel:
 
         def count(turn):
             request = CountPlateRequest(content=photo(2 + turn * len(COLONIES)))

@@ -7,8 +7,8 @@ from platecount.server.local import local_pipeline
 from platecount_common.roles import Role
 from platecount_common.storage.folder import FolderStore
 from platecount_gateway.database import Database, sqlite_url
-from platecount_gateway.records.lab import Lab
-from platecount_gateway.uploads import Uploads
+from platecount_gateway.lims.dependencies import Dependencies
+from platecount_gateway.pipeline.uploads import Uploads
 from tests.client import Client
 
 
@@ -33,12 +33,12 @@ def pipeline(bundle):
 
 
 @pytest.fixture
-def lab(pipeline, tmp_path):
+def deps(pipeline, tmp_path):
     """Records in this process, with no background work, so that a test takes each step itself."""
 
     store = FolderStore(tmp_path / "data/objects")
     database = Database(sqlite_url(tmp_path / "data"))
-    yield Lab(
+    yield Dependencies(
         database,
         Uploads(store, timedelta(hours=1)),
         replace(pipeline, detector=replace(pipeline.detector, store=store)),

@@ -10,12 +10,12 @@ from google.protobuf import json_format, message_factory
 
 from platecount_common.errors import PlatecountError
 from platecount_common.roles import Role
-from platecount_gateway.access.callers import CALLER, Caller
-from platecount_gateway.intake.queue import Worker
-from platecount_gateway.records import rechecks
-from platecount_gateway.records.documents import public_json, sha256
-from platecount_gateway.rpc.plates import Plates
-from platecount_gateway.rpc.samples import Samples
+from platecount_gateway.lims.maintenance import rechecks
+from platecount_gateway.lims.records.callers import CALLER, Caller
+from platecount_gateway.lims.records.documents import public_json, sha256
+from platecount_gateway.transport.servicers.plates import Plates
+from platecount_gateway.transport.servicers.samples import Samples
+from platecount_gateway.workers.queue import QueueWorker
 from tests.client import Client, RefusedError
 from tests.postproc.plates import BLANK, grid, measured
 from tests.support import encoded
@@ -42,13 +42,13 @@ class MadeUpPipeline:
 class Laboratory(Client):
     """A person who may do everything. Photos are counted when they are waited for."""
 
-    def __init__(self, lab):
-        self.lab = replace(lab, pipeline=MadeUpPipeline(lab.pipeline))
-        self.transport, self.worker = "http", Worker(self.lab, 60)
+    def __init__(self, deps):
+        self.deps = replace(deps, pipeline=MadeUpPipeline(deps.pipeline))
+        self.transport, self.worker = "http", QueueWorker(self.deps, 60)
 
     def _http(self, method, path, body):
         handlers = {"PlateService": Plates, "SampleService": Samples}
-        handler = getattr(handlers[method.containing_service.name](self.lab), method.name)
+        handler = getattr(handlers[method.containing_service.name](self.deps), method.name)
         request = json_format.Parse(body, message_factory.GetMessageClass(method.input_type)())
         before = CALLER.set(Caller("tester", Role.ADMIN, "Test Account", "session", math.inf))
         try:
@@ -64,7 +64,7 @@ class Laboratory(Client):
         plate = measured(spots, **overview)
         content = encoded(np.zeros((16, 16, 3), np.uint8), "JPEG", comment=str(next(_serial)))
         detection = replace(plate.detection, barcodes=barcodes)
-        self.lab.pipeline.known[sha256(content)] = replace(plate, detection=detection)
+        self.deps.pipeline.known[sha256(content)] = replace(plate, detection=detection)
         return content
 
     def by_photo(self, sample_id, content, dilution="1"):
@@ -75,7 +75,7 @@ class Laboratory(Client):
         return self.counted(self.SubmitPlate(file_name=file_name, reading={"content": content}))
 
     def work(self):
-        while self.worker.step() or rechecks.step(self.lab):
+        while self.worker.run_once() or rechecks.run_once(self.deps):
             pass
 
     def counted(self, plate):

@@ -16,10 +16,10 @@ from platecount.v1.gateway_pb2_grpc import GatewayServiceStub
 from platecount_common.errors import UnavailableError
 from platecount_common.plate.measurements import PhotoReference, Search
 from platecount_common.roles import Role
-from platecount_common.rpc.client import Peer
+from platecount_common.rpc.client import ServiceClient
 from platecount_common.rpc.tls import Tls
 from platecount_common.storage.s3 import S3Store
-from platecount_gateway.peers import RemoteDetector
+from platecount_gateway.pipeline.clients import RemoteDetector
 from tests.support import bearer, eventually, plate
 
 
@@ -80,7 +80,7 @@ def test_a_service_refuses_a_model_that_is_not_registered(stack):
 
 @pytest.mark.parametrize("name", SERVICES)
 def test_every_service_has_reflection_and_metrics(stack, name):
-    with Peer(
+    with ServiceClient(
         name, stack.address(name), None if name == "gateway" else stack.tls
     ).channel as channel:
         assert (
@@ -130,7 +130,7 @@ def test_a_part_that_is_down_is_named_and_never_a_zero(stack, count, part):
 
 @pytest.mark.parametrize("part", ["detector", "classifier", "postproc", "triton"])
 def test_an_internal_service_demands_a_client_certificate(stack, part):
-    Peer(part, stack.address(part), stack.tls).check()
+    ServiceClient(part, stack.address(part), stack.tls).check()
     for tls in (None, Tls(authority=stack.tls.authority)):
         with pytest.raises(UnavailableError):
-            Peer(part, stack.address(part), tls).check()
+            ServiceClient(part, stack.address(part), tls).check()

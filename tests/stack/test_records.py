@@ -18,9 +18,9 @@ def test_a_lims_goes_from_worklist_to_report(stack, transport):
 
 def test_the_migrations_make_the_schema_and_protect_the_trail(stack):
     with closing(Database(stack.database_url)) as database:
-        with database.reading() as connection:
+        with database.begin_read() as connection:
             assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
-        with pytest.raises(DBAPIError, match="append-only"), database.writing() as connection:
+        with pytest.raises(DBAPIError, match="append-only"), database.begin_write() as connection:
             connection.execute(schema.audit_events.delete())
 
 

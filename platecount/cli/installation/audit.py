@@ -23,20 +23,21 @@ def verify(
 ) -> None:
     """Find altered or missing events, records and photos. Exits with 1 if there are any."""
     from platecount.server.settings import Deployment
-    from platecount_gateway.records import audit, verification
-    from platecount_gateway.records.backup import head_of
-    from platecount_gateway.records.ledger import reading
+    from platecount_gateway.lims.maintenance import verification
+    from platecount_gateway.lims.maintenance.backup import head_of
+    from platecount_gateway.lims.records import audit
+    from platecount_gateway.lims.records.unit_of_work import begin_read
 
     deployment, sound = Deployment.from_environment(), True
-    with reading(deployment.database(data_dir, create=False)) as ledger:
+    with begin_read(deployment.database(data_dir, create=False)) as uow:
         for problem in verification.problems(
-            ledger, deployment.store(data_dir), head or (head_of(backup) if backup else "")
+            uow, deployment.store(data_dir), head or (head_of(backup) if backup else "")
         ):
             print(problem)
             sound = False
         if not sound:
             raise typer.Exit(1)
-        print(f"The trail, the records and the photos agree. The head is {audit.head_text(ledger)}")
+        print(f"The trail, the records and the photos agree. The head is {audit.head_text(uow)}")
     if not (head or backup):
         print("Give --head or --backup to rule out a trail that was cut or wholly rewritten.")
 
@@ -46,11 +47,11 @@ def results(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     """List, as CSV, the stored results to look at again after an upgrade. Changes none of them."""
     from platecount.server.settings import Deployment
     from platecount_common.tables.spreadsheets import CsvWriter
-    from platecount_gateway.records import doubtful_results
-    from platecount_gateway.records.ledger import reading
+    from platecount_gateway.lims.records.unit_of_work import begin_read
+    from platecount_gateway.reports import doubtful_results
     from platecount_postproc.cfu.calculate import calculate
 
-    with reading(Deployment.from_environment().database(data_dir, create=False)) as ledger:
+    with begin_read(Deployment.from_environment().database(data_dir, create=False)) as uow:
         writer = CsvWriter(sys.stdout, doubtful_results.HEADER)
-        for row in doubtful_results.doubts(calculate, ledger):
+        for row in doubtful_results.doubts(calculate, uow):
             writer.write(row)

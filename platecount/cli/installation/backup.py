@@ -13,7 +13,7 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="A ZIP file.")]
 def backup(file: File, data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     """Copy the records, their photos and the models into one file. The server may be running."""
     from platecount.server.settings import Deployment
-    from platecount_gateway.records.backup import back_up
+    from platecount_gateway.lims.maintenance.backup import back_up
 
     deployment = Deployment.from_environment()
     manifest = back_up(
@@ -34,7 +34,7 @@ def backup(file: File, data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
 def restore(file: File, data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     """Fill an empty installation from a backup, and verify it."""
     from platecount.server.settings import Deployment
-    from platecount_gateway.records import backup
+    from platecount_gateway.lims.maintenance import backup
 
     deployment = Deployment.from_environment()
     _report(

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from platecount_gateway.records.ledger import Ledger
+    from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
 
 @contextmanager
-def console_ledger(data_dir: Path, create: bool = False) -> Iterator["Ledger"]:
+def console_unit_of_work(data_dir: Path, create: bool = False) -> Iterator["UnitOfWork"]:
     """What is done here goes into the audit trail under the operating system's user."""
     from platecount.server.settings import Deployment
-    from platecount_gateway.access.callers import console_actor
-    from platecount_gateway.records.ledger import writing
+    from platecount_gateway.lims.records.callers import console_actor
+    from platecount_gateway.lims.records.unit_of_work import begin_write
 
     database = Deployment.from_environment().database(data_dir, create)
-    with writing(database, console_actor()) as ledger:
-        yield ledger
+    with begin_write(database, console_actor()) as uow:
+        yield uow

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from platecount.cli.installation.records import console_ledger
+from platecount.cli.installation.records import console_unit_of_work
 from platecount.cli.parameters import DEFAULT_DATA_DIR, DataDir, RoleOption
 from platecount_common.roles import Role
 
@@ -21,11 +21,11 @@ def create(
 ) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
     from platecount.v1.access_pb2 import User
-    from platecount_gateway.access import accounts
+    from platecount_gateway.auth import accounts
 
     password = _password()
-    with console_ledger(data_dir, create=True) as ledger:
-        accounts.create(ledger, User(name=name, role=role, full_name=full_name), password)
+    with console_unit_of_work(data_dir, create=True) as uow:
+        accounts.create(uow, User(name=name, role=role, full_name=full_name), password)
 
 
 @app.command()
@@ -40,22 +40,22 @@ def update(
 ) -> None:
     """Change an account, and end its sessions."""
     from platecount.v1.access_pb2 import UpdateUserRequest
-    from platecount_gateway.access import accounts
+    from platecount_gateway.auth import accounts
 
     change = UpdateUserRequest(
         name=name, role=role, disabled=disabled, password=_password() if new_password else None
     )
-    with console_ledger(data_dir) as ledger:
-        accounts.update(ledger, change)
+    with console_unit_of_work(data_dir) as uow:
+        accounts.update(uow, change)
 
 
 @app.command("list")
 def list_users(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     """Print each account's name, full name and role."""
-    from platecount_gateway.records.kinds import USERS
+    from platecount_gateway.lims.records.record_types import USERS
 
-    with console_ledger(data_dir) as ledger:
-        found = ledger.all(USERS)
+    with console_unit_of_work(data_dir) as uow:
+        found = uow.all(USERS)
     for user in found:
         print(user.name, user.full_name, user.role, *["disabled"] * user.disabled, sep="\t")
 

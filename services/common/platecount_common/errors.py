@@ -80,8 +80,8 @@ class UnavailableError(PlatecountError):
     exit_status = 3
 
 
-class AbsentError(UnavailableError):
-    """A service says that it lacks something. It lives, so this call did not bring it down."""
+class NotReadyError(UnavailableError):
+    """A service answered, but lacks something that it needs. This call did not crash it."""
 
 
 class DeadlineError(PlatecountError):

@@ -36,11 +36,11 @@ def replica(name="a", work=lambda: None, port=0, check=lambda: None, **more):
         server.stop()
 
 
-def ask(peer, size=0):
+def ask(service, size=0):
     """Returns the name of the replica that answered."""
     series = Series(method=built_in("pooled").model_dump_json() + " " * size, basis={})
-    with peer.call() as call:
-        reply = PostprocServiceStub(peer.channel).Calculate(series, **call)
+    with service.call() as call:
+        reply = PostprocServiceStub(service.channel).Calculate(series, **call)
     return "".join(reply.warnings)
 
 

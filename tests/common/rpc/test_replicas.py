@@ -9,9 +9,9 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from deploy.local.stack import free_ports
-from platecount_common.errors import AbsentError, UnavailableError
+from platecount_common.errors import NotReadyError, UnavailableError
 from platecount_common.rpc import client, server
-from platecount_common.rpc.client import Peer
+from platecount_common.rpc.client import ServiceClient
 from tests.common.rpc.replicas import HOST, ask, both, name_server, replica
 from tests.support import PROGRAM, eventually
 
@@ -19,29 +19,29 @@ from tests.support import PROGRAM, eventually
 def test_a_client_keeps_looking_its_peers_name_up(monkeypatch):
     monkeypatch.setattr(server, "CONNECTION_SECONDS", 0.3)
     with name_server() as (port, questions), replica() as only:
-        peer = Peer("peer", f"dns://{HOST}:{port}/replicas.test.:{only.grpc_port}")
-        eventually(lambda: ask(peer) == "a" and len(questions) >= 3)
-        peer.channel.close()
+        service = ServiceClient("peer", f"dns://{HOST}:{port}/replicas.test.:{only.grpc_port}")
+        eventually(lambda: ask(service) == "a" and len(questions) >= 3)
+        service.channel.close()
 
 
 def test_a_replica_that_starts_later_gets_its_share():
     first, second = free_ports(2)
-    peer = Peer("peer", both(first, second))
+    service = ServiceClient("peer", both(first, second))
     with replica("a", port=first):
-        assert {ask(peer) for _ in range(6)} == {"a"}
+        assert {ask(service) for _ in range(6)} == {"a"}
         with replica("b", port=second):
-            eventually(lambda: ask(peer) == "b")
-            assert sorted(ask(peer) for _ in range(6)) == list("aaabbb")
-    peer.channel.close()
+            eventually(lambda: ask(service) == "b")
+            assert sorted(ask(service) for _ in range(6)) == list("aaabbb")
+    service.channel.close()
 
 
 def test_stopping_one_of_two_replicas_fails_no_call():
     first, second = free_ports(2)
-    peer, done, answers = Peer("peer", both(first, second)), threading.Event(), []
+    service, done, answers = ServiceClient("peer", both(first, second)), threading.Event(), []
 
     def call_on():
         while not done.is_set():
-            answers.append(ask(peer, 2**20))
+            answers.append(ask(service, 2**20))
 
     with replica("a", port=first), ThreadPoolExecutor(6) as pool:
         callers = [pool.submit(call_on) for _ in range(6)]
@@ -52,7 +52,7 @@ def test_stopping_one_of_two_replicas_fails_no_call():
         finally:
             done.set()
         assert [caller.exception() for caller in callers] == [None] * 6
-    peer.channel.close()
+    service.channel.close()
 
 
 def test_a_replica_that_lacks_something_is_passed_over():
@@ -60,11 +60,11 @@ def test_a_replica_that_lacks_something_is_passed_over():
         raise UnavailableError("triton is unavailable")
 
     with replica("a") as sound, replica("b", lack) as lacking:
-        peer = Peer("peer", both(sound.grpc_port, lacking.grpc_port))
-        eventually(lambda: ask(peer))
-        assert {ask(peer) for _ in range(6)} == {"a"}
-        with pytest.raises(AbsentError, match="triton"):
-            ask(Peer("peer", lacking.address))
+        service = ServiceClient("peer", both(sound.grpc_port, lacking.grpc_port))
+        eventually(lambda: ask(service))
+        assert {ask(service) for _ in range(6)} == {"a"}
+        with pytest.raises(NotReadyError, match="triton"):
+            ask(ServiceClient("peer", lacking.address))
 
 
 def test_a_frozen_replica_is_given_up_on(monkeypatch):
@@ -74,14 +74,14 @@ def test_a_frozen_replica_is_given_up_on(monkeypatch):
         sound, (port, http_port) = stack.enter_context(replica()), free_ports(2)
         ports = [f"--grpc-port={port}", f"--http-port={http_port}"]
         other = stack.enter_context(subprocess.Popen([*PROGRAM, "service", "postproc", *ports]))
-        peer = Peer("peer", both(sound.grpc_port, port))
+        service = ServiceClient("peer", both(sound.grpc_port, port))
         try:
-            eventually(lambda: ask(peer) != "a")
+            eventually(lambda: ask(service) != "a")
             other.send_signal(signal.SIGSTOP)
-            assert {ask(peer) for _ in range(6)} == {"a"}
+            assert {ask(service) for _ in range(6)} == {"a"}
         finally:
             other.kill()
-            peer.channel.close()
+            service.channel.close()
 
 
 def test_liveness_readiness_and_the_whole_are_told_apart():
@@ -103,7 +103,7 @@ def test_liveness_readiness_and_the_whole_are_told_apart():
                 for name in ("liveness", "readiness", "")
             ]
 
-    with replica(check=needs("records", "models"), least=needs("records")) as running:
+    with replica(check=needs("records", "models"), readiness_check=needs("records")) as running:
         assert serving() == [True, True, True]
         lacking.add("models")
         eventually(lambda: serving() == [True, True, False])

@@ -71,8 +71,8 @@ def from_files(files: Mapping[str, bytes]) -> Bundle:
     return bundle
 
 
-def _refuse(strangers: Iterable[str]) -> None:
-    if (name := min(strangers, default=None)) is not None:
+def _refuse(unexpected: Iterable[str]) -> None:
+    if (name := min(unexpected, default=None)) is not None:
         raise BadInputError(f"{name[:100]!r} is not one of the files that a model counts with")
 
 

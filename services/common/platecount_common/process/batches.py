@@ -21,7 +21,7 @@ def cores() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-def fault_of_one(error: Exception) -> str:
+def item_error(error: Exception) -> str:
     """What to say of the photo that raised it, after which a batch goes on.
 
     An error that the next photo would meet too, such as an outage, is raised again.
@@ -41,13 +41,13 @@ def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterat
     sender waits for it before sending more.
     """
     pending: queue.SimpleQueue[Future[R] | Exception | None] = queue.SimpleQueue()
-    room, abandoned = threading.Semaphore(2 * workers), threading.Event()
+    slots, abandoned = threading.Semaphore(2 * workers), threading.Event()
     pool, context = ThreadPoolExecutor(workers), contextvars.copy_context()
 
     def feed() -> None:
         try:
             for item in items:
-                room.acquire()
+                slots.acquire()
                 if abandoned.is_set():
                     break
                 pending.put(pool.submit(context.copy().run, work, item))
@@ -61,8 +61,8 @@ def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterat
             if isinstance(next_up, Exception):
                 raise next_up
             yield next_up.result()
-            room.release()
+            slots.release()
     finally:
         abandoned.set()
-        room.release()
+        slots.release()
         pool.shutdown(cancel_futures=True)

@@ -1,7 +1,7 @@
-"""Decides which calls a busy service takes on, so that it refuses the rest at once and cheaply.
+"""Admission control: a busy service refuses what it cannot take on, at once and cheaply.
 
-Calls travel in lanes, so that a flood of one kind leaves room for the others. A call that waits
-for its turn has not been read yet, and holds a thread but no photo.
+Each group of methods has a concurrency limit of its own, so a flood of one group does not block
+the others. A call that waits has not been read yet, and holds a thread but no photo.
 """
 
 import random
@@ -15,58 +15,63 @@ from dataclasses import dataclass, field
 from prometheus_client import Gauge
 
 from platecount_common.errors import BadInputError, ThrottledError
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls
 
 MOST_BYTES = 512 * 2**20
 LONGEST_WAIT_SECONDS = 30.0
 SHORTEST_RETRY_SECONDS = 0.5
-WAITING_A_TURN = 4
-CALLS = Gauge("platecount_lane_calls", "Calls that are running or waiting.", ["lane"])
-PLACES = Gauge("platecount_lane_places", "The calls that a lane can hold.", ["lane"])
+WAITING_FOR_EACH_RUNNING = 4
+CALLS = Gauge("platecount_lane_calls", "Calls running or waiting, by concurrency limit.", ["lane"])
+CAPACITY = Gauge("platecount_lane_places", "The most calls that may run or wait.", ["lane"])
 BYTES = Gauge("platecount_request_bytes", "The size of the requests in memory.")
 
 
-class Lane:
-    def __init__(self, name: str, at_once: int, waiting: int | None = None) -> None:
-        self.name, self._at_once = name, at_once
-        self.places = at_once + (WAITING_A_TURN * at_once if waiting is None else waiting)
-        self._places, self._turns = threading.Semaphore(self.places), threading.Semaphore(at_once)
-        self._usual_seconds = 0.0
+class ConcurrencyLimit:
+    """Lets `running` calls run at once, and `waiting` more queue behind them."""
+
+    def __init__(self, name: str, running: int, waiting: int | None = None) -> None:
+        waiting = WAITING_FOR_EACH_RUNNING * running if waiting is None else waiting
+        self.capacity, self._most_running = running + waiting, running
+        self._admitted = threading.Semaphore(self.capacity)
+        self._running = threading.Semaphore(running)
+        self._mean_seconds = 0.0
         self._calls = CALLS.labels(name)
-        PLACES.labels(name).set(self.places)
+        CAPACITY.labels(name).set(self.capacity)
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
+    def admit(self) -> Iterator[None]:
+        """Refuses at once if the queue is full."""
+        if not self._admitted.acquire(blocking=False):
             raise self._refusal()
         try:
             with self._calls.track_inprogress():
                 yield
         finally:
-            self._places.release()
+            self._admitted.release()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        if not self._turns.acquire(timeout=min(calls.seconds_left(), LONGEST_WAIT_SECONDS)):
+    def acquire(self) -> Iterator[None]:
+        """Waits until an admitted call may run."""
+        if not self._running.acquire(timeout=min(calls.seconds_left(), LONGEST_WAIT_SECONDS)):
             raise self._refusal()
         started = time.monotonic()
         try:
             yield
         finally:
-            self._turns.release()
-            self._usual_seconds += 0.1 * (time.monotonic() - started - self._usual_seconds)
+            self._running.release()
+            self._mean_seconds += 0.1 * (time.monotonic() - started - self._mean_seconds)
 
     def _refusal(self) -> ThrottledError:
-        """Asks for about the time that the lane takes to empty, spread so that callers part."""
-        to_empty = self._usual_seconds * self.places / self._at_once
+        """Asks the caller to wait for about as long as the queue takes to empty, with jitter."""
+        to_empty = self._mean_seconds * self.capacity / self._most_running
         seconds = min(max(to_empty, SHORTEST_RETRY_SECONDS), LONGEST_WAIT_SECONDS)
-        return busy(f"with {self.places} calls of this kind", seconds * random.uniform(1, 1.5))
+        return busy(f"with {self.capacity} calls of this kind", seconds * random.uniform(1, 1.5))
 
 
-def busy(doing: str, seconds: float) -> ThrottledError:
-    return ThrottledError(
-        f"the server is busy {doing}: try again in {seconds:.1f} s", retry_seconds=seconds
-    )
+def busy(doing: str, seconds: float, reason: Reason = Reason.SERVER_BUSY) -> ThrottledError:
+    message = f"the server is busy {doing}: try again in {seconds:.1f} s"
+    return ThrottledError(message, reason, seconds)
 
 
 def too_large(largest: int) -> BadInputError:
@@ -74,34 +79,34 @@ def too_large(largest: int) -> BadInputError:
 
 
 @dataclass(frozen=True)
-class Lanes:
-    usual: Lane
-    by_method: Mapping[str, Lane] = field(default_factory=dict)
+class ConcurrencyLimits:
+    default: ConcurrencyLimit
+    by_method: Mapping[str, ConcurrencyLimit] = field(default_factory=dict)
 
     @classmethod
-    def single(cls, at_once: int, waiting: int = 64) -> "Lanes":
+    def single(cls, running: int, waiting: int = 64) -> "ConcurrencyLimits":
         """For a service behind the gateways, which have done the refusing and send no photos."""
-        return cls(Lane("work", at_once, waiting))
+        return cls(ConcurrencyLimit("work", running, waiting))
 
-    def of(self, method: str) -> Lane:
-        return self.by_method.get(method, self.usual)
+    def of(self, method: str) -> ConcurrencyLimit:
+        return self.by_method.get(method, self.default)
 
     @property
-    def places(self) -> int:
-        return sum(lane.places for lane in {self.usual, *self.by_method.values()})
+    def capacity(self) -> int:
+        return sum(limit.capacity for limit in {self.default, *self.by_method.values()})
 
 
-class Memory:
+class MemoryBudget:
     """The bytes of all the requests that a service has read and not yet answered."""
 
     def __init__(self, most: int = MOST_BYTES) -> None:
         self.free, self.changed = most, threading.Condition()
 
 
-class Holding:
-    """One call's share of that."""
+class MemoryReservation:
+    """One call's share of the budget."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: MemoryBudget) -> None:
         self._memory, self._sizes, self._closed = memory, deque[int](), False
 
     def add(self, size: int, wait_seconds: float = 0) -> None:

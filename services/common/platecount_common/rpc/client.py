@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from platecount_common.errors import AbsentError, ThrottledError
+from platecount_common.errors import NotReadyError, ThrottledError
 from platecount_common.imaging.photos import MAX_BYTES
 from platecount_common.rpc import calls, statuses
 from platecount_common.rpc.tls import Tls
@@ -19,7 +19,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 MAX_MESSAGE_BYTES = MAX_BYTES + 2**20
 PING_MS = 10_000
-PATIENCE_SECONDS = 600
+RETRY_FOR_SECONDS = 600
 BEHIND_THE_GATEWAY = (
     *(f"platecount.v1.{name}Service" for name in ("Detector", "Classifier", "Postproc")),
     "inference.GRPCInferenceService",
@@ -45,7 +45,7 @@ SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
     "methodConfig": [
         _retried(BEHIND_THE_GATEWAY, ThrottledError.status),
-        # A busy gateway is waited for by `patiently`, outside any one call's deadline.
+        # A busy gateway is waited for by `retry_when_throttled`, outside any one call's deadline.
         _retried(("platecount.v1.GatewayService",)),
     ],
 }
@@ -72,7 +72,7 @@ CHANNEL_OPTIONS = [
 ]
 
 
-class Peer:
+class ServiceClient:
     def __init__(self, name: str, address: str, tls: Tls | None = None) -> None:
         self.name = name
         self.channel = (
@@ -97,16 +97,16 @@ class Peer:
                 health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS}
             )
         if reply.status != health_pb2.HealthCheckResponse.SERVING:
-            raise AbsentError(f"the {self.name} is not ready")
+            raise NotReadyError(f"the {self.name} is not ready")
 
 
-def patiently(call: Callable[P, R]) -> Callable[P, R]:
+def retry_when_throttled(call: Callable[P, R]) -> Callable[P, R]:
     """Repeats a call that a busy server refuses, each time after the wait that it asks for."""
 
     # Not tenacity: it ties every error into a cycle, which keeps the call's photo in memory.
     @wraps(call)
     def repeated(*arguments: P.args, **keywords: P.kwargs) -> R:
-        give_up = time.monotonic() + PATIENCE_SECONDS
+        give_up = time.monotonic() + RETRY_FOR_SECONDS
         while True:
             try:
                 return call(*arguments, **keywords)

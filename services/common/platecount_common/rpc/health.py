@@ -18,10 +18,10 @@ Check = Callable[[], None]
 
 
 class Health:
-    """`check` covers all that the service does, and `least` what it needs to be worth calling."""
+    """`check` covers all that the service does. The readiness probe may need less than that."""
 
-    def __init__(self, names: tuple[str, ...], check: Check, least: Check | None) -> None:
-        self._names, self._check, self._least = names, check, least
+    def __init__(self, names: tuple[str, ...], check: Check, readiness_check: Check | None) -> None:
+        self._names, self._check, self._readiness_check = names, check, readiness_check
         self._changing, self._stopping = threading.Lock(), False
         self.problem: str | None = "starting"
         self.servicer = health.HealthServicer()
@@ -34,10 +34,12 @@ class Health:
 
     def update(self) -> None:
         problem = _problem_of(self._check)
-        worth_calling = not problem or (self._least is not None and not _problem_of(self._least))
+        can_serve = not problem or (
+            self._readiness_check is not None and not _problem_of(self._readiness_check)
+        )
         with self._changing:
             if not self._stopping:
-                self._publish(problem, worth_calling)
+                self._publish(problem, can_serve)
 
     def stop(self) -> None:
         """It stays alive, so that nobody kills it while it finishes its calls."""
@@ -45,12 +47,12 @@ class Health:
             self._stopping = True
             self._publish("stopping", False)
 
-    def _publish(self, problem: str | None, worth_calling: bool) -> None:
+    def _publish(self, problem: str | None, can_serve: bool) -> None:
         if problem != self.problem:
             log.info("health", service=self._names[0], ready=not problem, problem=problem)
             self._set(not problem, "", *self._names)
         self.problem = problem
-        self._set(worth_calling, READINESS)
+        self._set(can_serve, READINESS)
         READY.set(not problem)
 
     def _set(self, serving: bool, *names: str) -> None:

@@ -1,4 +1,4 @@
-"""Puts every gRPC call through the service's door, and turns its errors into statuses."""
+"""Puts every gRPC call through the service's middleware, and turns its errors into statuses."""
 
 import threading
 from collections.abc import Generator, Iterator
@@ -11,17 +11,17 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
 
 from platecount_common.errors import BadInputError, PlatecountError
-from platecount_common.rpc import statuses, values
-from platecount_common.rpc.admission import LONGEST_WAIT_SECONDS, Holding, too_large
-from platecount_common.rpc.serving import Door
+from platecount_common.rpc import statuses, value_limit
+from platecount_common.rpc.admission import LONGEST_WAIT_SECONDS, MemoryReservation, too_large
+from platecount_common.rpc.middleware import Middleware
 
 READ_SECONDS = 300.0
-"""A caller that opens a call and sends nothing keeps its turn no longer than this."""
+"""A caller that opens a call and sends nothing is cancelled after this."""
 
 
 class Interceptor(grpc.ServerInterceptor):
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, middleware: Middleware) -> None:
+        self._middleware = middleware
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
         handler = continuation(handler_call_details)
@@ -37,16 +37,22 @@ class Interceptor(grpc.ServerInterceptor):
         behaviour = getattr(handler, shape)
 
         # Every handler is declared to take a stream, which looks the same on the wire. gRPC then
-        # reads no request, and so no photo, until the call has its turn.
-        def run(bodies: Iterator[bytes], context: grpc.ServicerContext, holding: Holding) -> Any:
+        # reads no request, and so no photo, until the call may run.
+        def run(
+            bodies: Iterator[bytes], context: grpc.ServicerContext, reservation: MemoryReservation
+        ) -> Any:
             # A batch may rightly idle. Each answer frees a request, so it can wait for memory too.
             batch = shape == "stream_stream"
-            bodies = _in_time(bodies, context) if self._door.guard and not batch else bodies
+            bodies = (
+                _with_read_timeout(bodies, context)
+                if self._middleware.authorize and not batch
+                else bodies
+            )
 
             def parse(body: bytes) -> Any:
-                if len(body) > (largest := self._door.largest_request(method)):
+                if len(body) > (largest := self._middleware.largest_request(method)):
                     raise too_large(largest)
-                holding.add(len(body), LONGEST_WAIT_SECONDS if batch else 0)
+                reservation.add(len(body), LONGEST_WAIT_SECONDS if batch else 0)
                 return _parsed(handler, described.input_type, body)
 
             if handler.request_streaming:
@@ -57,13 +63,13 @@ class Interceptor(grpc.ServerInterceptor):
             return behaviour(request, context)
 
         def answer(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Any:
-            with self._serving(method, context) as holding:
-                return run(bodies, context, holding)
+            with self._handle(method, context) as reservation:
+                return run(bodies, context, reservation)
 
         def stream(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._serving(method, context) as holding:
-                for reply in run(bodies, context, holding):
-                    holding.drop_oldest()
+            with self._handle(method, context) as reservation:
+                for reply in run(bodies, context, reservation):
+                    reservation.drop_oldest()
                     yield reply
 
         if handler.response_streaming:
@@ -71,26 +77,26 @@ class Interceptor(grpc.ServerInterceptor):
         return grpc.stream_unary_rpc_method_handler(answer, None, handler.response_serializer)
 
     @contextmanager
-    def _serving(self, method: str, context: grpc.ServicerContext) -> Iterator[Holding]:
+    def _handle(self, method: str, context: grpc.ServicerContext) -> Iterator[MemoryReservation]:
         metadata = {
             key: value for key, value in context.invocation_metadata() if isinstance(value, str)
         }
         try:
-            with self._door.serving(method, metadata, context.time_remaining()) as holding:
-                yield holding
+            with self._middleware.handle(method, metadata, context.time_remaining()) as reservation:
+                yield reservation
         except PlatecountError as error:
             statuses.abort(context, error)
 
 
 def _parsed(handler: Any, kind: Descriptor, body: bytes) -> Any:
-    values.check_binary(body, kind)
+    value_limit.check_binary(body, kind)
     try:
         return handler.request_deserializer(body)
     except DecodeError as error:
         raise BadInputError(f"the request cannot be read: {error}") from error
 
 
-def _in_time(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+def _with_read_timeout(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
     timer = threading.Timer(READ_SECONDS, context.cancel)
     timer.daemon = True
     context.add_callback(timer.cancel)

@@ -14,18 +14,18 @@ from grpc_reflection.v1alpha import reflection
 from starlette.routing import BaseRoute
 
 from platecount_common.errors import UnavailableError
-from platecount_common.process import batches
-from platecount_common.rpc import garbage, tracing
-from platecount_common.rpc.admission import Lanes
+from platecount_common.process import batches, garbage
+from platecount_common.rpc import tracing
+from platecount_common.rpc.admission import ConcurrencyLimits
 from platecount_common.rpc.client import KEEPALIVE, MAX_MESSAGE_BYTES, PING_MS
 from platecount_common.rpc.health import Check, Health
 from platecount_common.rpc.http import HttpPort
 from platecount_common.rpc.interceptor import Interceptor
-from platecount_common.rpc.serving import Door, Guard
+from platecount_common.rpc.middleware import Authorizer, Middleware
 from platecount_common.rpc.tls import Tls
 
 SPARE_THREADS = 16
-"""Beyond a thread for each place in a lane. These refuse, and answer health checks."""
+"""Beyond a thread for each call that the limits admit. These refuse, and answer health checks."""
 MOST_CALLS = 2000
 """Past this even the refusals have fallen behind, and gRPC refuses by itself."""
 DRAIN_SECONDS = 25.0
@@ -50,13 +50,15 @@ class Service:
     """In full, as the protos have them."""
     register: Callable[[grpc.Server], None]
     check: Check
-    guard: Guard | None = None
-    chores: tuple[Callable[[threading.Event], None], ...] = ()
+    authorize: Authorizer | None = None
+    tasks: tuple[Callable[[threading.Event], None], ...] = ()
     """Each runs on a thread of its own until the event is set."""
-    routes: Callable[[Door], Iterable[BaseRoute]] = lambda _: ()
-    lanes: Lanes = field(default_factory=lambda: Lanes.single(2 * batches.cores()))
-    least: Check | None = None
-    """What it needs to be worth calling, if that is less than `check`."""
+    routes: Callable[[Middleware], Iterable[BaseRoute]] = lambda _: ()
+    concurrency_limits: ConcurrencyLimits = field(
+        default_factory=lambda: ConcurrencyLimits.single(2 * batches.cores())
+    )
+    readiness_check: Check | None = None
+    """What the readiness probe needs, if that is less than `check`."""
     largest_request: Callable[[str], int] = lambda _: MAX_MESSAGE_BYTES
     """In bytes, by a method's name."""
 
@@ -74,16 +76,18 @@ class Server:
         probe_port: int | None = None,
     ) -> None:
         self._name, self._stopping = service.names[0], threading.Event()
-        self._health = Health(service.names, service.check, service.least)
-        self._chores = [
-            threading.Thread(target=chore, args=(self._stopping,), daemon=True)
-            for chore in (self._health.watch, *service.chores)
+        self._health = Health(service.names, service.check, service.readiness_check)
+        self._tasks = [
+            threading.Thread(target=task, args=(self._stopping,), daemon=True)
+            for task in (self._health.watch, *service.tasks)
         ]
-        self._door = door = Door(service.lanes, service.guard, service.largest_request)
-        threads = service.lanes.places + SPARE_THREADS
+        self._middleware = middleware = Middleware(
+            service.concurrency_limits, service.authorize, service.largest_request
+        )
+        threads = service.concurrency_limits.capacity + SPARE_THREADS
         self._grpc = grpc.server(
             ThreadPoolExecutor(threads),
-            interceptors=[Interceptor(door)],
+            interceptors=[Interceptor(middleware)],
             options=[*OPTIONS, ("grpc.max_connection_age_ms", int(CONNECTION_SECONDS * 1000))],
             maximum_concurrent_rpcs=MOST_CALLS,
         )
@@ -102,7 +106,12 @@ class Server:
             # Probes hold no client certificate, so under mutual TLS their port stays plain.
             https = None if tls is None or tls.authority else tls
             self._http = HttpPort(
-                host, http_port, lambda: self._health.problem, service.routes(door), https, threads
+                host,
+                http_port,
+                lambda: self._health.problem,
+                service.routes(middleware),
+                https,
+                threads,
             )
         except (RuntimeError, OSError) as error:
             raise UnavailableError(
@@ -117,8 +126,8 @@ class Server:
         self._health.update()
         self._grpc.start()
         self._http.start()
-        for chore in self._chores:
-            chore.start()
+        for task in self._tasks:
+            task.start()
         log.info(
             "listening", service=self._name, grpc_port=self.grpc_port, http_port=self.http_port
         )
@@ -130,8 +139,8 @@ class Server:
         deadline = time.monotonic() + DRAIN_SECONDS
         self._grpc.stop(DRAIN_SECONDS).wait()
         self._http.stop(deadline - time.monotonic())
-        for chore in self._chores:
-            chore.join(deadline - time.monotonic())
+        for task in self._tasks:
+            task.join(deadline - time.monotonic())
         self._probes.stop(None)
         log.info("stopped", service=self._name)
 
@@ -140,7 +149,7 @@ class Server:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: signalled.set())
         self.start()
-        garbage.collect_until(signalled, self._door.failed)
+        garbage.collect_until(signalled, self._middleware.failed)
         self.stop()
 
 

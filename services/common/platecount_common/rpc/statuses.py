@@ -6,8 +6,8 @@ from google.rpc.status_pb2 import Status
 from grpc_status import rpc_status
 
 from platecount_common.errors import (
-    AbsentError,
     DeadlineError,
+    NotReadyError,
     PlatecountError,
     ThrottledError,
     UnavailableError,
@@ -57,5 +57,5 @@ def from_rpc_error(failure: grpc.RpcError, service: str) -> PlatecountError:
     if code == ThrottledError.status:
         return ThrottledError(message, info.reason, retry.retry_delay.ToMilliseconds() / 1000)
     if code == UnavailableError.status:
-        return AbsentError(message, info.reason)
+        return NotReadyError(message, info.reason)
     return from_status(code, message, info.reason)

@@ -47,11 +47,11 @@ class Database:
         if self._is_sqlite:
             event.listen(self._engine, "connect", _prepare_sqlite)
         if migrate:
-            with self.writing() as connection:
+            with self.begin_write() as connection:
                 upgrade(connection)
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def begin_read(self) -> Iterator[Connection]:
         """One consistent view, which holds up no writer."""
         with self._transaction(
             "BEGIN" if self._is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
@@ -59,7 +59,7 @@ class Database:
             yield c
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def begin_write(self) -> Iterator[Connection]:
         """Writers take turns, across every gateway.
 
         The audit chain needs one order of events. Given that, no rule about records can race, and
@@ -93,7 +93,7 @@ class Database:
             raise BadInputError("a value cannot be stored or searched for") from error
 
     def check(self) -> None:
-        with self.reading() as connection:
+        with self.begin_read() as connection:
             connection.exec_driver_sql("SELECT version_num FROM alembic_version")
 
     def close(self) -> None:

@@ -14,10 +14,10 @@ from platecount_gateway.database import Database
 def claim(database: Database, table: Table, seconds: float) -> Row[Any] | None:
     """The row that is most overdue, as it was before this attempt was counted."""
     query = select(table).where(table.c.due <= time.time()).order_by(table.c.due).limit(1)
-    with database.reading() as connection:
+    with database.begin_read() as connection:
         if connection.execute(query).first() is None:
             return None
-    with database.writing() as connection:
+    with database.begin_write() as connection:
         if row := connection.execute(query).first():
             connection.execute(
                 table.update()
@@ -28,7 +28,7 @@ def claim(database: Database, table: Table, seconds: float) -> Row[Any] | None:
 
 
 def postpone(database: Database, table: Table, row: Row[Any], seconds: float, error: str) -> None:
-    with database.writing() as connection:
+    with database.begin_write() as connection:
         connection.execute(
             table.update()
             .where(_this(table, row))

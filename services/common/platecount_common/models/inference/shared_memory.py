@@ -47,7 +47,7 @@ class SharedMemory:
         self._next_try = 0.0
 
     @contextmanager
-    def holding(self, images: Array) -> Iterator[tuple[str, int] | None]:
+    def reservation(self, images: Array) -> Iterator[tuple[str, int] | None]:
         """Yields the region's name and the images' offset in it, or None if they must be sent."""
         taken = self._take() if LEAST_BYTES <= images.nbytes <= SLOT_BYTES else None
         if taken is None:

@@ -13,7 +13,7 @@ import tritonclient.grpc as triton
 from tritonclient.utils import InferenceServerException
 
 from platecount_common.arrays import Array
-from platecount_common.errors import AbsentError, DeadlineError, UnavailableError
+from platecount_common.errors import DeadlineError, NotReadyError, UnavailableError
 from platecount_common.models.inference import INPUT
 from platecount_common.models.inference.shared_memory import SharedMemory
 from platecount_common.rpc import calls
@@ -78,7 +78,7 @@ class TritonRuntime:
         for network, number in self._numbers.items():
             with _errors():
                 if not any(ask(name, number) for name in self._candidates(network)):
-                    raise AbsentError(f"triton has not loaded version {number} of the {network}")
+                    raise NotReadyError(f"triton has not loaded version {number} of the {network}")
         self._refresh_precision()
 
     def _infer(self, images: Array, name: str, number: str) -> Any:
@@ -88,11 +88,11 @@ class TritonRuntime:
                 [tensor],
                 model_version=number,
                 request_id=calls.current().request_id,
-                client_timeout=_patience(),
+                client_timeout=_timeout_seconds(),
             )
 
         tensor = triton.InferInput(INPUT, list(images.shape), "UINT8")
-        with self._shared.holding(images) if self._shared else nullcontext() as held:
+        with self._shared.reservation(images) if self._shared else nullcontext() as held:
             if self._shared and held:
                 region, offset = held
                 try:
@@ -106,7 +106,7 @@ class TritonRuntime:
     def _refresh_precision(self) -> None:
         if self._own_precision != "f32" or time.monotonic() < self._precision_time:
             return
-        ask = partial(self._client.get_model_config, client_timeout=_patience())
+        ask = partial(self._client.get_model_config, client_timeout=_timeout_seconds())
         configs = [self._when_loaded(network, ask).config for network in self._numbers]
         halved = any(
             accelerator.parameters.get("precision_mode") == "FP16"
@@ -140,13 +140,13 @@ class TritonRuntime:
                 time.sleep(min(0.2, calls.seconds_left()))
                 # Or the right name could fall to the same replica in every round.
                 random.shuffle(names)
-        raise AbsentError(
+        raise NotReadyError(
             f"triton has not loaded version {number} of the {network}: see its log, and that of"
             " `platecount model sync`"
         )
 
 
-def _patience() -> float:
+def _timeout_seconds() -> float:
     return min(calls.seconds_left(), ANSWER_SECONDS)
 
 

@@ -1,1 +1,0 @@
-"""How plates come in: worklists, matching, the queue and the watched folder."""

@@ -1,0 +1,1 @@
+"""The laboratory's records and their rules: samples, plates, reviews and signatures."""

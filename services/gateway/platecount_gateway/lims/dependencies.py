@@ -1,0 +1,45 @@
+"""What an operation on records needs: the database, the object store and the pipeline."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.plate.measurements import Measurements
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.plate.review import Edit
+from platecount_common.rpc import calls
+from platecount_gateway.database import Database
+from platecount_gateway.pipeline import Pipeline
+from platecount_gateway.pipeline.uploads import Uploads
+
+POSTPROC_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    database: Database
+    uploads: Uploads
+    pipeline: Pipeline
+    plates_waiting: threading.Event = field(default_factory=threading.Event)
+    """Set to spare the queue's workers their wait."""
+    most_queued: int = 5000
+
+    def judge(
+        self, measurements: Measurements, options: CountOptions, edits: Sequence[Edit]
+    ) -> PlateResult:
+        with _short_deadline():
+            return self.pipeline.postproc.judge(measurements, options, edits)
+
+    def calculate(self, series: Series) -> Calculation:
+        with _short_deadline():
+            return self.pipeline.postproc.calculate(series)
+
+
+@contextmanager
+def _short_deadline() -> Iterator[None]:
+    """Postproc is called while other writers wait, so it may not take long."""
+    with calls.scope(calls.current().request_id, min(calls.seconds_left(), POSTPROC_SECONDS)):
+        yield

@@ -1,0 +1,1 @@
+"""How samples and plates come in: worklists, submissions, and matching the two."""

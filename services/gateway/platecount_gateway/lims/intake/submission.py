@@ -1,0 +1,131 @@
+"""Takes in plates and readings. The photo is stored first, then the record and its job together."""
+
+import time
+import uuid
+from collections.abc import Callable
+
+from google.protobuf.message import Message
+from sqlalchemy import select
+
+from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
+from platecount.v1.records_pb2 import Plate, Reading
+from platecount_common.errors import BadInputError, ExistsError, ThrottledError
+from platecount_gateway.database.schema import requests
+from platecount_gateway.lims import plates
+from platecount_gateway.lims.dependencies import Dependencies
+from platecount_gateway.lims.intake import matching
+from platecount_gateway.lims.intake.backpressure import require_capacity
+from platecount_gateway.lims.records import checks
+from platecount_gateway.lims.records.documents import canonical, now, plain, sha256
+from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.unit_of_work import UnitOfWork, begin_read, begin_write
+
+CAPACITY_WAIT_SECONDS = 0.5
+
+
+def submit(deps: Dependencies, actor: str, request: SubmitPlateRequest) -> Plate:
+    file_name = checks.line("file_name", request.file_name)
+    barcode = checks.line("barcode", request.barcode)
+    reading = _stored(deps, request.reading, request.request_id)
+
+    def create(uow: UnitOfWork) -> Plate:
+        plate = Plate(
+            id=uuid.uuid4().hex,
+            file_name=file_name,
+            barcodes=[barcode] if barcode else [],
+            create_time=now(),
+        )
+        if request.HasField("place"):
+            plates.put_in_place(deps, uow, plate, request.place)
+        else:
+            matching.match_arriving(deps, uow, plate, reading)
+        plates.append_reading(deps, uow, plate, reading)
+        return plates.save(deps, uow, plate, "plate.submitted")
+
+    return _once(deps, actor, request.request_id, [reading, request.place], create)
+
+
+def add_reading(deps: Dependencies, actor: str, request: AddReadingRequest) -> Plate:
+    reading = _stored(deps, request.reading, request.request_id)
+
+    def add(uow: UnitOfWork) -> Plate:
+        plate = plates.for_change(uow, request.plate_id, None)
+        plates.append_reading(deps, uow, plate, reading)
+        return plates.save(deps, uow, plate, "plate.reading_added")
+
+    return _once(deps, actor, request.request_id, [reading, Plate(id=request.plate_id)], add)
+
+
+def was_submitted(uow: UnitOfWork, request_id: str) -> bool:
+    return bool(
+        uow.connection.scalar(
+            select(requests.c.sha256).where(requests.c.sha256 == sha256(request_id))
+        )
+    )
+
+
+def remember(uow: UnitOfWork, request_id: str, fingerprint: str = "", plate_id: str = "") -> None:
+    row = {"sha256": sha256(request_id), "fingerprint": fingerprint, "plate_id": plate_id}
+    uow.connection.execute(requests.insert(), row)
+
+
+def _stored(deps: Dependencies, new: NewReading, request_id: str) -> Reading:
+    # Before the photo is kept, which is for good.
+    most_queued = None if new.HasField("hand_count") else deps.most_queued
+    try:
+        _require_capacity(deps, request_id, most_queued)
+    except ThrottledError:
+        # Reading a photo only to refuse it takes time from counting. While this call waits
+        # here, the concurrency limit refuses a flood behind it unread.
+        time.sleep(CAPACITY_WAIT_SECONDS)
+        _require_capacity(deps, request_id, most_queued)
+    label = checks.line("a reading's label", new.label, checks.LONGEST_NAME)
+    uploads = deps.uploads
+    match new.WhichOneof("source"):
+        case "hand_count":
+            return Reading(label=label, hand_count=new.hand_count)
+        case "content":
+            content = new.content
+        case "object_key":
+            content = uploads.store.get(uploads.refer(new.object_key).key)
+        case "photo_sha256":
+            content = uploads.by_hash(new.photo_sha256)
+        case _:
+            raise BadInputError(
+                "a reading needs content, an object_key, a photo_sha256 or a hand_count"
+            )
+    return Reading(label=label, photo_sha256=uploads.keep(content))
+
+
+def _require_capacity(deps: Dependencies, request_id: str, most_queued: int | None) -> None:
+    """A repeat of what was taken in needs none, so it is answered even when the queue is full."""
+    with begin_read(deps.database) as uow:
+        if not (request_id and was_submitted(uow, request_id)):
+            require_capacity(uow, most_queued)
+
+
+def _once(
+    deps: Dependencies,
+    actor: str,
+    request_id: str,
+    content_parts: list[Message],
+    act: Callable[[UnitOfWork], Plate],
+) -> Plate:
+    key, fingerprint = (
+        sha256(request_id),
+        sha256(canonical([plain(part) for part in content_parts])),
+    )
+    with begin_write(deps.database, actor) as uow:
+        if request_id and (
+            seen := uow.connection.execute(select(requests).where(requests.c.sha256 == key)).first()
+        ):
+            if seen.fingerprint != fingerprint:
+                raise ExistsError(
+                    f"the request id {request_id[:100]!r} was already used for something else"
+                )
+            return uow.get(PLATES, seen.plate_id)
+        plate = act(uow)
+        if request_id:
+            remember(uow, request_id, fingerprint, plate.id)
+    deps.plates_waiting.set()
+    return plate

@@ -1,0 +1,1 @@
+"""Backups, verifying the audit trail, and judging old records again after an upgrade."""

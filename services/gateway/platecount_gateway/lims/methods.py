@@ -1,0 +1,116 @@
+"""An installation's methods. A version that a test has used is stored, and never changes."""
+
+from functools import lru_cache
+
+from platecount.v1 import records_pb2
+from platecount.v1.records_pb2 import Test
+from platecount_common.cfu import methods
+from platecount_common.errors import BadInputError
+from platecount_gateway.lims.records.record_types import METHODS
+from platecount_gateway.lims.records.unit_of_work import UnitOfWork
+
+_parsed = lru_cache(maxsize=256)(methods.Method.model_validate_json)
+
+
+def rules_of(uow: UnitOfWork, test: Test) -> methods.Method:
+    return _parsed(stored(uow, test).rules_json)
+
+
+def stored(uow: UnitOfWork, test: Test) -> records_pb2.Method:
+    return uow.get(METHODS, f"{test.method}/{test.method_version}")
+
+
+def newest(uow: UnitOfWork) -> dict[str, records_pb2.Method]:
+    built_in = [
+        _record(methods.built_in(name), methods.built_in_text(name))
+        for name in methods.built_in_names()
+    ]
+    return {
+        each.name: each
+        for each in sorted(built_in + uow.all(METHODS), key=lambda m: (m.name, m.version))
+    }
+
+
+def named(uow: UnitOfWork, name: str) -> records_pb2.Method:
+    known = newest(uow)
+    if (method := known.get(name.strip().lower())) is None:
+        raise BadInputError(f"{name[:60]!r} is not a method: choose from {', '.join(known)}")
+    return method
+
+
+def pin(uow: UnitOfWork, test: Test) -> None:
+    """Settles which version the test follows."""
+    test.method = test.method.strip().lower()
+    if test.method_version and uow.find(METHODS, f"{test.method}/{test.method_version}"):
+        return
+    method = _with_current_arithmetic(uow, named(uow, test.method))
+    if test.method_version not in (0, method.version):
+        raise BadInputError(
+            f"{test.method} has no version {test.method_version}: its newest is {method.version}"
+        )
+    test.method_version = method.version
+    uow.save(METHODS, method, "method.adopted")
+
+
+def is_outdated(method: records_pb2.Method) -> bool:
+    """Whether a calculation has been mended since this version was made."""
+    return _parsed(method.rules_json).arithmetic < methods.ARITHMETIC
+
+
+def upgrade_if_outdated(uow: UnitOfWork, test: Test) -> bool:
+    """Before a test is calculated, an outdated version gives way to the one that mends it."""
+    if not is_outdated(method := stored(uow, test)):
+        return False
+    method = _with_current_arithmetic(uow, method)
+    test.method_version = method.version
+    uow.save(METHODS, method, "method.adopted")
+    return True
+
+
+def _with_current_arithmetic(uow: UnitOfWork, method: records_pb2.Method) -> records_pb2.Method:
+    """The version with the same rules and today's arithmetic. It is made if there is none."""
+    if not is_outdated(method):
+        return method
+    last = named(uow, method.name)
+    if method.built_in:
+        return last
+    for each in uow.all(METHODS):
+        if (each.name, each.toml) == (method.name, method.toml) and not is_outdated(each):
+            return each
+    # The laboratory's latest rules must stay the newest version, so they follow older ones.
+    originals = [method] if method.toml == last.toml else [method, last]
+    copies = []
+    for version, original in enumerate(originals, last.version + 1):
+        changes = {"version": version, "arithmetic": methods.ARITHMETIC}
+        copies.append(
+            _record(_parsed(original.rules_json).model_copy(update=changes), original.toml)
+        )
+        reason = f"the rules of version {original.version}, with mended arithmetic"
+        uow.save(METHODS, copies[-1], "method.created", reason)
+    return copies[0]
+
+
+def put(uow: UnitOfWork, toml: str, reason: str) -> records_pb2.Method:
+    rules = methods.parse_method(toml)
+    if rules.name in methods.built_in_names():
+        raise BadInputError(
+            f'{rules.name} is built in: choose another name, and write based_on = "{rules.name}"'
+        )
+    last = newest(uow).get(rules.name)
+    if last and last.toml == toml and not is_outdated(last):
+        return last
+    version = max(rules.version, last.version + 1 if last else 1)
+    method = _record(rules.model_copy(update={"version": version}), toml)
+    uow.save(METHODS, method, "method.created", reason)
+    return method
+
+
+def _record(rules: methods.Method, toml: str) -> records_pb2.Method:
+    return records_pb2.Method(
+        name=rules.name,
+        version=rules.version,
+        title=rules.title,
+        toml=toml,
+        rules_json=rules.model_dump_json(),
+        built_in=rules.name in methods.built_in_names(),
+    )

@@ -1,0 +1,137 @@
+"""The types of record: where each is stored, its id, and the columns that it is searched by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from sqlalchemy import Row, Table
+
+from platecount.v1.access_pb2 import Token, User, Webhook
+from platecount.v1.models_pb2 import Model
+from platecount.v1.records_pb2 import Method, Plate, Release, Sample
+from platecount_gateway.database import schema
+from platecount_gateway.lims.records.documents import M, canonical, parse, plain
+
+WEEK, FIRST_MONDAY = 7 * 86_400, 4 * 86_400
+"""In Unix seconds."""
+VERDICTS = ("", "pass", "alert", "inconclusive", "fail")
+"""From best to worst."""
+SAMPLE_STATES = ("held", "pending", "provisional", "ready", "reviewed", "approved")
+PLATE_STATES = ("queued", "failed", "counted", "reviewed", "signed", "approved", "void")
+
+
+@dataclass(frozen=True)
+class RecordType(Generic[M]):
+    message: type[M]
+    table: Table
+    id_of: Callable[[M], str]
+    columns_of: Callable[[M], dict[str, Any]] = lambda _: {}
+
+    @property
+    def noun(self) -> str:
+        return self.message.__name__.lower()
+
+    def from_row(self, row: Row[Any]) -> M:
+        record = parse(self.message, row.document)
+        if hasattr(record, "etag"):
+            record.etag = str(row.revision)
+        self.complete(record)
+        return record
+
+    def complete(self, record: M) -> None:
+        """Fills in what is derived whenever a record is read, and never stored."""
+
+    def stored_fields(self, record: M) -> dict[str, Any]:
+        return plain(record)
+
+
+class _Samples(RecordType[Sample]):
+    def complete(self, record: Sample) -> None:
+        for test in record.tests:
+            verdicts = (result.verdict for result in test.results)
+            test.verdict = max(verdicts, key=VERDICTS.index, default="")
+
+    def stored_fields(self, record: Sample) -> dict[str, Any]:
+        fields = plain(record)
+        for test in fields.get("tests", ()):
+            test.pop("verdict", None)
+        return fields
+
+
+def folded(sample_id: str) -> str:
+    return sample_id.casefold()
+
+
+def _sample_columns(sample: Sample) -> dict[str, Any]:
+    described = {
+        "sampling_point": sample.sampling_point,
+        "product": sample.product,
+        "batch": sample.batch,
+    }
+    time = sample.sample_time if sample.HasField("sample_time") else sample.create_time
+    words = "\n".join([sample.id, *described.values()]).casefold()
+    return described | {
+        "folded_id": folded(sample.id),
+        "state": sample.state,
+        "time": float(time.seconds),
+        "words": words,
+    }
+
+
+def _plate_columns(plate: Plate) -> dict[str, Any]:
+    reading = plate.readings[plate.reported_reading - 1]
+    bare = not (reading.count or reading.flags or reading.condition)
+    checked = (
+        plate.state in ("reviewed", "approved")
+        and plate.reviewed_by
+        and reading.HasField("machine_count")
+        and plate.finding not in ("too_numerous", "spreader")
+    )
+    in_test = plate.HasField("place") and not plate.void_reason
+    change = abs(reading.count - reading.machine_count) / max(
+        reading.count, reading.machine_count, 1
+    )
+    return {
+        "clean_negative": bare
+        and bool(reading.photo_sha256)
+        and plate.state in ("counted", "reviewed", "signed"),
+        "photo_in_test": reading.photo_sha256 if in_test else "",
+        "suggested_sample_id": plate.suggested_place.sample_id or None,
+        "flagged": in_test and bool(reading.flags),
+        "model_version": reading.model_version,
+        "week": (plate.create_time.seconds - FIRST_MONDAY) // WEEK,
+        "correction": change if checked else None,
+        "sample_id": plate.place.sample_id,
+        "state": plate.state,
+        "needs_review": plate.needs_review,
+        "unmatched": not plate.HasField("place") and not plate.void_reason,
+        "words": f"{plate.place.sample_id}\n{plate.file_name}".casefold(),
+    }
+
+
+def _release_id(release: Release) -> str:
+    return canonical([release.sample_id, release.test_code, release.amendment])
+
+
+SAMPLES = _Samples(Sample, schema.samples, lambda sample: sample.id, _sample_columns)
+PLATES = RecordType(Plate, schema.plates, lambda plate: plate.id, _plate_columns)
+RELEASES = RecordType(
+    Release, schema.releases, _release_id, lambda release: {"sample_id": release.sample_id}
+)
+METHODS = RecordType(Method, schema.methods, lambda method: f"{method.name}/{method.version}")
+MODELS = RecordType(
+    Model, schema.models, lambda model: model.version, lambda model: {"promoted": model.promoted}
+)
+USERS = RecordType(User, schema.users, lambda user: user.name)
+TOKENS = RecordType(Token, schema.tokens, lambda token: token.name)
+WEBHOOKS = RecordType(Webhook, schema.webhooks, lambda webhook: webhook.id)
+RECORD_TYPES: tuple[RecordType[Any], ...] = (
+    SAMPLES,
+    PLATES,
+    RELEASES,
+    METHODS,
+    MODELS,
+    USERS,
+    TOKENS,
+    WEBHOOKS,
+)

@@ -1,1 +1,0 @@
-"""What the gateway tells Prometheus, beyond the calls that every service counts."""

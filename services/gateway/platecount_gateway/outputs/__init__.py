@@ -1,1 +1,0 @@
-"""How results go out: the change feed, webhooks, exports and reports."""

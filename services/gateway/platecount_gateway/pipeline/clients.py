@@ -1,0 +1,66 @@
+"""The three services as the gateway sees them over gRPC."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from platecount.v1 import postproc_pb2
+from platecount.v1.classifier_pb2 import ClassifyRequest
+from platecount.v1.classifier_pb2_grpc import ClassifierServiceStub
+from platecount.v1.detector_pb2 import DetectRequest
+from platecount.v1.detector_pb2_grpc import DetectorServiceStub
+from platecount.v1.postproc_pb2 import JudgeRequest
+from platecount.v1.postproc_pb2_grpc import PostprocServiceStub
+from platecount_common.cfu.series import Calculation, Series
+from platecount_common.plate.colonies import Colonies
+from platecount_common.plate.measurements import (
+    Appearance,
+    Detection,
+    Measurements,
+    Patches,
+    PhotoReference,
+    Search,
+)
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import PlateResult
+from platecount_common.plate.review import Edit
+from platecount_common.rpc.client import ServiceClient
+from platecount_common.rpc.packing import chunks, pack, unpack
+
+
+class RemoteDetector(ServiceClient):
+    def detect(self, photo: PhotoReference, request: Search) -> tuple[Detection, Patches]:
+        message = DetectRequest(object_key=photo.key, search=pack(request))
+        with self.call() as call:
+            first, *rest = DetectorServiceStub(self.channel).Detect(message, **call)
+        patches = Patches.join([unpack(Patches, reply.patches) for reply in rest])
+        return unpack(Detection, first.detection), patches
+
+
+class RemoteClassifier(ServiceClient):
+    def classify(self, patches: Patches, model_version: str) -> Appearance:
+        requests = (
+            ClassifyRequest(patches=pack(chunk), model_version=model_version)
+            for chunk in chunks(patches)
+        )
+        with self.call() as call:
+            replies = ClassifierServiceStub(self.channel).Classify(requests, **call)
+            return Appearance.join([unpack(Appearance, reply.appearance) for reply in replies])
+
+
+class RemotePostproc(ServiceClient):
+    def judge(
+        self, measurements: Measurements, options: CountOptions, edits: Sequence[Edit] = ()
+    ) -> PlateResult:
+        request = JudgeRequest(
+            measurements=pack(measurements), options=pack(options), edits=pack(tuple(edits))
+        )
+        with self.call() as call:
+            reply = PostprocServiceStub(self.channel).Judge(request, **call)
+        return replace(unpack(PlateResult, reply.result), colonies=unpack(Colonies, reply.colonies))
+
+    def calculate(self, series: Series) -> Calculation:
+        with self.call() as call:
+            reply = PostprocServiceStub(self.channel).Calculate(
+                postproc_pb2.Series(**pack(series)), **call
+            )
+        return unpack(Calculation, reply)

@@ -1,0 +1,67 @@
+"""Times each stage of the pipeline, in one process as across several, and gives it a span."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from prometheus_client import Counter, Histogram
+
+from platecount_common.errors import status_of
+from platecount_common.plate.measurements import Detection, Patches, PhotoReference, Search
+from platecount_common.rpc import tracing
+from platecount_common.rpc.middleware import SECONDS_BUCKETS
+from platecount_gateway.pipeline import Pipeline, plate_metrics
+
+T = TypeVar("T")
+CALLS = Counter("platecount_stage_calls", "Finished stages.", ["stage", "status"])
+SECONDS = Histogram(
+    "platecount_stage_seconds", "How long stages took.", ["stage"], buckets=SECONDS_BUCKETS
+)
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    started, status = time.perf_counter(), "OK"
+    try:
+        with tracing.span(name):
+            yield
+    except Exception as error:
+        status = status_of(error)
+        raise
+    finally:
+        CALLS.labels(name, status).inc()
+        SECONDS.labels(name).observe(time.perf_counter() - started)
+
+
+class _TimingProxy:
+    """Times the methods given, and passes everything else on to `inner`."""
+
+    def __init__(self, inner: object, methods: dict[str, Callable[..., Any]]) -> None:
+        self._inner = inner
+        vars(self).update({name: stage(name)(method) for name, method in methods.items()})
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+
+def _timed(inner: T, **methods: Callable[..., Any]) -> T:
+    return cast(T, _TimingProxy(inner, methods))
+
+
+def observed(pipeline: Pipeline) -> Pipeline:
+    """The pipeline itself knows nothing of this, since `platecount count` runs it too."""
+    detector, classifier, postproc = pipeline.detector, pipeline.classifier, pipeline.postproc
+
+    def detect(photo: PhotoReference, request: Search) -> tuple[Detection, Patches]:
+        detection, patches = detector.detect(photo, request)
+        plate_metrics.detected(request.model_version, detection)
+        return detection, patches
+
+    return replace(
+        pipeline,
+        detector=_timed(detector, detect=detect),
+        classifier=_timed(classifier, classify=classifier.classify),
+        postproc=_timed(postproc, judge=postproc.judge, calculate=postproc.calculate),
+    )

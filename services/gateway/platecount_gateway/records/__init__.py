@@ -1,1 +1,0 @@
-"""Samples, plates, reviews and signatures, and the audit trail under them."""

@@ -1,0 +1,131 @@
+"""Results as a table, with one row for each result of each test."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from platecount.v1.cfu_pb2 import Cfu
+from platecount.v1.records_pb2 import Sample, Test
+from platecount.v1.samples_pb2 import File
+from platecount_common.errors import BadInputError
+from platecount_common.tables import spreadsheets
+from platecount_gateway.lims import places
+from platecount_gateway.lims.readings import reading_of
+from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.unit_of_work import LARGEST_PAGE, UnitOfWork
+
+MOST_SAMPLES = 50_000
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+HEADER = [
+    "sample",
+    "kind",
+    "sampling_point",
+    "sample_time",
+    "product",
+    "batch",
+    "test",
+    "method",
+    "medium_lot",
+    "state",
+    "amendment",
+    "class",
+    "comparator",
+    "value",
+    "unit",
+    "estimated",
+    "presumptive",
+    "text",
+    "interval_low",
+    "interval_high",
+    "verdict",
+    "reviewed_by",
+    "approved_by",
+    "approve_time",
+    "warnings",
+    "fields",
+    "test_verdict",
+    "flags",
+]
+
+
+def export(uow: UnitOfWork, samples: Iterable[Sample], form: str) -> File:
+    rows = _all_rows(uow, iter(samples))
+    if form.lower() == "xlsx":
+        return File(
+            name="results.xlsx", media_type=XLSX, content=spreadsheets.workbook(HEADER, rows)
+        )
+    if form.lower() != "csv":
+        raise BadInputError("the format is csv or xlsx")
+    text = io.StringIO(newline="")
+    writer = spreadsheets.CsvWriter(text, HEADER)
+    for row in rows:
+        writer.write(row)
+    return File(
+        name="results.csv",
+        media_type="text/csv",
+        content=text.getvalue().encode(spreadsheets.CSV_ENCODING),
+    )
+
+
+def _all_rows(uow: UnitOfWork, samples: Iterator[Sample]) -> Iterator[list[object]]:
+    while page := list(islice(samples, LARGEST_PAGE)):
+        flags = _flags(uow, [sample.id for sample in page])
+        for sample in page:
+            for test in sample.tests:
+                yield from _rows(sample, test, flags.get((sample.id, test.code), []))
+
+
+def _flags(uow: UnitOfWork, sample_ids: list[str]) -> dict[tuple[str, str], list[str]]:
+    """By sample and test: each flagged plate, with what a person said that it is."""
+    columns = PLATES.table.c
+    flags: dict[tuple[str, str], list[str]] = {}
+    for plate in uow.all(PLATES, columns.sample_id.in_(sample_ids), columns.flagged):
+        finding = f", accepted as {plate.finding}" if plate.finding else ""
+        flags.setdefault((plate.place.sample_id, plate.place.test_code), []).append(
+            f"{', '.join(reading_of(plate).flags)} ({places.described(plate.place)}{finding})"
+        )
+    return flags
+
+
+def _rows(sample: Sample, test: Test, flags: list[str]) -> Iterator[list[object]]:
+    signed = {signature.meaning: signature for signature in test.signatures}
+    sampled = sample.sample_time.ToJsonString() if sample.HasField("sample_time") else ""
+    about: list[object] = [
+        sample.id,
+        sample.kind,
+        sample.sampling_point,
+        sampled,
+        sample.product,
+        sample.batch,
+    ]
+    about += [test.code, f"{test.method}/{test.method_version}", test.medium_lot, test.state]
+    about += [test.releases - 1 if "approved" in signed else None]
+    after: list[object] = [
+        signed[meaning].full_name if meaning in signed else ""
+        for meaning in ("reviewed", "approved")
+    ]
+    after += [signed["approved"].time.ToJsonString() if "approved" in signed else ""]
+    after += [" ".join([*test.holds, *test.open_points, *test.warnings])]
+    after += ["; ".join(f"{name}: {value}" for name, value in sorted(sample.fields.items()))]
+    after += [test.verdict, "; ".join(flags)]
+    for result in test.results or [Cfu()]:
+        interval = (
+            [result.interval.low, result.interval.high]
+            if result.HasField("interval")
+            else [None, None]
+        )
+        value = (
+            (int(result.value) if result.value.is_integer() else result.value)
+            if result.HasField("value")
+            else None
+        )
+        figures = [
+            result.class_name,
+            result.comparator,
+            value,
+            result.unit,
+            result.estimated,
+            result.presumptive,
+            result.text,
+        ]
+        yield [*about, *figures, *interval, result.verdict, *after]

@@ -1,1 +1,0 @@
-"""The handlers of the public API. gRPC and HTTP call the same ones."""

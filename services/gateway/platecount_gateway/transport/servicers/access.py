@@ -1,0 +1,109 @@
+"""AccessService."""
+
+from platecount.v1 import access_pb2 as api
+from platecount.v1.access_pb2_grpc import AccessServiceServicer
+from platecount_gateway.auth import accounts, tokens
+from platecount_gateway.auth.sessions import Sessions
+from platecount_gateway.lims.dependencies import Dependencies
+from platecount_gateway.lims.records import webhooks
+from platecount_gateway.lims.records.callers import Caller, caller, role_named
+from platecount_gateway.lims.records.documents import timestamp
+from platecount_gateway.lims.records.record_types import TOKENS, USERS
+from platecount_gateway.transport.servicers.base import BaseServicer
+
+
+class Access(BaseServicer, AccessServiceServicer):
+    def __init__(self, deps: Dependencies, sessions: Sessions) -> None:
+        super().__init__(deps)
+        self._sessions = sessions
+
+    def LogIn(self, request: api.LogInRequest, context: object) -> api.LogInResponse:
+        if request.id_token:
+            session = self._sessions.log_in_with(request.id_token)
+        else:
+            session = self._sessions.log_in(request.name, request.password)
+        expires = timestamp(session.expires)
+        return api.LogInResponse(
+            token=session.secret, expire_time=expires, caller=_message(session.caller)
+        )
+
+    def GetLogInOptions(
+        self, request: api.GetLogInOptionsRequest, context: object
+    ) -> api.LogInOptions:
+        provider = self._sessions.provider
+        return (
+            api.LogInOptions(oidc_issuer=provider.issuer, oidc_client_id=provider.client_id)
+            if provider
+            else api.LogInOptions()
+        )
+
+    def Reauthenticate(self, request: api.ReauthenticateRequest, context: object) -> api.Caller:
+        return _message(self._sessions.reauthenticate(caller(), request.password, request.id_token))
+
+    def LogOut(self, request: api.LogOutRequest, context: object) -> api.LogOutResponse:
+        self._sessions.log_out(caller())
+        return api.LogOutResponse()
+
+    def GetCaller(self, request: api.GetCallerRequest, context: object) -> api.Caller:
+        return _message(caller())
+
+    def ChangePassword(self, request: api.ChangePasswordRequest, context: object) -> api.User:
+        caller().require_person("change a password")
+        name = self._sessions.check_password(caller().name, request.old_password)
+        with self.begin_write() as uow:
+            return accounts.update(
+                uow, api.UpdateUserRequest(name=name, password=request.new_password)
+            )
+
+    def CreateUser(self, request: api.CreateUserRequest, context: object) -> api.User:
+        with self.begin_write() as uow:
+            return accounts.create(uow, request.user, request.password)
+
+    def UpdateUser(self, request: api.UpdateUserRequest, context: object) -> api.User:
+        with self.begin_write() as uow:
+            return accounts.update(uow, request)
+
+    def ListUsers(self, request: api.ListUsersRequest, context: object) -> api.ListUsersResponse:
+        with self.begin_read() as uow:
+            return api.ListUsersResponse(users=uow.all(USERS))
+
+    def CreateToken(
+        self, request: api.CreateTokenRequest, context: object
+    ) -> api.CreateTokenResponse:
+        with self.begin_write() as uow:
+            return tokens.create(uow, request.name, role_named(request.role))
+
+    def RevokeToken(self, request: api.RevokeTokenRequest, context: object) -> api.Token:
+        with self.begin_write() as uow:
+            return tokens.revoke(uow, request.name)
+
+    def ListTokens(self, request: api.ListTokensRequest, context: object) -> api.ListTokensResponse:
+        with self.begin_read() as uow:
+            return api.ListTokensResponse(tokens=uow.all(TOKENS))
+
+    def CreateWebhook(
+        self, request: api.CreateWebhookRequest, context: object
+    ) -> api.CreateWebhookResponse:
+        with self.begin_write() as uow:
+            return webhooks.create(uow, request.url)
+
+    def DeleteWebhook(self, request: api.DeleteWebhookRequest, context: object) -> api.Webhook:
+        with self.begin_write() as uow:
+            return webhooks.delete(uow, request.id)
+
+    def ListWebhooks(
+        self, request: api.ListWebhooksRequest, context: object
+    ) -> api.ListWebhooksResponse:
+        with self.begin_read() as uow:
+            return api.ListWebhooksResponse(webhooks=webhooks.listed(uow))
+
+
+def _message(who: Caller) -> api.Caller:
+    until = timestamp(who.may_sign_until) if who.session else None
+    return api.Caller(
+        name=who.name,
+        full_name=who.full_name,
+        role=who.role,
+        person=bool(who.session),
+        may_sign_until=until,
+    )

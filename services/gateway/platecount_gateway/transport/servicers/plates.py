@@ -1,0 +1,102 @@
+"""PlateService."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from platecount.v1 import plates_pb2 as api
+from platecount.v1.plate_pb2 import PlateResult
+from platecount.v1.plates_pb2_grpc import PlateServiceServicer
+from platecount.v1.records_pb2 import Plate
+from platecount_gateway.lims import awaited, plates, readings, review
+from platecount_gateway.lims.intake import submission
+from platecount_gateway.lims.records import searches
+from platecount_gateway.lims.records.callers import caller
+from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.pipeline.uploads import photo_key
+from platecount_gateway.reports import labels
+from platecount_gateway.transport.servicers.base import BaseServicer
+
+
+class PlateChange(Protocol):
+    plate_id: str
+    etag: str
+
+
+class Plates(BaseServicer, PlateServiceServicer):
+    def SubmitPlate(self, request: api.SubmitPlateRequest, context: object) -> Plate:
+        return submission.submit(self.deps, caller().actor, request)
+
+    def AddReading(self, request: api.AddReadingRequest, context: object) -> Plate:
+        return submission.add_reading(self.deps, caller().actor, request)
+
+    def GetPlate(self, request: api.GetPlateRequest, context: object) -> Plate:
+        with self.begin_read() as uow:
+            return uow.get(PLATES, request.plate_id)
+
+    def GetPlateResult(self, request: api.GetPlateResultRequest, context: object) -> PlateResult:
+        with self.begin_read() as uow:
+            plate = uow.get(PLATES, request.plate_id)
+            reading = readings.reading_of(plate, request.reading)
+            method = readings.method_of(uow, plate)
+            result = readings.result_of(
+                self.deps, uow, reading, method, ("move_dish",) if request.without_edits else None
+            )
+        return PlateResult(**result.to_dict())
+
+    def ListPlates(self, request: api.ListPlatesRequest, context: object) -> api.ListPlatesResponse:
+        with self.begin_read() as uow:
+            found, token = uow.page(
+                PLATES, searches.plate_conditions(request), request.page_size, request.page_token
+            )
+        return api.ListPlatesResponse(plates=found, next_page_token=token)
+
+    def ListAwaitedPlates(
+        self, request: api.ListAwaitedPlatesRequest, context: object
+    ) -> api.ListAwaitedPlatesResponse:
+        with self.begin_read() as uow:
+            return api.ListAwaitedPlatesResponse(
+                places=awaited.still_to_come(uow, request.barcode.strip())
+            )
+
+    def PlacePlate(self, request: api.PlacePlateRequest, context: object) -> Plate:
+        return self._change(request, review.move, request.place, request.reason)
+
+    def EditPlate(self, request: api.EditPlateRequest, context: object) -> Plate:
+        plate = self._change(request, review.edit, request.edits, request.reason)
+        self.deps.plates_waiting.set()
+        return plate
+
+    def OverrideCount(self, request: api.OverrideCountRequest, context: object) -> Plate:
+        hand = request.hand_count if request.HasField("hand_count") else None
+        return self._change(request, review.override, hand, request.reason)
+
+    def ReportReading(self, request: api.ReportReadingRequest, context: object) -> Plate:
+        return self._change(request, review.report, request.reading, request.reason)
+
+    def ConfirmColonies(self, request: api.ConfirmColoniesRequest, context: object) -> Plate:
+        return self._change(request, review.confirm, request.confirmations, request.reason)
+
+    def AcceptPlate(self, request: api.AcceptPlateRequest, context: object) -> Plate:
+        caller().require_person("review a plate")
+        return self._change(request, review.accept, caller().name, request.finding, request.reason)
+
+    def VoidPlate(self, request: api.VoidPlateRequest, context: object) -> Plate:
+        return self._change(request, review.void, request.reason)
+
+    def ListLabelledPlates(
+        self, request: api.ListLabelledPlatesRequest, context: object
+    ) -> api.ListLabelledPlatesResponse:
+        with self.begin_read() as uow:
+            return labels.page(self.deps, uow, request.page_token, request.method)
+
+    def GetPhoto(self, request: api.GetPhotoRequest, context: object) -> api.Photo:
+        return api.Photo(content=self.deps.uploads.store.get(photo_key(request.photo_sha256)))
+
+    def _change(self, request: PlateChange, act: Callable[..., Plate], *arguments: Any) -> Plate:
+        with self.begin_write() as uow:
+            return act(
+                self.deps,
+                uow,
+                plates.for_change(uow, request.plate_id, request.etag),
+                *arguments,
+            )

@@ -1,0 +1,76 @@
+"""Serves the review app, which `make web` builds into `app/`, and the source that it links to."""
+
+import io
+import zipfile
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+from urllib3.util import parse_url
+
+from platecount_common.models.bundle import shipped_models
+
+PACKAGES = (
+    "platecount",
+    *(f"platecount_{name}" for name in ("classifier", "common", "detector", "gateway", "postproc")),
+)
+SOURCE_SUFFIXES = (".py", ".toml", ".yaml")
+BESIDE = ("LICENSE", "pyproject.toml", "protos", "web/src")
+"""In a checkout these are at its root, and in a wheel under `platecount_source`."""
+# Vuetify writes its theme into a style element. Scripts come from here alone.
+POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'unsafe-inline'; "
+    "connect-src 'self' {provider}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+)
+
+
+class _App(StaticFiles):
+    def __init__(self, policy: str) -> None:
+        super().__init__(directory=Path(__file__).parents[1] / "app", html=True)
+        self._headers = {
+            "content-security-policy": policy,
+            "x-content-type-options": "nosniff",
+            "referrer-policy": "no-referrer",
+            "cache-control": "no-cache",
+        }
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(self._headers)
+        return response
+
+
+@cache
+def _source() -> bytes:
+    """The code that is running, which the AGPL gives every user a right to."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in PACKAGES:
+            if (spec := find_spec(name)) and spec.submodule_search_locations:
+                folder = Path(next(iter(spec.submodule_search_locations)))
+                for path in sorted(folder.rglob("*.*")):
+                    if path.suffix in SOURCE_SUFFIXES:
+                        archive.write(path, Path(name, path.relative_to(folder)))
+        root = shipped_models().parent
+        beside = root / "platecount_source" if (root / "platecount_source").is_dir() else root
+        for name in BESIDE:
+            for path in sorted([beside / name, *(beside / name).rglob("*")]):
+                if path.is_file():
+                    archive.write(path, path.relative_to(beside))
+    return file.getvalue()
+
+
+def source_route() -> Route:
+    return Route("/source.zip", lambda _: Response(_source(), media_type="application/zip"))
+
+
+def app_route(oidc_issuer: str) -> Mount:
+    issuer = parse_url(oidc_issuer)
+    policy = POLICY.format(provider=f"{issuer.scheme}://{issuer.netloc}" if oidc_issuer else "")
+    return Mount("/", _App(policy), middleware=[Middleware(GZipMiddleware, compresslevel=4)])

@@ -1,0 +1,1 @@
+"""Background tasks: the queue, the watched folder, webhook deliveries and gauges."""
