@@ -6,6 +6,7 @@ from platecount_common.plate.options import ColourClass
 from platecount_common.plate.review import Circle, Edit
 from tests.postproc.plates import Spot, grid, judged
 from tests.postproc.test_triage import HALF
+from tests.refusals import refused
 
 SPOTS = [Spot(400, 500), Spot(600, 500), Spot(500, 600, score=0.45)]
 PAIR = (Circle(395, 500, 5), Circle(405, 500, 5))
@@ -83,6 +84,16 @@ def test_colour_classes_follow_the_nearest_example():
         {"kind": "relabel", "colony_ids": (0,), "label": "green"},
         {"kind": "add", "circles": (Circle(5000, 0, 5),), "label": "plus"},
         {"kind": "add", "circles": PAIR},
+    ],
+)
+def test_an_edit_of_what_is_not_there_is_refused(fields):
+    with refused("EDIT_INVALID"):
+        judged(SPOTS, edits=[Edit(**fields)])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
         {"kind": "split", "colony_ids": (0,), "circles": PAIR[:1]},
         {"kind": "exclude", "polygon": (0, 0, 1000, 0, 1000, 1000, 0, 1000)},
         {"kind": "paint"},

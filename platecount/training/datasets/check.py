@@ -7,7 +7,7 @@ from pathlib import Path
 from platecount.training.datasets import splitting
 from platecount.training.datasets.findings import NOTE, Fault, Finding
 from platecount.training.datasets.plates import SPLITS, Labelled
-from platecount.training.datasets.reading import survey_of
+from platecount.training.datasets.reading import take_inventory
 
 RARE_RATIO = 10
 
@@ -36,7 +36,7 @@ class Check:
 
 
 def check(data: Path) -> Check:
-    inventory = survey_of(data)
+    inventory = take_inventory(data)
     dataset = splitting.split(inventory)
     plates = dict(zip(SPLITS, (dataset.train, dataset.val, dataset.test), strict=True))
     shares = {split: _by_class(plates[split]) for split in SPLITS}

@@ -25,23 +25,23 @@ DERIVED = re.compile(
 def plate_numbers(thumbnails: Mapping[Path, Array]) -> dict[Path, int]:
     """A number for each photo, which the photos of one plate share."""
     photos, pictures = list(thumbnails), list(thumbnails.values())
-    leaders = list(range(len(photos)))
+    parents = list(range(len(photos)))
 
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            leaders[index] = leaders[leaders[index]]
-            index = leaders[index]
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
         return index
 
-    for first, second in _namesakes(photos):
-        leaders[leader(second)] = leader(first)
-    for first, second in _lookalikes(pictures):
-        if leader(first) != leader(second) and _is_copy(pictures[first], pictures[second]):
-            leaders[leader(second)] = leader(first)
-    return {photo: leader(index) for index, photo in enumerate(photos)}
+    for first, second in _same_name_pairs(photos):
+        parents[root(second)] = root(first)
+    for first, second in _nearest_pairs(pictures):
+        if root(first) != root(second) and _is_copy(pictures[first], pictures[second]):
+            parents[root(second)] = root(first)
+    return {photo: root(index) for index, photo in enumerate(photos)}
 
 
-def _namesakes(photos: Sequence[Path]) -> Iterator[tuple[int, int]]:
+def _same_name_pairs(photos: Sequence[Path]) -> Iterator[tuple[int, int]]:
     """A bare name proves nothing, as `train/1.jpg` and `test/1.jpg` show. A derived one does."""
     families, derived = defaultdict(list), set()
     for index, photo in enumerate(photos):
@@ -54,7 +54,7 @@ def _namesakes(photos: Sequence[Path]) -> Iterator[tuple[int, int]]:
         yield from ((families[name][0], index) for index in families[name][1:])
 
 
-def _lookalikes(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
+def _nearest_pairs(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
     """Each thumbnail with its few nearest, so that not every pair has to be compared."""
     if len(thumbnails) < 2:
         return
@@ -64,8 +64,8 @@ def _lookalikes(thumbnails: Sequence[Array]) -> Iterator[tuple[int, int]]:
     number = min(NEIGHBOURS, len(thumbnails))
     nearest, squares = trees.knnSearch(signatures, number, params={"checks": 256})
     # Signatures are never further apart than the thumbnails that they come from.
-    reach = MOST_OVERALL**2 * thumbnails[0].size
-    for first, rank in zip(*np.nonzero(squares <= reach), strict=True):
+    farthest = MOST_OVERALL**2 * thumbnails[0].size
+    for first, rank in zip(*np.nonzero(squares <= farthest), strict=True):
         yield int(first), int(nearest[first, rank])
 
 

@@ -12,6 +12,7 @@ from platecount.training.datasets import files
 from platecount.training.datasets.pairing import pair
 from platecount_common.cfu import quantities
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_common.tables import sheets
 
 MAX_PEOPLE = 100
@@ -66,9 +67,12 @@ def read_counts(content: bytes, folder: Path, people: Sequence[str] = ()) -> Han
         notes.append(f"These columns are not taken for people's counts: {', '.join(unused)}.")
     counts, everyone = _by_plate(entries)
     if absent := [name for name in people if name.casefold() not in everyone]:
-        raise BadInputError(f"the table has no counts by {absent[0]}")
+        raise BadInputError(f"the table has no counts by {absent[0]}", Reason.HAND_COUNTS_INVALID)
     if not counts:
-        raise BadInputError("the table has no counts: give it the columns photo, person and count")
+        raise BadInputError(
+            "the table has no counts: give it the columns photo, person and count",
+            Reason.HAND_COUNTS_INVALID,
+        )
     found = files.walk(folder)[0]
     photos = pair(list(counts), found, folder)
     if spare := sorted(set(found).difference(*photos.values())):
@@ -88,7 +92,9 @@ def _long(rows: list[sheets.Row], people: Sequence[str]) -> Iterator[Entry]:
     wanted = {name.casefold() for name in people}
     for row in rows:
         if named and row["count"] and not row["person"]:
-            raise BadInputError(f"line {row.line} does not say who counted")
+            raise BadInputError(
+                f"line {row.line} does not say who counted", Reason.HAND_COUNTS_INVALID
+            )
         if not wanted or row["person"].casefold() in wanted:
             yield row, row["person"] or "the analyst", "count"
 
@@ -128,13 +134,19 @@ def _by_plate(entries: list[Entry]) -> tuple[dict[str, dict[str, int | None]], d
         if row[column].casefold() in NO_COUNT:
             continue
         if not row["photo"]:
-            raise BadInputError(f"line {row.line} has a count but names no photo")
+            raise BadInputError(
+                f"line {row.line} has a count but names no photo", Reason.HAND_COUNTS_INVALID
+            )
         plate = plates.setdefault(row["photo"].casefold(), row["photo"])
         person = people.setdefault(name.casefold(), name)
         if len(people) > MAX_PEOPLE:
-            raise BadInputError(f"the table is over the limit of {MAX_PEOPLE} people")
+            raise BadInputError(
+                f"the table is over the limit of {MAX_PEOPLE} people", Reason.HAND_COUNTS_INVALID
+            )
         if person in counts[plate]:
-            raise BadInputError(f"line {row.line}: {person} has already counted {plate}")
+            raise BadInputError(
+                f"line {row.line}: {person} has already counted {plate}", Reason.HAND_COUNTS_INVALID
+            )
         number, condition = row.read(column, quantities.read_count)
         counts[plate][person] = None if condition else number
     return counts, people

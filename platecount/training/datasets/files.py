@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photo_files
 from platecount_common.imaging.photo_files import is_ignored
+from platecount_common.reasons import Reason
 
 M = TypeVar("M", bound=BaseModel)
 MAX_FILES = 500_000
@@ -45,7 +46,9 @@ def walk(root: Path) -> tuple[list[Path], list[Path]]:
         above |= {os.path.join(folder, name): chain | {real[name]} for name in inner}  # noqa: PTH118
         files += [here / name for name in sorted(names) if not is_ignored(name)]
         if len(files) > MAX_FILES:
-            raise BadInputError(f"{root} is over the limit of {MAX_FILES:,} files")
+            raise BadInputError(
+                f"{root} is over the limit of {MAX_FILES:,} files", Reason.DATASET_INVALID
+            )
     no_photos = LABEL_SUFFIXES | UNREAD_PICTURES
     labels = [file for file in files if suffix(file) in no_photos]
     others = [file for file in files if suffix(file) not in no_photos]

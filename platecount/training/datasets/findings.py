@@ -8,6 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
 
@@ -59,7 +60,7 @@ def by_fault(findings: Iterable[Finding]) -> dict[Fault, list[Finding]]:
     return {fault: groups[fault] for fault in Fault if fault in groups}
 
 
-def sentences(findings: Iterable[Finding], root: Path) -> tuple[str, ...]:
+def summaries(findings: Iterable[Finding], root: Path) -> tuple[str, ...]:
     return tuple(
         f"{fault.title} ({len(group):,}): {group[0].within(root)}"
         + (", and others." if len(group) > 1 else ".")
@@ -70,4 +71,4 @@ def sentences(findings: Iterable[Finding], root: Path) -> tuple[str, ...]:
 def refuse_errors(findings: Iterable[Finding]) -> None:
     if errors := [finding for finding in findings if finding.fault.level == ERROR]:
         more = f" (and {len(errors) - 1:,} more: `platecount data check` lists them)"
-        raise BadInputError(f"{errors[0]}{more * (len(errors) > 1)}")
+        raise BadInputError(f"{errors[0]}{more * (len(errors) > 1)}", Reason.DATASET_INVALID)

@@ -13,7 +13,7 @@ import numpy as np
 from platecount.training.datasets import files
 from platecount.training.datasets.findings import Fault, Finding
 from platecount.training.datasets.plates import Labelled
-from platecount.training.datasets.thumbnails import Thumbnail, read_thumbnail
+from platecount.training.datasets.thumbnails import Thumbnail, read_thumbnails
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.plate.results import class_key
@@ -37,7 +37,7 @@ class Inventory:
     """Each class's name as first met, so that "E. coli" and "e_coli" are one class."""
     paired: set[Path] = field(default_factory=set)
     """The photos that `photo_for` has given out."""
-    _glances: dict[Path, Thumbnail | BadInputError] = field(default_factory=dict)
+    _thumbnails: dict[Path, Thumbnail | BadInputError] = field(default_factory=dict)
 
     def report(self, fault: Fault, file: Path, detail: str = "") -> None:
         self.findings.append(Finding(fault, file, detail))
@@ -51,13 +51,17 @@ class Inventory:
             self.report(fault, file, str(error))
 
     def thumbnails(self, photos: Sequence[Path]) -> dict[Path, Thumbnail]:
-        """At those that can be read. Each is decoded once, and reported once if it is bad."""
-        new = [photo for photo in dict.fromkeys(photos) if photo not in self._glances]
-        for photo, seen in zip(new, read_thumbnail(new), strict=True):
-            self._glances[photo] = seen
-            if isinstance(seen, BadInputError):
-                self.report(Fault.UNREADABLE, photo, str(seen))
-        return {one: seen for one in photos if isinstance(seen := self._glances[one], Thumbnail)}
+        """Of the photos that can be read. Each is decoded once, and reported once if it is bad."""
+        new = [photo for photo in dict.fromkeys(photos) if photo not in self._thumbnails]
+        for photo, thumbnail in zip(new, read_thumbnails(new), strict=True):
+            self._thumbnails[photo] = thumbnail
+            if isinstance(thumbnail, BadInputError):
+                self.report(Fault.UNREADABLE, photo, str(thumbnail))
+        return {
+            one: thumbnail
+            for one in photos
+            if isinstance(thumbnail := self._thumbnails[one], Thumbnail)
+        }
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [file for file in self.label_files if files.suffix(file) in suffixes]

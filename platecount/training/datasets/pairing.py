@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from platecount.training.datasets import files
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 
 def pair(names: list[str], photos: list[Path], folder: Path) -> dict[str, list[Path]]:
@@ -27,9 +28,14 @@ def pair(names: list[str], photos: list[Path], folder: Path) -> dict[str, list[P
             (exact[path[start:]] for start in range(len(path)) if path[start:] in exact), []
         )
         if len(found) > 1:
-            raise BadInputError(f"{name} could be {found[0]} or {found[1]}: give its path")
+            raise BadInputError(
+                f"{name} could be {found[0]} or {found[1]}: give its path",
+                Reason.HAND_COUNTS_UNPAIRED,
+            )
         if found and (owner := owners.setdefault(found[0], name)) != name:
-            raise BadInputError(f"{owner} and {name} are one photo: spell it one way")
+            raise BadInputError(
+                f"{owner} and {name} are one photo: spell it one way", Reason.HAND_COUNTS_UNPAIRED
+            )
         paired[name] = found
     wanted = {name.casefold() for name in names}
     for photo in photos:
@@ -41,5 +47,7 @@ def pair(names: list[str], photos: list[Path], folder: Path) -> dict[str, list[P
     paired = {name: found or begun[name.casefold()] for name, found in paired.items()}
     if lacking := [name for name in names if not paired[name]]:
         more = f" and {len(lacking) - 1:,} more" * (len(lacking) > 1)
-        raise BadInputError(f"{folder} has no photo of {lacking[0][:100]}{more}")
+        raise BadInputError(
+            f"{folder} has no photo of {lacking[0][:100]}{more}", Reason.HAND_COUNTS_UNPAIRED
+        )
     return paired

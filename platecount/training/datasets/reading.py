@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from platecount.training.datasets import files, splitting
-from platecount.training.datasets.findings import Fault, refuse_errors, sentences
+from platecount.training.datasets.findings import Fault, refuse_errors, summaries
 from platecount.training.datasets.formats import (
     adbc,
     agar,
@@ -19,6 +19,7 @@ from platecount.training.datasets.formats import (
 from platecount.training.datasets.inventory import Inventory
 from platecount.training.datasets.plates import SPLITS, Dataset, Labelled
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 Format = tuple[Callable[[Inventory], list[Path]], Callable[[Inventory], None]]
 FORMATS: dict[str, Format] = {
@@ -32,27 +33,27 @@ FORMATS: dict[str, Format] = {
 
 def read_dataset(root: Path) -> Dataset:
     """The plates of a folder or a label file, by split. Refuses a data set with errors."""
-    inventory = survey_of(root)
+    inventory = take_inventory(root)
     dataset = splitting.split(inventory)
     refuse_errors(inventory.findings)
-    return replace(dataset, notes=sentences(inventory.findings, inventory.root) + dataset.notes)
+    return replace(dataset, notes=summaries(inventory.findings, inventory.root) + dataset.notes)
 
 
 def read_split(data: Path, split: str | None = None) -> tuple[list[Labelled], tuple[str, ...]]:
     """One split as it is on disk, by default the first of test, val and train. And notes on it."""
-    inventory = survey_of(data)
+    inventory = take_inventory(data)
     # data.yaml may call the folder `test` its val, so a split's name need not be its folder's.
     folders = {
         name: {inventory.split_of(plate.photo) for plate in plates}
         for name, plates in inventory.plates.items()
         if plates
     }
-    spoilt = {
+    with_findings = {
         inventory.split_of(one.file)
         for one in inventory.findings
         if one.fault != Fault.MISSING_PHOTO
     }
-    present = spoilt.difference(*folders.values()) | set(folders)
+    present = with_findings.difference(*folders.values()) | set(folders)
     first = next((name for name in reversed(SPLITS) if name in present), "")
     name = files.split_named(split) or split if split else first
     plates = inventory.plates[name] or [
@@ -69,15 +70,16 @@ def read_split(data: Path, split: str | None = None) -> tuple[list[Labelled], tu
         others = ", ".join(other for other in SPLITS if inventory.plates[other])
         raise BadInputError(
             f"{data} has no label file for any photo in the split {name!r}"
-            + f": choose from {others}" * bool(others)
+            + f": choose from {others}" * bool(others),
+            Reason.DATASET_EMPTY,
         )
-    notes = sentences(findings, inventory.root)
+    notes = summaries(findings, inventory.root)
     if name == "train" and not split:
         notes += ("These are training plates: they flatter a model that learned from them.",)
     return list({plate.photo: plate for plate in plates}.values()), notes
 
 
-def survey_of(data: Path) -> Inventory:
+def take_inventory(data: Path) -> Inventory:
     """Reads the first format that the files are in, or else plates named for their species."""
     inventory = _files_of(data)
     found = {name: finder(inventory) for name, (finder, _) in FORMATS.items()}
@@ -89,11 +91,12 @@ def survey_of(data: Path) -> Inventory:
         inventory.format = "one species a plate"
         species.read(inventory)
     elif not inventory.photos:
-        raise BadInputError(f"there are no photos in {data}")
+        raise BadInputError(f"there are no photos in {data}", Reason.DATASET_EMPTY)
     else:
         raise BadInputError(
             f"{data} has no label file for its photos: expected {', '.join(FORMATS)}, "
-            "or a folder for each species"
+            "or a folder for each species",
+            Reason.DATASET_EMPTY,
         )
     for name in present[1:]:
         place = Path(os.path.commonpath(found[name]))
@@ -110,7 +113,9 @@ def survey_of(data: Path) -> Inventory:
 def _files_of(data: Path) -> Inventory:
     path = Path(os.path.abspath(data))  # noqa: PTH100
     if not path.exists():
-        raise BadInputError(f"there are no photos in {data}: it does not exist")
+        raise BadInputError(
+            f"there are no photos in {data}: it does not exist", Reason.DATASET_EMPTY
+        )
     root = path if path.is_dir() else path.parent
     inventory = Inventory(root, *files.walk(root), chosen=None if path.is_dir() else path)
     if inventory.chosen:

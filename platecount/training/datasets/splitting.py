@@ -14,7 +14,7 @@ Copies = Sequence[Labelled]
 
 
 def split(inventory: Inventory) -> Dataset:
-    """Also reports, to the survey, the photos that are unreadable or copies of others."""
+    """Also reports, to the inventory, the photos that are unreadable or copies of others."""
     given = {name: inventory.plates[name] for name in SPLITS}
     if not given["train"]:
         given["train"] = inventory.plates[""]
@@ -48,19 +48,19 @@ def _by_plate(inventory: Inventory, given: dict[str, list[Labelled]]) -> dict[st
     thumbnails = inventory.thumbnails(
         [plate.photo for plates in given.values() for plate in plates]
     )
-    numbers = copies.plate_numbers({photo: seen.thumbnail for photo, seen in thumbnails.items()})
-    homes: dict[int, tuple[str, list[Labelled]]] = {}
+    numbers = copies.plate_numbers({photo: each.pixels for photo, each in thumbnails.items()})
+    by_number: dict[int, tuple[str, list[Labelled]]] = {}
     for name in reversed(SPLITS):
         taken = set()
         for plate in given[name]:
             if plate.photo not in numbers or plate.photo in taken:
                 continue
             taken.add(plate.photo)
-            home, others = homes.setdefault(numbers[plate.photo], (name, []))
+            kept_in, others = by_number.setdefault(numbers[plate.photo], (name, []))
             if others:
                 other = others[0].photo
-                if home != name:
-                    detail = f"in {name}, it shows the same plate as {other} in {home}"
+                if kept_in != name:
+                    detail = f"in {name}, it shows the same plate as {other} in {kept_in}"
                     inventory.report(Fault.LEAK, plate.photo, detail)
                     continue
                 if plate.species != others[0].species:
@@ -68,12 +68,14 @@ def _by_plate(inventory: Inventory, given: dict[str, list[Labelled]]) -> dict[st
                     inventory.report(Fault.BAD_CLASS, plate.photo, detail)
                 inventory.report(Fault.COPY, plate.photo, f"it shows the same plate as {other}")
             others.append(plate)
-    return {name: [plate for home, plate in homes.values() if home == name] for name in SPLITS}
+    return {
+        name: [plate for kept_in, plate in by_number.values() if kept_in == name] for name in SPLITS
+    }
 
 
 def hold_out(plates: Sequence[Copies]) -> list[Copies]:
     """About a fifth, spread over classes and counts. A class's last plate is never taken."""
-    carriers = Counter(name for plate in plates for name in _names(plate))
+    plates_by_class = Counter(name for plate in plates for name in _names(plate))
     kinds = defaultdict(list)
     for plate in sorted(plates, key=_order):
         kinds[plate[0].species, bool(_names(plate))].append(plate)
@@ -86,9 +88,9 @@ def hold_out(plates: Sequence[Copies]) -> list[Copies]:
         for step in range(number):
             aim = int((step + 0.5) * (len(kind) - 1) / number)
             for index in _outwards(aim, len(kind)):
-                if index in free and all(carriers[name] > 1 for name in _names(free[index])):
+                if index in free and all(plates_by_class[name] > 1 for name in _names(free[index])):
                     held.append(free.pop(index))
-                    carriers.subtract(_names(held[-1]))
+                    plates_by_class.subtract(_names(held[-1]))
                     break
             else:
                 break

@@ -1,4 +1,4 @@
-"""A quick look at a photo: whether it decodes, its frame, and a thumbnail."""
+"""Small grey copies of photos, which also show that they decode, and at what size."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from platecount_common.errors import BadInputError
 from platecount_common.imaging import photo_files, photos
 from platecount_common.process import batches
 
-THUMBNAIL = 128
+SIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,28 +21,24 @@ class Thumbnail:
     """Width and height of the upright photo."""
     orientation: int
     """EXIF's, from 1 for a photo that is stored upright to 8."""
-    thumbnail: Array
+    pixels: Array
     """Grey and square, whatever the photo's shape."""
 
+    thumbnail = property(lambda self: self.pixels)
 
-def thumbnail(content: bytes) -> Thumbnail:
-    photo = photos.decode(content, 3 * THUMBNAIL)
+
+def read_thumbnails(paths: Iterable[Path]) -> Iterable[Thumbnail | BadInputError]:
+    return batches.in_order(_read, paths, batches.cores())
+
+
+def _read(path: Path) -> Thumbnail | BadInputError:
+    try:
+        photo = photos.decode(photo_files.read_file(path), 3 * SIDE)
+    except BadInputError as error:
+        return error
     grey = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
-    return Thumbnail(
-        (photo.width, photo.height),
-        photo.orientation,
-        cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA),
-    )
-
-
-def read_thumbnail(paths: Iterable[Path]) -> Iterable[Thumbnail | BadInputError]:
-    def one(path: Path) -> Thumbnail | BadInputError:
-        try:
-            return thumbnail(photo_files.read_file(path))
-        except BadInputError as error:
-            return error
-
-    return batches.in_order(one, paths, batches.cores())
+    pixels = cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return Thumbnail((photo.width, photo.height), photo.orientation, pixels)
 
 
 def turned_boxes(boxes: Array, orientation: int) -> Array:
@@ -51,3 +47,6 @@ def turned_boxes(boxes: Array, orientation: int) -> Array:
     corners = corners[:, :, ::-1] if orientation > 4 else corners
     mirrored = [orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)]
     return np.where(mirrored, 1 - corners[:, ::-1], corners).reshape(-1, 4)
+
+
+read_thumbnail = read_thumbnails

@@ -14,6 +14,7 @@ from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photos
 from platecount_common.imaging.overlay import to_jpeg
+from platecount_common.reasons import Reason
 from platecount_common.storage.outputs import Outputs
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
@@ -24,7 +25,7 @@ class YoloWriter:
 
     def __init__(self, root: Path, names: Sequence[str] = ()) -> None:
         if root.exists() and (not root.is_dir() or any(root.iterdir())):
-            raise BadInputError(f"{root} is not an empty folder")
+            raise BadInputError(f"{root} is not an empty folder", Reason.FOLDER_NOT_EMPTY)
         self.root = root
         self._numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         self._splits: dict[str, str] = {}
@@ -60,10 +61,10 @@ class YoloWriter:
 
 def _portable(content: bytes) -> tuple[bytes, str, tuple[int, int]]:
     """The photo untouched, unless other tools could not open it or might not turn it upright."""
-    thumbnail = photos.decode(content, photos.MIN_SIDE)
-    size = thumbnail.width, thumbnail.height
-    if thumbnail.format in PORTABLE and thumbnail.orientation == 1:
-        return content, PORTABLE[thumbnail.format], size
+    photo = photos.decode(content, photos.MIN_SIDE)
+    size = photo.width, photo.height
+    if photo.format in PORTABLE and photo.orientation == 1:
+        return content, PORTABLE[photo.format], size
     return to_jpeg(photos.decode(content).pixels, 95), ".jpg", size
 
 

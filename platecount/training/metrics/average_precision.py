@@ -10,7 +10,7 @@ from platecount.training.metrics.comparing import MATCH_IOU, Compared
 from platecount_common.arrays import Array
 from platecount_common.plate import boxes
 
-PIECE = 64
+CHUNK = 64
 
 
 def average_precision(plates: Sequence[Compared]) -> Array:
@@ -20,8 +20,8 @@ def average_precision(plates: Sequence[Compared]) -> Array:
     first_image = 0
     for plate in plates:
         ranked = plate.result.colonies[plate.result.colonies.reason != "outside_dish"]
-        true_images, found_images = (first_image + one for one in _pieces(plate.truth, ranked.box))
-        first_image += max(len(plate.truth), len(ranked)) // PIECE + 1
+        true_images, found_images = (first_image + one for one in _chunks(plate.truth, ranked.box))
+        first_image += max(len(plate.truth), len(ranked)) // CHUNK + 1
         for image, box in zip(
             true_images.tolist(), boxes.as_xywh(plate.truth).tolist(), strict=True
         ):
@@ -48,8 +48,8 @@ def average_precision(plates: Sequence[Compared]) -> Array:
     return np.asarray(evaluator.eval["precision"][:, :, 0, 0, -1].mean(axis=1))
 
 
-def _pieces(truth: Array, found: Array) -> tuple[Array, Array]:
-    """Deals a plate's boxes into pieces, parting no two that could match, directly or in a chain.
+def _chunks(truth: Array, found: Array) -> tuple[Array, Array]:
+    """Splits a plate's boxes into chunks, parting no two that could match, directly or in a chain.
 
     COCO's evaluator keeps the IoU of every pair in an image: 72 MB for 3,000 colonies.
     """
@@ -61,4 +61,4 @@ def _pieces(truth: Array, found: Array) -> tuple[Array, Array]:
     while (of_found[i] != of_truth[j]).any():
         np.minimum.at(of_found, i, of_truth[j])
         np.minimum.at(of_truth, j, of_found[i])
-    return of_truth // PIECE, of_found // PIECE
+    return of_truth // CHUNK, of_found // CHUNK

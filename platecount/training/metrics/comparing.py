@@ -53,7 +53,7 @@ class Compared:
         return np.delete(self.truth, self.matches[self.matches >= 0], axis=0)
 
     @property
-    def invented(self) -> Colonies:
+    def false_positives(self) -> Colonies:
         return self.counted[(self.matches < 0) & (not self.species)]
 
     @cached_property
@@ -64,7 +64,7 @@ class Compared:
         return np.asarray(np.append(self.classes, "")[self.matches])
 
     @cached_property
-    def misnamed(self) -> Array:
+    def misclassified(self) -> Array:
         """Which counted colonies bear another class than their label's, or "unknown"."""
         truth, given = _keys(self.true_classes), _keys(self.counted.label)
         return np.asarray((truth != "") & (truth != given))

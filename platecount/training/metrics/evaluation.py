@@ -30,9 +30,9 @@ def score(everything: Sequence[Compared]) -> Scores:
     plates = [plate for plate in everything if not plate.species]
     named = everything if names_classes(everything) else []
     classed = sum(int((plate.true_classes != "").sum()) for plate in named)
-    misnamed = sum(int(plate.misnamed.sum()) for plate in named)
+    misclassified = sum(int(plate.misclassified.sum()) for plate in named)
     truths = np.array([len(plate.truth) for plate in plates])
-    counts = np.array([plate.result.count for plate in plates])
+    counts = np.array([plate.result.outlined_count for plate in plates])
     hits = sum(int((plate.matches >= 0).sum()) for plate in plates)
     by_iou = average_precision(plates) if truths.any() else None
     return Scores(
@@ -45,7 +45,7 @@ def score(everything: Sequence[Compared]) -> Scores:
         count_error=count_error(counts, truths),
         mean_absolute_error=float(np.abs(counts - truths).mean()) if plates else None,
         flagged_plates=sum(plate.result.needs_review for plate in everything),
-        class_accuracy=1 - misnamed / classed if classed else None,
+        class_accuracy=1 - misclassified / classed if classed else None,
     )
 
 

@@ -38,12 +38,12 @@ def tune(bundle: Bundle, plates: Sequence[Labelled]) -> Settings:
         lambda plate: [*_errors(plate, start, runtime)], plates, batches.cores()
     )
     errors = np.mean(list(each), axis=0)
-    nearness = np.exp(-0.5 * ((SCORES[:, None] - SCORES) / SCORE_SPREAD) ** 2)
-    errors = errors @ (nearness / nearness.sum(axis=0))
+    smoothing = np.exp(-0.5 * ((SCORES[:, None] - SCORES) / SCORE_SPREAD) ** 2)
+    errors = errors @ (smoothing / smoothing.sum(axis=0))
     trials = np.array(list(product(DUPLICATE_IOUS, CLASSIFIER_WEIGHTS, SCORES)))
     now = start.search.duplicate_iou, start.thresholds.classifier_weight, start.thresholds.score
-    caution = 2 / np.sqrt(sum(len(plate.boxes) for plate in plates) + 1)
-    best = (errors.ravel() + caution * ((trials - now) ** 2).sum(axis=1)).argmin()
+    penalty = 2 / np.sqrt(sum(len(plate.boxes) for plate in plates) + 1)
+    best = (errors.ravel() + penalty * ((trials - now) ** 2).sum(axis=1)).argmin()
     return with_values(start, *trials[best].tolist())
 
 
@@ -76,6 +76,8 @@ def _errors(plate: Labelled, start: Settings, runtime: Runtime) -> Iterator[Arra
             kept = compared.counted.score >= SCORES[:, None]
             hits = (kept & (compared.matches >= 0)).sum(axis=1)
             truth = len(plate.boxes)
-            missed, invented = truth - hits, kept.sum(axis=1) - hits
-            # The count is what is reported, but errors that cancel are no ground to trust it.
-            yield (np.abs(missed - invented) + (missed + invented) / 2) / (truth + FEW_COLONIES)
+            missed, false_positives = truth - hits, kept.sum(axis=1) - hits
+            # The count is what is reported, but errors that cancel are no reason to trust it.
+            yield (np.abs(missed - false_positives) + (missed + false_positives) / 2) / (
+                truth + FEW_COLONIES
+            )

@@ -42,9 +42,9 @@ def bland_altman(main: Agreement, beside: Agreement | None) -> str:
     bias = main.bias.value
     limits = main.limits or ()
     x = _count_axis("Mean of the two counts", max(one.means.max(initial=1) for one in series))
-    reach = np.abs(np.concatenate([*(one.differences for one in series), limits])).max(initial=0)
-    step = next(step for step in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2) if 4 * step >= reach)
-    steps = max(int(reach // step) + 1, 2)
+    largest = np.abs(np.concatenate([*(one.differences for one in series), limits])).max(initial=0)
+    step = next(step for step in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2) if 4 * step >= largest)
+    steps = max(int(largest // step) + 1, 2)
     ticks = [step * number for number in range(-steps, steps + 1)]
     y = _Axis("Difference, as a share of the mean", ticks, np.asarray, lambda v: f"{100 * v:g}%")
     across = [0, x.ticks[-1]]

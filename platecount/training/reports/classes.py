@@ -69,7 +69,7 @@ def class_counts(plates: Sequence[Compared]) -> dict[str, ClassCount]:
         true, found = Counter(plate.classes.tolist()), Counter(plate.true_classes.tolist())
         given = {class_key(tally.name): tally.count for tally in plate.result.labels}
         for name in names:
-            counted = given.get(class_key(name), 0) if by_class else plate.result.count
+            counted = given.get(class_key(name), 0) if by_class else plate.result.outlined_count
             tallies[name].append((true[name], counted, found[name]))
     known, counts = by_class or len(names) == 1, {}
     for name in names:

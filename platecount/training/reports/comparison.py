@@ -21,7 +21,7 @@ COUNT_ERROR, MISSED, INVENTED = "Count error", "Missed colonies", "Invented colo
 WRONG_CLASS, NO_CLASS = "Colonies given the wrong class", "Colonies called unknown"
 
 
-class Trial:
+class ModelResults:
     """One model on the plates. Every measure is one of error: less is better."""
 
     def __init__(
@@ -33,7 +33,7 @@ class Trial:
         boxed = [plate for plate in plates if not plate.species]
         self.agreement = Agreement.of(
             [
-                (plate.result.count, len(plate.truth), number)
+                (plate.result.outlined_count, len(plate.truth), number)
                 for plate, number in zip(plates, numbers, strict=True)
                 if not plate.species
             ]
@@ -45,12 +45,14 @@ class Trial:
         self.measures = {
             COUNT_ERROR: pairs.error,
             MISSED: Ratio.of([len(one.missed) for one in boxed], pairs.references, pairs.plates),
-            INVENTED: Ratio.of([len(one.invented) for one in boxed], pairs.counts, pairs.plates),
+            INVENTED: Ratio.of(
+                [len(one.false_positives) for one in boxed], pairs.counts, pairs.plates
+            ),
         }
         if self.by_class:
             found = [(plate.true_classes != "").sum() for plate in plates]
-            unknown = [one.misnamed & (one.counted.label == UNKNOWN) for one in plates]
-            wrong = [one.misnamed & (one.counted.label != UNKNOWN) for one in plates]
+            unknown = [one.misclassified & (one.counted.label == UNKNOWN) for one in plates]
+            wrong = [one.misclassified & (one.counted.label != UNKNOWN) for one in plates]
             self.measures[WRONG_CLASS] = Ratio.of([one.sum() for one in wrong], found, numbers)
             self.measures[NO_CLASS] = Ratio.of([one.sum() for one in unknown], found, numbers)
 
@@ -73,7 +75,9 @@ class Measure:
         return "the same" if self.change.interval == (0, 0) else "no clear difference"
 
 
-def write(new: Trial, current: Trial, plates: int, path: Path, notes: Sequence[str]) -> str:
+def write(
+    new: ModelResults, current: ModelResults, plates: int, path: Path, notes: Sequence[str]
+) -> str:
     """Returns the page's conclusion."""
     measures = []
     for name in new.measures | current.measures:
@@ -87,8 +91,8 @@ def write(new: Trial, current: Trial, plates: int, path: Path, notes: Sequence[s
         (
             plate,
             [
-                (trial.name, *error_pictures.draw(one, trial.by_class, page.PICTURE_SIDE))
-                for trial, one in ((new, plate), (current, before[plate]))
+                (model.name, *error_pictures.draw(one, model.by_class, page.PICTURE_SIDE))
+                for model, one in ((new, plate), (current, before[plate]))
             ],
         )
         for plate in error_pictures.worst(new.plates, page.WORST)
@@ -109,7 +113,9 @@ def write(new: Trial, current: Trial, plates: int, path: Path, notes: Sequence[s
     return conclusion
 
 
-def _conclusion(new: Trial, current: Trial, measures: list[Measure], plates: int) -> str:
+def _conclusion(
+    new: ModelResults, current: ModelResults, measures: list[Measure], plates: int
+) -> str:
     if not plates:
         return "No plate was held out, so nothing here says whether the new model is better."
     if plates < LEAST_PLATES:

@@ -10,7 +10,7 @@ from platecount_common.arrays import Array
 
 DRAWS = 4000
 LEAST_PLATES = 6
-"""With fewer, even a model that wins on every plate does so by luck more than 1 time in 20."""
+"""With fewer, even a model that wins on every plate does so by chance more than 1 time in 20."""
 FEW_PLATES = 20
 Interval = tuple[float, float]
 
@@ -39,11 +39,11 @@ class Ratio:
 
     @property
     def interval(self) -> Interval | None:
-        """95%, by drawing plates again with replacement."""
-        telling = self.wholes > 0
-        if telling.sum() < LEAST_PLATES:
+        """95%, by a bootstrap over plates."""
+        informative = self.wholes > 0
+        if informative.sum() < LEAST_PLATES:
             return None
-        return _middle(_redrawn(self.parts[telling], self.wholes[telling]))
+        return _percentile_interval(_bootstrap(self.parts[informative], self.wholes[informative]))
 
 
 @dataclass(frozen=True)
@@ -59,22 +59,22 @@ def difference(first: Ratio, second: Ratio) -> Difference | None:
     """`first` less `second`, on the same plates."""
     if first.value is None or second.value is None:
         return None
-    gap, telling = first.value - second.value, (first.wholes > 0) | (second.wholes > 0)
-    if (plates := int(telling.sum())) < LEAST_PLATES:
+    gap, informative = first.value - second.value, (first.wholes > 0) | (second.wholes > 0)
+    if (plates := int(informative.sum())) < LEAST_PLATES:
         return Difference(gap, plates, None, False)
-    one, other = (np.stack([each.parts, each.wholes])[:, telling] for each in (first, second))
-    low, high = _middle(_redrawn(*one) - _redrawn(*other))
-    # The bootstrap alone is too bold on a few plates. This test holds its level on any number.
+    one, other = (np.stack([each.parts, each.wholes])[:, informative] for each in (first, second))
+    low, high = _percentile_interval(_bootstrap(*one) - _bootstrap(*other))
+    # The bootstrap alone is too liberal on a few plates. This test holds its level on any number.
     moved = (other - one) @ np.random.default_rng(0).integers(
         2, size=(plates, DRAWS), dtype=np.uint8
     )
     totals = one.sum(axis=1, keepdims=True), other.sum(axis=1, keepdims=True)
-    by_luck = _divided(*(totals[0] + moved)) - _divided(*(totals[1] - moved))
-    chance = np.mean(~(np.abs(by_luck) < abs(gap) - 1e-12))
-    return Difference(gap, plates, (low, high), bool(chance < 0.05 and low * high > 0))
+    permuted = _divided(*(totals[0] + moved)) - _divided(*(totals[1] - moved))
+    p_value = np.mean(~(np.abs(permuted) < abs(gap) - 1e-12))
+    return Difference(gap, plates, (low, high), bool(p_value < 0.05 and low * high > 0))
 
 
-def _redrawn(parts: Array, wholes: Array) -> Array:
+def _bootstrap(parts: Array, wholes: Array) -> Array:
     """The seed is fixed, so two figures of the same plates are drawn in pairs."""
     draws = np.random.default_rng(0).integers(len(parts), size=(DRAWS, len(parts)), dtype=np.int32)
     return _divided(parts[draws].sum(axis=1), wholes[draws].sum(axis=1))
@@ -84,7 +84,7 @@ def _divided(parts: Array, wholes: Array) -> Array:
     return np.asarray(parts / np.where(wholes > 0, wholes, np.nan))
 
 
-def _middle(values: Array) -> Interval:
+def _percentile_interval(values: Array) -> Interval:
     low, high = np.nanquantile(values, [0.025, 0.975])
     return float(low), float(high)
 

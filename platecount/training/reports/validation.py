@@ -19,8 +19,8 @@ from platecount_common.plate.results import PlateResult
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    """One photo."""
+class CountedPhoto:
+    """An overgrown plate is scored by its outlines: its bound could agree by chance."""
 
     plate: HandCounted
     number: int
@@ -31,7 +31,11 @@ class Line:
     @property
     def error(self) -> float | None:
         reference = self.plate.reference
-        return None if reference is None else (self.result.count - reference) / max(reference, 1)
+        return (
+            None
+            if reference is None
+            else (self.result.outlined_count - reference) / max(reference, 1)
+        )
 
 
 class Validation:
@@ -40,7 +44,7 @@ class Validation:
     ) -> None:
         self.counts = counts
         self.lines = [
-            Line(plate, min(numbers[one] for one in plate.photos), photo, results[photo])
+            CountedPhoto(plate, min(numbers[one] for one in plate.photos), photo, results[photo])
             for plate in counts.plates
             for photo in plate.photos
         ]
@@ -61,7 +65,7 @@ class Validation:
                 others = median(number for name, number in theirs.items() if name != person)
                 if first_photo:
                     by_person[person].append((count, others, line.number))
-                model_alike.append((line.result.count, others, line.number))
+                model_alike.append((line.result.outlined_count, others, line.number))
             if first_photo and any(theirs.values()):
                 spreads.append(stdev(theirs.values()) / mean(theirs.values()))
         self.by_person = {name: Agreement.of(rows) for name, rows in by_person.items() if rows}
@@ -111,8 +115,10 @@ class Validation:
         return " ".join(sentences)
 
 
-def _against_people(lines: list[Line]) -> Agreement:
-    return Agreement.of([(one.result.count, one.plate.reference or 0, one.number) for one in lines])
+def _against_people(lines: list[CountedPhoto]) -> Agreement:
+    return Agreement.of(
+        [(one.result.outlined_count, one.plate.reference or 0, one.number) for one in lines]
+    )
 
 
 def write(validation: Validation, table: Path, table_sha256: str, path: Path) -> None:

@@ -10,6 +10,7 @@ from platecount_common.errors import BadInputError
 from platecount_common.plate.colonies import Colonies
 from platecount_common.plate.measurements import RAY_DIRECTIONS, Detection
 from platecount_common.plate.review import Edit
+from platecount_common.reasons import Reason
 from platecount_postproc import shapes
 
 MANUAL_COLOUR = 128
@@ -28,7 +29,7 @@ def apply_edits(
     drawn = [c for edit in edits if edit.kind in ("add", "split") for c in edit.circles]
     circles = np.array([(c.x, c.y, c.radius) for c in drawn], np.float32).reshape(-1, 3)
     if ((circles[:, :2] < 0) | (circles[:, :2] > (detection.width, detection.height))).any():
-        raise BadInputError("an added colony lies outside the photo")
+        raise BadInputError("an added colony lies outside the photo", Reason.EDIT_INVALID)
     known = len(colonies)
     colonies = Colonies.join([colonies, _manual(circles, known, detection, dish_mm)])
     reason = colonies.reason.astype(object)
@@ -37,11 +38,12 @@ def apply_edits(
     probability = colonies.label_probability.copy()
     for edit in edits:
         ids = list(edit.colony_ids)
-        if strangers := [number for number in ids if not 0 <= number < known]:
-            raise BadInputError(f"there is no colony {strangers[0]}")
+        if unknown := [number for number in ids if not 0 <= number < known]:
+            raise BadInputError(f"there is no colony {unknown[0]}", Reason.EDIT_INVALID)
         if edit.label and edit.label not in labels:
             raise BadInputError(
-                f"{edit.label[:40]!r} is not a class here: choose from {', '.join(labels)}"
+                f"{edit.label[:40]!r} is not a class here: choose from {', '.join(labels)}",
+                Reason.EDIT_INVALID,
             )
         unsure[ids] = False
         if edit.kind in ("remove", "keep", "split"):
@@ -65,7 +67,9 @@ def apply_edits(
 
 def _only(labels: Sequence[str]) -> str:
     if len(labels) > 1:
-        raise BadInputError(f"an added colony needs a label: choose from {', '.join(labels)}")
+        raise BadInputError(
+            f"an added colony needs a label: choose from {', '.join(labels)}", Reason.EDIT_INVALID
+        )
     return labels[0]
 
 

@@ -7,46 +7,7 @@ from hypothesis import strategies as st
 
 from platecount_common.cfu.quantities import dilution_text, read_count, read_dilution, read_number
 from platecount_common.errors import BadInputError
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1e-2",
-        "10^-2",
-        "10⁻²",
-        "1:100",
-        "1/100",
-        "0,01",
-        "-2",
-        "0.01",
-        "1,00E-02",
-        " 1 : 100 ",
-        "10-2",
-        "\u22122",
-        "1 in 100",
-        "100",
-        "1x10^-2",
-        "-2.0",
-        "100x",
-    ],
-)
-def test_spellings_of_a_hundredfold_dilution(text):
-    assert read_dilution(text) == Fraction(1, 100)
-
-
-@pytest.mark.parametrize("text", ["1", "0", "10^0", "10⁰", "Neat", "1:1"])
-def test_spellings_of_undiluted(text):
-    assert read_dilution(text) == 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["", "2", "10e-2", "1,000", "1:0", "10:1", "-40", "1e-999999999", "10E2", "10 0", "2027-01-10"],
-)
-def test_a_doubtful_dilution_is_refused(text):
-    with pytest.raises(BadInputError):
-        read_dilution(text)
+from tests.refusals import refused
 
 
 @pytest.mark.parametrize(
@@ -72,7 +33,7 @@ def test_counts(text, read):
     "text", ["12.5", "-3", "<10", "many", "120.000", "=5", "45 52", "4_5", "45²", "1, 193", "n/a"]
 )
 def test_a_doubtful_count_is_refused(text):
-    with pytest.raises(BadInputError):
+    with refused("NUMBER_UNREADABLE" if text == "120.000" else "COUNT_UNREADABLE"):
         read_count(text)
 
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import platecount
-from platecount_common.errors import BadInputError
 from platecount_common.imaging import photo_files, photos
+from tests.refusals import refused
 from tests.support import about, encoded, plate, scene
 
 UNDO_ORIENTATION = {
@@ -95,7 +95,7 @@ def test_a_large_jpeg_is_reduced_in_the_decoder():
 @pytest.mark.parametrize("kind", ["TIFF", "WEBP", "PNG"])
 def test_several_pages_are_refused(kind):
     first, second = (Image.new("RGB", (64, 64), shade) for shade in ("red", "blue"))
-    with pytest.raises(BadInputError, match="2 pages"):
+    with refused("PHOTO_HAS_PAGES"):
         photos.decode(encoded(first, kind, save_all=True, append_images=[second]))
 
 
@@ -105,12 +105,12 @@ def test_several_pages_are_refused(kind):
 @pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_a_truncated_file_is_refused(form):
     content = FORMS[form](np.ascontiguousarray(scene().photo[400:700, 400:700]))
-    with pytest.raises(BadInputError, match=r"truncated|not a readable"):
+    with refused("PHOTO_DAMAGED"):
         photos.decode(content[: len(content) * 2 // 3])
 
 
 def test_a_copy_that_stopped_half_way_is_refused_but_mere_padding_is_not():
-    with pytest.raises(BadInputError, match="damaged"):
+    with refused("PHOTO_DAMAGED"):
         photos.decode(plate()[:20_000].ljust(len(plate()), b"\0"))
     assert photos.decode(plate() + bytes(8000)).width == 1100
 
@@ -119,14 +119,14 @@ def test_a_copy_that_stopped_half_way_is_refused_but_mere_padding_is_not():
 def test_too_many_pixels_are_refused_from_the_header(side):
     small = encoded(Image.new("RGB", (32, 32)), "PNG")
     header = b"IHDR" + struct.pack(">II", side, side) + small[24:29]
-    with pytest.raises(BadInputError, match="200 MP"):
+    with refused("PHOTO_TOO_LARGE", "200 MP"):
         photos.decode(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
 
 
 def test_too_large_a_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.jpg").open("wb") as file:
         file.truncate(photos.MAX_BYTES + 1)
-    with pytest.raises(BadInputError, match="256 MiB"):
+    with refused("PHOTO_TOO_LARGE", "256 MiB"):
         photo_files.read_file(tmp_path / "huge.jpg")
 
 

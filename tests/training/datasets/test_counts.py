@@ -1,7 +1,7 @@
 import pytest
 
 from platecount.training.datasets.counts import read_counts
-from platecount_common.errors import BadInputError
+from tests.refusals import refused
 from tests.training.datasets.folders import put
 
 
@@ -41,18 +41,18 @@ def test_a_plate_that_most_could_not_count_has_no_reference(read):
 
 
 @pytest.mark.parametrize(
-    ("table", "message"),
+    ("table", "reason", "named"),
     [
-        ("photo,count\nD,1", "no photo of D"),
-        ("photo,count\nC,1", "could be .* give its path"),
-        ("photo,count\nB,1\nB.jpg,2", "one photo"),
-        ("photo,person,count\nB,Ann,1\nB,Ann,2", "line 3: Ann has already counted B"),
-        ("photo,person,count\nB,Ann,1\nB,,2", "line 3 does not say who"),
-        ("photo,Ann,Ben\nA,1,1\nB,1o7,2", "line 3, Ann: '1o7' is not a count"),
-        ("photo,Ann,Ann\nB,1,2", "two columns"),
-        ("photo,notes\nB,faint", "no counts"),
+        ("photo,count\nD,1", "HAND_COUNTS_UNPAIRED", [" D"]),
+        ("photo,count\nC,1", "HAND_COUNTS_UNPAIRED", ["C "]),
+        ("photo,count\nB,1\nB.jpg,2", "HAND_COUNTS_UNPAIRED", ["B.jpg"]),
+        ("photo,person,count\nB,Ann,1\nB,Ann,2", "HAND_COUNTS_INVALID", ["line 3", "Ann"]),
+        ("photo,person,count\nB,Ann,1\nB,,2", "HAND_COUNTS_INVALID", ["line 3"]),
+        ("photo,Ann,Ben\nA,1,1\nB,1o7,2", "COUNT_UNREADABLE", ["line 3, Ann", "1o7"]),
+        ("photo,Ann,Ann\nB,1,2", "COLUMN_REPEATED", ["Ann"]),
+        ("photo,notes\nB,faint", "HAND_COUNTS_INVALID", []),
     ],
 )
-def test_a_doubtful_table_is_refused_with_its_cause(read, table, message):
-    with pytest.raises(BadInputError, match=message):
+def test_a_doubtful_table_is_refused_with_its_cause(read, table, reason, named):
+    with refused(reason, *named):
         read(table)

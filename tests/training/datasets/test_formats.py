@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from platecount.training.datasets import YoloWriter, read_dataset, read_split
-from platecount_common.errors import BadInputError
+from tests.refusals import refused
 from tests.support import encoded
 from tests.training.datasets import folders
 from tests.training.datasets.folders import HEIGHT, NAMES, WIDTH, drawn, put
@@ -73,7 +73,7 @@ def test_labels_follow_a_photo_that_was_shrunk_but_not_one_that_was_cropped(tmp_
     put(tmp_path / "a.jpg", cv2.resize(drawn(1)[0], (WIDTH // 2, HEIGHT // 2)))
     assert_is(read_dataset(tmp_path).train[0], 1)
     put(tmp_path / "a.jpg", drawn(1)[0][:300])
-    with pytest.raises(BadInputError, match="labelled at 480 x 400 pixels, but is 480 x 300"):
+    with refused("DATASET_INVALID", "480 x 400", "480 x 300"):
         read_dataset(tmp_path)
 
 
@@ -112,7 +112,7 @@ def test_a_folder_or_a_name_gives_a_plate_its_species(tmp_path, paths):
 def test_photos_that_are_only_numbered_are_no_data_set(tmp_path):
     for name in ("IMG_001", "IMG_002", "dirty_lid"):
         put(tmp_path / f"{name}.jpg", drawn(1)[0])
-    with pytest.raises(BadInputError, match="no label file"):
+    with refused("DATASET_EMPTY"):
         read_dataset(tmp_path)
 
 
@@ -142,7 +142,7 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 def test_a_split_with_no_labels_is_never_scored_as_another(tmp_path):
     folders.yolo(tmp_path, train=[1], test=[2], monday=[3])
     shutil.rmtree(tmp_path / "labels/test")
-    with pytest.raises(BadInputError, match=r"no label file .* 'test': choose from train"):
+    with refused("DATASET_EMPTY", "'test'", "from train"):
         read_split(tmp_path)
     assert_is(read_split(tmp_path, "monday")[0][0], 3)
 
@@ -161,7 +161,7 @@ def test_what_the_writer_writes_is_read_back(tmp_path):
     assert_is(first, 1)
     assert_is(second, 2)
     assert (len(bare.boxes), len(dataset.val)) == (0, 1)
-    with pytest.raises(BadInputError, match="not an empty folder"):
+    with refused("FOLDER_NOT_EMPTY"):
         YoloWriter(tmp_path / "out")
 
 
@@ -173,5 +173,5 @@ def test_a_description_that_lists_some_photos_leaves_the_others_out(tmp_path):
     assert [plate.photo.name for plate in read_dataset(tmp_path).train] == ["p2.jpg"]
     assert len(read_split(tmp_path)[0]) == 2
     put(tmp_path / "labels/test/p4.txt", "0 1")
-    with pytest.raises(BadInputError, match=r"p4\.txt: line 1"):
+    with refused("DATASET_INVALID", "p4.txt: line 1"):
         read_split(tmp_path)

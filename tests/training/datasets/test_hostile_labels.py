@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from platecount.training.datasets import files, read_dataset
 from platecount.training.datasets.counts import read_counts
 from platecount_common.errors import BadInputError
+from tests.refusals import refused
 from tests.training.datasets import folders
 from tests.training.datasets.folders import drawn, put
 
@@ -100,5 +101,5 @@ def test_a_file_past_a_limit_is_refused_by_name(tmp_path, message):
     name, content = PAST_A_LIMIT[message]
     put(tmp_path / "p1.jpg", drawn(1)[0])
     put(tmp_path / name, content())
-    with pytest.raises(BadInputError, match=f"{name}.*{message}"):
+    with refused("DATASET_INVALID", name, message):
         read_dataset(tmp_path)

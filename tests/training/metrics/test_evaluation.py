@@ -6,8 +6,8 @@ import pytest
 from platecount.training.datasets import Labelled, read_labels, read_split
 from platecount.training.metrics.comparing import Compared
 from platecount.training.metrics.evaluation import score
-from platecount_common.errors import BadInputError
 from tests.postproc.plates import Spot, grid, judged
+from tests.refusals import refused
 
 
 def compared(truth, found):
@@ -42,14 +42,14 @@ def test_labels_may_be_boxes_or_outlines_and_a_repeated_line_is_one_colony(tmp_p
 @pytest.mark.parametrize("line", ["0 512 300 20 20", "0 0.5 0.5", "0 0.5 0.5 0.1 wide"])
 def test_a_bad_label_names_its_line(tmp_path, line):
     (tmp_path / "a.txt").write_text(f"0 0.5 0.5 0.1 0.1\n{line}\n")
-    with pytest.raises(BadInputError, match="line 2"):
+    with refused("DATASET_INVALID", "line 2"):
         read_labels(tmp_path / "a.txt")
 
 
 def test_photos_with_no_labels_at_all_are_not_taken_for_bare_plates(tmp_path):
     (tmp_path / "images").mkdir()
     (tmp_path / "images/a.jpg").touch()
-    with pytest.raises(BadInputError, match="no label file"):
+    with refused("DATASET_EMPTY"):
         read_split(tmp_path)
 
 

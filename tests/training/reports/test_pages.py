@@ -12,6 +12,7 @@ from platecount.training.datasets.counts import HandCounted, HandCounts
 from platecount.training.metrics.comparing import Compared
 from platecount.training.reports import comparison
 from platecount.training.reports.validation import Validation
+from platecount.training.reports.validation import write as write_validation
 from platecount_common.plate.results import Tally
 from tests.postproc.plates import grid, judged
 from tests.support import other_model, run, scene
@@ -54,11 +55,11 @@ def plate(tmp_path):
 
 
 def written(tmp_path, new, current):
-    trials = [
-        comparison.Trial(name, "v", plates, range(len(plates)))
+    models = [
+        comparison.ModelResults(name, "v", plates, range(len(plates)))
         for name, plates in (("New", new), ("Current", current))
     ]
-    comparison.write(*trials, len(new), tmp_path / "report.html", [HOSTILE])
+    comparison.write(*models, len(new), tmp_path / "report.html", [HOSTILE])
     return text_of(tmp_path / "report.html")
 
 
@@ -127,6 +128,16 @@ def test_a_person_is_held_to_the_others_counts_and_not_to_their_own():
     assert found.variation == pytest.approx(0.2)
     assert "agrees with people better" in found.conclusion
     assert "agrees with people less well" in validation([(40, 49, 50, 51)] * 8).conclusion
+
+
+def test_a_bound_is_shown_as_one_and_never_agrees_by_chance(tmp_path):
+    photo = put(tmp_path / "a.jpg", drawn(1)[0])
+    lawn = replace(judged(grid(3)), count=300, comparator=">")
+    counts = HandCounts([HandCounted("a", (photo,), {"Ann": 300})], ("Ann",), ())
+    found = Validation(counts, {photo: lawn}, {photo: 0})
+    assert found.model.error.value == pytest.approx(0.99)
+    write_validation(found, tmp_path / "counts.csv", "", tmp_path / "report.html")
+    assert "> 300 (scored as the 3 outlined)" in text_of(tmp_path / "report.html")
 
 
 def test_the_gravest_faults_are_in_the_conclusion():

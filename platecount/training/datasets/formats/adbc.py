@@ -47,11 +47,11 @@ def read(inventory: Inventory) -> None:
     pixels.add_all(inventory, plates)
 
 
-def _plate(file: Path, photo: Path, rows: list[sheets.Row], split: str) -> pixels.Drawn:
+def _plate(file: Path, photo: Path, rows: list[sheets.Row], split: str) -> pixels.PixelLabels:
     boxes = pixels.corners([[row.read(column, _pixels) for column in BOX] for row in rows])
     width, height = (rows[0].read(side, _pixels) if rows[0][side] else 0 for side in SIZE)
     classes = [row["label_name"] for row in rows]
-    return pixels.Drawn(file, photo, boxes, classes, (width, height), split)
+    return pixels.PixelLabels(file, photo, boxes, classes, (width, height), split)
 
 
 @lru_cache(maxsize=2**14)

@@ -50,5 +50,5 @@ def read(inventory: Inventory) -> None:
                 inventory.report(Fault.UNLABELLED, photo, "it has growth, but was not counted")
                 continue
             boxes = pixels.corners([(one.x, one.y, one.width, one.height) for one in labels])
-            plates.append(pixels.Drawn(file, photo, boxes, [label.name for label in labels]))
+            plates.append(pixels.PixelLabels(file, photo, boxes, [label.name for label in labels]))
     pixels.add_all(inventory, plates)

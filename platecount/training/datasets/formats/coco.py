@@ -60,14 +60,14 @@ def _is_coco(head: bytes) -> bool:
 
 
 def read(inventory: Inventory) -> None:
-    plates: list[pixels.Drawn] = []
+    plates: list[pixels.PixelLabels] = []
     for file in label_files(inventory):
         with inventory.reading(file):
             plates += _plates(inventory, file, files.read_json(file, _Coco, files.MAX_JSON_BYTES))
     pixels.add_all(inventory, plates)
 
 
-def _plates(inventory: Inventory, file: Path, coco: _Coco) -> Iterator[pixels.Drawn]:
+def _plates(inventory: Inventory, file: Path, coco: _Coco) -> Iterator[pixels.PixelLabels]:
     names = {str(category.id): category.name for category in coco.categories}
     images = {str(image.id): image for image in coco.images}
     if len(images) < len(coco.images) or len(names) < len(coco.categories):
@@ -94,7 +94,7 @@ def _plates(inventory: Inventory, file: Path, coco: _Coco) -> Iterator[pixels.Dr
                 Fault.UNLABELLED, photo, "a crowd's colonies are not labelled one by one"
             )
             continue
-        yield pixels.Drawn(
+        yield pixels.PixelLabels(
             file,
             photo,
             pixels.corners([annotation.bbox for annotation in by_image[key]]),

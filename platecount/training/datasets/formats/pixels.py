@@ -16,7 +16,7 @@ SAME_SHAPE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class PixelLabels:
     file: Path
     photo: Path
     boxes: Array
@@ -34,7 +34,7 @@ def corners(rows: Sequence[Sequence[float]]) -> Array:
     return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
 
-def add_all(inventory: Inventory, plates: Sequence[Drawn]) -> None:
+def add_all(inventory: Inventory, plates: Sequence[PixelLabels]) -> None:
     thumbnails = inventory.thumbnails([plate.photo for plate in plates])
     for plate in plates:
         if plate.photo in thumbnails:
@@ -46,7 +46,7 @@ def add_all(inventory: Inventory, plates: Sequence[Drawn]) -> None:
                 inventory.add(split, plate.photo, plate.file, boxes, plate.classes)
 
 
-def _shares(inventory: Inventory, plate: Drawn, thumbnail: Thumbnail) -> Array:
+def _shares(inventory: Inventory, plate: PixelLabels, thumbnail: Thumbnail) -> Array:
     """Some labelling tools ignore EXIF. The stated size, or else the boxes, give it away."""
     upright = thumbnail.size
     stored = upright[::-1] if thumbnail.orientation > 4 else upright

@@ -73,7 +73,7 @@ def _parse(file: Path) -> Element:
     return root
 
 
-def _plate(inventory: Inventory, file: Path, root: Element) -> pixels.Drawn | None:
+def _plate(inventory: Inventory, file: Path, root: Element) -> pixels.PixelLabels | None:
     stated = root.findtext("filename", "").strip()
     # People rename a photo and its label file together, which leaves the name inside stale.
     if inventory.has_photo(file.stem) or not stated:
@@ -88,4 +88,4 @@ def _plate(inventory: Inventory, file: Path, root: Element) -> pixels.Drawn | No
         inventory.report(Fault.BAD_BOX, file, f"the size, and {', '.join(SIDES)}, must be numbers")
         return None
     classes = [one.findtext("name", "") for one in objects]
-    return pixels.Drawn(file, photo, np.array(boxes).reshape(-1, 4), classes, size)
+    return pixels.PixelLabels(file, photo, np.array(boxes).reshape(-1, 4), classes, size)

@@ -19,6 +19,7 @@ from platecount.training.datasets.inventory import OVERHANG, Inventory
 from platecount.training.datasets.plates import COLONY
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 
@@ -79,8 +80,8 @@ def _read_plates(
         elif not labelled.intersection(splits[photo]):
             inventory.report(Fault.UNLABELLED, photo, "there is no label file in its whole split")
         else:
-            if strays := orphans.get(key[:-1]):
-                detail = f"it has no label file, while {strays[0].name} has no photo: rename one"
+            if unpaired := orphans.get(key[:-1]):
+                detail = f"it has no label file, while {unpaired[0].name} has no photo: rename one"
                 inventory.report(Fault.MISNAMED, photo, detail)
             else:
                 inventory.report(Fault.BARE, photo)
@@ -91,8 +92,8 @@ def _read_plates(
         names = {used[0]: COLONY} if len(used) == 1 and used[0].isdigit() else names
     known = {name: name for name in names.values()} | names
     for photo, file, boxes, tokens in parsed:
-        if strange := sorted(set(tokens) - set(known)):
-            detail = f"class {strange[0][:60]} is not among the {len(names)} that are named"
+        if unnamed := sorted(set(tokens) - set(known)):
+            detail = f"class {unnamed[0][:60]} is not among the {len(names)} that are named"
             inventory.report(Fault.BAD_CLASS, file, detail)
         for split in splits[photo]:
             with inventory.reading(file, Fault.BAD_BOX):
@@ -104,7 +105,7 @@ def read_labels(path: Path) -> Array:
     try:
         return np.unique(_read_file(path)[0], axis=0) if path.exists() else np.empty((0, 4))
     except BadInputError as error:
-        raise error.about(str(path)) from error
+        raise BadInputError(f"{path}: {error}", Reason.DATASET_INVALID) from error
 
 
 def _read_file(file: Path) -> tuple[Array, list[str]]:

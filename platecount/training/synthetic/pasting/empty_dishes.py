@@ -1,4 +1,4 @@
-"""The dishes to paste on: a laboratory's clean plates, or else its sparse ones, wiped."""
+"""The dishes to paste on: clean plates, or else sparse ones with their colonies erased."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,14 +23,14 @@ def empty_dishes(plates: Sequence[ScaledPlate]) -> list[ScaledPlate]:
     ranked = sorted(plates, key=_covered)
     clean = sum(not len(plate.boxes) for plate in plates)
     sparse = [plate for plate in ranked if _covered(plate) <= MOST_COVERED] or ranked[:1]
-    return [_wiped(plate) if len(plate.boxes) else plate for plate in sparse[: max(clean, ENOUGH)]]
+    return [_erased(plate) if len(plate.boxes) else plate for plate in sparse[: max(clean, ENOUGH)]]
 
 
 def _covered(plate: ScaledPlate) -> float:
     return float(boxes.sizes(plate.boxes).prod(axis=1).sum() / plate.pixels[..., 0].size)
 
 
-def _wiped(plate: ScaledPlate) -> ScaledPlate:
+def _erased(plate: ScaledPlate) -> ScaledPlate:
     """Each colony is covered with the bare part of the dish that best continues its surroundings.
 
     Inpainting would smear a rim or a letter into something like a colony with no label.
@@ -47,15 +47,15 @@ def _wiped(plate: ScaledPlate) -> ScaledPlate:
         columns = slice(max(left - HALO_PIXELS, 0), left + width + HALO_PIXELS)
         patch, hole = pixels[rows, columns], grown[rows, columns]
         corner = np.array([columns.start, rows.start])
-        donors = _donors(plate, grown, corner, hole.shape[::-1], rng)
-        donor = min(donors, key=lambda pair: _mismatch(patch, hole, *pair))[0].astype(float)
-        donor += np.median((patch - donor)[hole == 0], axis=0)
+        sources = _sources(plate, grown, corner, hole.shape[::-1], rng)
+        source = min(sources, key=lambda pair: _mismatch(patch, hole, *pair))[0].astype(float)
+        source += np.median((patch - source)[hole == 0], axis=0)
         cover = cv2.blur(hole.astype(float), (HALO_PIXELS,) * 2)[..., None]
-        patch[:] = (patch * (1 - cover) + donor * cover).round().clip(0, 255)
+        patch[:] = (patch * (1 - cover) + source * cover).round().clip(0, 255)
     return replace(plate, pixels=pixels, boxes=plate.boxes[:0], classes=plate.classes[:0])
 
 
-def _donors(
+def _sources(
     plate: ScaledPlate, grown: Array, corner: Array, size: tuple[int, ...], rng: Rng
 ) -> Iterator[tuple[Array, Array]]:
     """Other places, each with its growth: round the dish, where the rim is alike, and nearby."""
@@ -71,6 +71,6 @@ def _donors(
         yield pixels, growth
 
 
-def _mismatch(patch: Array, hole: Array, donor: Array, growth: Array) -> tuple[int, float]:
-    """A donor that would bring a colony along is the last choice."""
-    return int((growth & hole).sum()), float(cv2.absdiff(patch, donor)[hole == 0].mean())
+def _mismatch(patch: Array, hole: Array, source: Array, growth: Array) -> tuple[int, float]:
+    """A source that would bring a colony along is the last choice."""
+    return int((growth & hole).sum()), float(cv2.absdiff(patch, source)[hole == 0].mean())

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 MOST_COLONIES = 10_000_000
 LONGEST = 60
@@ -27,7 +28,9 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\u2019])\d{3}(\1\d{3})*")
 
 def _tidy(text: str) -> str:
     if len(text := text.strip()) > LONGEST:
-        raise BadInputError(f"{text[:40]!r} goes on for over {LONGEST} characters")
+        raise BadInputError(
+            f"{text[:40]!r} goes on for over {LONGEST} characters", Reason.NUMBER_UNREADABLE
+        )
     text = re.sub(r"\^?([⁰¹²³⁴-⁹⁻⁺]+)", r"^\1", re.sub("(?<=10)-(?=[¹²³⁴-⁹])", "⁻", text))
     text = unicodedata.normalize("NFKC", text).casefold().removeprefix("'")
     # A gap between digits is kept as a mark of thousands, so that 45 52 is no number.
@@ -43,10 +46,14 @@ def _number(text: str, whole: bool = False) -> Fraction | None:
             return Fraction(re.sub(r"\D", "", text))
         plain = re.sub(r"\D", "", text)
         decimal = f"{float(text.replace(',', '.')):g}"
-        raise BadInputError(f"{text!r} could mean {plain} or {decimal}: write one of those")
+        raise BadInputError(
+            f"{text!r} could mean {plain} or {decimal}: write one of those",
+            Reason.NUMBER_UNREADABLE,
+        )
     if power := re.fullmatch(r"10e([+-]?\d+)", text):
         raise BadInputError(
-            f"{text!r} is read differently by people and programs: write 1e{power[1]}"
+            f"{text!r} is read differently by people and programs: write 1e{power[1]}",
+            Reason.NUMBER_UNREADABLE,
         )
     return Fraction(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None
 
@@ -55,13 +62,15 @@ def read_number(text: str) -> Fraction:
     """Zero or more. It may be a power of ten."""
     tidy = _tidy(text)
     if (value := _power(tidy) or _number(tidy)) is None:
-        raise BadInputError(f"{text[:40]!r} is not a number")
+        raise BadInputError(f"{text[:40]!r} is not a number", Reason.NUMBER_UNREADABLE)
     return value
 
 
 def read_whole(text: str) -> int:
     if (number := read_number(text)).denominator != 1 or number > MOST_COLONIES:
-        raise BadInputError(f"{text[:40]!r} is not a whole number up to {MOST_COLONIES:,}")
+        raise BadInputError(
+            f"{text[:40]!r} is not a whole number up to {MOST_COLONIES:,}", Reason.NUMBER_UNREADABLE
+        )
     return int(number)
 
 
@@ -93,7 +102,8 @@ def read_dilution(text: str) -> Fraction:
             value = 1 / value if re.fullmatch("10+", str(value)) else None
     if not value or not WEAKEST_DILUTION <= value <= 1:
         raise BadInputError(
-            f"{text[:40]!r} is not a dilution: write it as 1e-2, 10^-2, 1:100, 0.01 or -2"
+            f"{text[:40]!r} is not a dilution: write it as 1e-2, 10^-2, 1:100, 0.01 or -2",
+            Reason.DILUTION_UNREADABLE,
         )
     return value
 
@@ -118,11 +128,13 @@ def read_count(text: str) -> tuple[int, str]:
     is_large = value and value > MOST_GROUPED_COUNT and _GROUPED.fullmatch(digits)
     if is_large or (value is None and re.fullmatch(r"\d+(['|,;/+&]+\d+)+", digits)):
         raise BadInputError(
-            f"{text[:40]!r} is not a count: it could be several, and each needs a row or a column"
+            f"{text[:40]!r} is not a count: it could be several, and each needs a row or a column",
+            Reason.COUNT_UNREADABLE,
         )
     if value is None or value.denominator != 1 or value > MOST_COLONIES or tidy.startswith("="):
         raise BadInputError(
-            f"{text[:40]!r} is not a count: write a whole number, TNTC, >300, spreader or accident"
+            f"{text[:40]!r} is not a count: write a whole number, TNTC, >300, spreader or accident",
+            Reason.COUNT_UNREADABLE,
         )
     return int(value), "too_numerous" if digits != tidy else ""
 

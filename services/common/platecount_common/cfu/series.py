@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from platecount_common.cfu.quantities import MOST_COLONIES
 from platecount_common.errors import BadInputError
 from platecount_common.plate.results import Tally
+from platecount_common.reasons import Reason
 
 UNITS = {
     "g": "CFU/g", "ml": "CFU/mL", "100ml": "CFU/100 mL", "cm2": "CFU/cm²", "swab": "CFU/swab",
@@ -20,7 +21,8 @@ LARGEST_AMOUNT = 1e6
 def check_amount(name: str, value: float) -> None:
     if not 1 / LARGEST_AMOUNT <= value <= LARGEST_AMOUNT:
         raise BadInputError(
-            f"{name} must be above 0 and at most {LARGEST_AMOUNT:,.0f}, not {value:g}"
+            f"{name} must be above 0 and at most {LARGEST_AMOUNT:,.0f}, not {value:g}",
+            Reason.AMOUNT_INVALID,
         )
 
 
@@ -44,7 +46,10 @@ class Basis:
         )
         object.__setattr__(self, "kind", kind)
         if kind and kind not in UNITS:
-            raise BadInputError(f"{kind[:40]!r} is not a basis: choose from {', '.join(UNITS)}")
+            raise BadInputError(
+                f"{kind[:40]!r} is not a basis: choose from {', '.join(UNITS)}",
+                Reason.BASIS_INVALID,
+            )
         uses = {
             **{name: (kind,) for kind, name in NEEDED.items()},
             "suspension_ml": ("swab", "cm2"),
@@ -52,12 +57,15 @@ class Basis:
         }
         for name, kinds in uses.items():
             if getattr(self, name) and kind not in kinds:
-                raise BadInputError(f"{name} needs the basis {' or '.join(kinds)}")
+                raise BadInputError(
+                    f"{name} needs the basis {' or '.join(kinds)}", Reason.BASIS_INVALID
+                )
             if getattr(self, name) or NEEDED.get(kind) == name:
                 check_amount(name, getattr(self, name))
         if self.sampler_holes > MOST_HOLES:
             raise BadInputError(
-                f"a sampler has at most {MOST_HOLES} holes, not {self.sampler_holes}"
+                f"a sampler has at most {MOST_HOLES} holes, not {self.sampler_holes}",
+                Reason.BASIS_INVALID,
             )
 
 
@@ -71,7 +79,8 @@ class Confirmation:
     def __post_init__(self) -> None:
         if not (self.tested > 0 and 0 <= self.confirmed <= self.tested):
             raise BadInputError(
-                f"{self.confirmed} confirmed of {self.tested} tested is not possible"
+                f"{self.confirmed} confirmed of {self.tested} tested is not possible",
+                Reason.SERIES_INVALID,
             )
 
 
@@ -92,12 +101,15 @@ class PlateCount:
         check_amount("volume_ml", self.volume_ml)
         if self.condition not in CONDITIONS:
             raise BadInputError(
-                f"a plate's condition is one of {', '.join(CONDITIONS[1:])}, or empty"
+                f"a plate's condition is one of {', '.join(CONDITIONS[1:])}, or empty",
+                Reason.SERIES_INVALID,
             )
         if not 0 <= self.count <= MOST_COLONIES or any(tally.count < 0 for tally in self.classes):
-            raise BadInputError(f"a count is from 0 to {MOST_COLONIES:,}")
+            raise BadInputError(f"a count is from 0 to {MOST_COLONIES:,}", Reason.SERIES_INVALID)
         if self.classes and sum(tally.count for tally in self.classes) != self.count:
-            raise BadInputError(f"the counts by class do not add up to {self.count}")
+            raise BadInputError(
+                f"the counts by class do not add up to {self.count}", Reason.SERIES_INVALID
+            )
 
 
 @dataclass(frozen=True)
@@ -111,7 +123,10 @@ class Limit:
         given = [value for value in (self.minimum, self.alert, self.maximum) if value is not None]
         are_amounts = all(math.isfinite(value) and value >= 0 for value in given)
         if not are_amounts or given != sorted(given):
-            raise BadInputError("limits are 0 or more, and rise from minimum to alert to maximum")
+            raise BadInputError(
+                "limits are 0 or more, and rise from minimum to alert to maximum",
+                Reason.LIMIT_INVALID,
+            )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photos
 from platecount_common.imaging.decoding.stored import RAW_ADVICE
+from platecount_common.reasons import Reason
 
 
 def endings(names: str) -> frozenset[str]:
@@ -32,7 +33,7 @@ DOCUMENT_SUFFIXES = endings(
     "txt md csv tsv xls xlsx ods json xml yaml yml toml html htm log xmp aae"
 )
 OVERLAY_SUFFIX = ".overlay.jpg"
-LITTER = re.compile(
+SYSTEM_FILES = re.compile(
     r"\._.*|~\$.*|\.DS_Store|__MACOSX|\.AppleDouble|\.Trash(es|-\d+)?|\.Spotlight-V100|\.fseventsd"
     r"|(eh)?thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found"
     r"|@eaDir|@tmp|@sharebin|[#@](recycle|snapshot)|\.?@__thumb|@Recently-Snapshot|@Transcode"
@@ -47,9 +48,11 @@ NOT_DOWNLOADED = re.compile(r"\.(.+)\.icloud")
 def check_name(name: str) -> None:
     """What a decoder finds in a RAW file is often only its preview."""
     if PureWindowsPath(name).suffix.lower() in RAW_SUFFIXES:
-        raise BadInputError(RAW_ADVICE)
+        raise BadInputError(RAW_ADVICE, Reason.PHOTO_UNSUPPORTED)
     if NOT_DOWNLOADED.fullmatch(PureWindowsPath(name).name):
-        raise BadInputError("the photo is still in iCloud: download it first")
+        raise BadInputError(
+            "the photo is still in iCloud: download it first", Reason.PHOTO_UNREADABLE
+        )
 
 
 def read_file(path: Path) -> bytes:
@@ -61,19 +64,21 @@ def read_file(path: Path) -> bytes:
             return file.read(photos.MAX_BYTES + 1) if size == 0 else file.read()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise BadInputError(f"the file cannot be read: {cause}") from error
+        raise BadInputError(f"the file cannot be read: {cause}", Reason.PHOTO_UNREADABLE) from error
 
 
 def is_ignored(name: str) -> bool:
     """A file or folder that is hidden, that a system left behind, or that is our own overlay."""
-    return name.startswith(".") or name.endswith(OVERLAY_SUFFIX) or bool(LITTER.fullmatch(name))
+    return (
+        name.startswith(".") or name.endswith(OVERLAY_SUFFIX) or bool(SYSTEM_FILES.fullmatch(name))
+    )
 
 
 def photos_in(folder: Path, passed_over: Callable[[Path], object] | None = None) -> list[Path]:
     """All under a folder that may be a photo, whatever its name, with plate-2 before plate-10.
 
     What cannot be opened is listed too, and reading it says why. `passed_over` is told of all else
-    but litter and documents.
+    but system files and documents.
     """
     found = _photos_under(folder, passed_over or (lambda _: None))
     return sorted(
@@ -85,10 +90,14 @@ def photos_in(folder: Path, passed_over: Callable[[Path], object] | None = None)
 def _photos_under(top: Path, passed_over: Callable[[Path], object]) -> Iterator[Path]:
     closed: list[OSError] = []
     for folder, inner, names in os.walk(top, onerror=closed.append):
-        for path in (Path(folder, name) for name in sorted(inner) if not LITTER.fullmatch(name)):
+        for path in (
+            Path(folder, name) for name in sorted(inner) if not SYSTEM_FILES.fullmatch(name)
+        ):
             if is_ignored(path.name) or os.path.islink(path):  # noqa: PTH114
                 passed_over(path)
-        for path in (Path(folder, name) for name in sorted(names) if not LITTER.fullmatch(name)):
+        for path in (
+            Path(folder, name) for name in sorted(names) if not SYSTEM_FILES.fullmatch(name)
+        ):
             absent = NOT_DOWNLOADED.fullmatch(path.name)
             if _named_as_picture(absent[1]) if absent else _is_plain_photo(path):
                 yield path

@@ -11,15 +11,16 @@ from PIL import Image, UnidentifiedImageError
 
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
-from platecount_common.imaging.decoding import jpeg, levels, png
+from platecount_common.imaging.decoding import bit_depth, jpeg, png
 from platecount_common.imaging.decoding.stored import (
     MAX_PIXELS,
     RAW_ADVICE,
-    Stored,
+    StoredImage,
     check_header,
     orientation_in,
 )
 from platecount_common.imaging.decoding.stored import MIN_SIDE as MIN_SIDE
+from platecount_common.reasons import Reason
 
 MAX_BYTES = 256 * 2**20
 UNWRITTEN_TAIL = 4096
@@ -29,12 +30,12 @@ RAW_START = re.compile(
     rb"IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|FOVb|\0MRM|II.{4}HEAPCCDR|.{4}ftypcrx ", re.DOTALL
 )
 """Olympus, Panasonic, Fujifilm, Sigma, Minolta and Canon. The others' RAW files are TIFFs."""
-OTHER_START = re.compile(
-    rb"BM.{12}[\x0c-\x7c]\0{3}|RIFF.{4}WEBP|.{4}ftyp(he[iv][cxms]|m[is]f1|avi[fs])"
-    rb"|GIF8[79]a|.{4}(jP  |JXL )|8BPS",
-    re.DOTALL,
+PILLOW_START = re.compile(
+    rb"BM.{12}[\x0c-\x7c]\0{3}|RIFF.{4}WEBP|.{4}ftyp(he[iv][cxms]|m[is]f1|avi[fs])", re.DOTALL
 )
-"""BMP, WebP, HEIC and AVIF; and GIF, JPEG 2000, JPEG XL and Photoshop's, which are not read."""
+"""BMP, WebP, HEIC and AVIF."""
+UNREAD_START = re.compile(rb"GIF8[79]a|.{4}(jP  |JXL )|8BPS", re.DOTALL)
+"""GIF, JPEG 2000, JPEG XL and Photoshop's."""
 EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
 """HEIC and AVIF state their rotation elsewhere, yet are not opened if their EXIF is malformed."""
 
@@ -64,16 +65,20 @@ class Photo:
 
 def check_size(size: int) -> None:
     if size == 0:
-        raise BadInputError("the file is empty")
+        raise BadInputError("the file is empty", Reason.PHOTO_DAMAGED)
     if size > MAX_BYTES:
-        raise BadInputError(f"the file is over the limit of {MAX_BYTES // 2**20} MiB")
+        raise BadInputError(
+            f"the file is over the limit of {MAX_BYTES // 2**20} MiB", Reason.PHOTO_TOO_LARGE
+        )
 
 
 def begins_a_picture(head: bytes) -> bool:
     """From a file's first 32 bytes, so it holds for a damaged picture too."""
-    return head.startswith((jpeg.START, png.START, *TIFF_STARTS)) or any(
-        start.match(head) for start in (RAW_START, OTHER_START)
-    )
+    return _is_read(head) or bool(RAW_START.match(head) or UNREAD_START.match(head))
+
+
+def _is_read(head: bytes) -> bool:
+    return head.startswith((jpeg.START, png.START, *TIFF_STARTS)) or bool(PILLOW_START.match(head))
 
 
 def is_whole(content: bytes) -> bool:
@@ -96,15 +101,20 @@ def decode(content: bytes, least_side: int | None = None) -> Photo:
     except (BadInputError, MemoryError):
         raise
     except UnidentifiedImageError as error:
-        raise BadInputError(f"not a readable {READABLE} image") from error
+        reason = Reason.PHOTO_DAMAGED if _is_read(content) else Reason.PHOTO_UNSUPPORTED
+        raise BadInputError(f"not a readable {READABLE} image", reason) from error
     except Image.DecompressionBombError as error:
-        raise BadInputError(f"the image is over the limit of {MAX_PIXELS // 10**6} MP") from error
+        raise BadInputError(
+            f"the image is over the limit of {MAX_PIXELS // 10**6} MP", Reason.PHOTO_TOO_LARGE
+        ) from error
     except Exception as error:
         # Given a damaged file, the decoders raise errors of every type.
-        raise BadInputError(f"the image is damaged or truncated ({error})") from error
+        raise BadInputError(
+            f"the image is damaged or truncated ({error})", Reason.PHOTO_DAMAGED
+        ) from error
 
 
-def _read(content: bytes, least_side: int | None) -> Stored:
+def _read(content: bytes, least_side: int | None) -> StoredImage:
     if content.startswith(jpeg.START):
         return jpeg.read(content, least_side)
     if content.startswith(png.START):
@@ -115,16 +125,16 @@ def _read(content: bytes, least_side: int | None) -> Stored:
 
         return tiff.read(content)
     if RAW_START.match(content):
-        raise BadInputError(RAW_ADVICE)
+        raise BadInputError(RAW_ADVICE, Reason.PHOTO_UNSUPPORTED)
     if content.startswith(b"ftyp", 4):
         content = EXIF_ITEM.sub(rb"\1skip", content)
     with Image.open(io.BytesIO(content), formats=("BMP", "WEBP", "AVIF", "HEIF")) as image:
         check_header(*image.size, getattr(image, "n_frames", 1))
-        pixels = levels.from_pillow(image)
-        return Stored(pixels, image.size, image.format or "", orientation_in(image.getexif))
+        pixels = bit_depth.from_pillow(image)
+        return StoredImage(pixels, image.size, image.format or "", orientation_in(image.getexif))
 
 
-def _upright(stored: Stored) -> Photo:
+def _upright(stored: StoredImage) -> Photo:
     orientation = next((each for each in range(2, 9) if str(stored.orientation) == str(each)), 1)
     pixels, (width, height) = stored.pixels, stored.size
     if orientation > 4:

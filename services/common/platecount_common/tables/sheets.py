@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_common.tables import workbooks
 from platecount_common.tables.workbooks import Line, Merged
 
@@ -19,14 +20,14 @@ MAX_ROWS, MAX_COLUMNS, MAX_TITLE_ROWS = 200_000, 200, 50
 MAX_LINES = 2**20
 """A spreadsheet's own limit. Some save every one of its rows, empty."""
 MAX_LINE_LENGTH = 2**20
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+"""A few names cannot tell one code page from another, so only the Western one is offered."""
 Aliases = Mapping[str, Sequence[str]]
 Naming = Callable[[str], str]
 """Gives the name of the column that a heading stands for, or nothing."""
 
 _COMMENT = re.compile(r"#+($|\s+\D)")
 _UNIT = re.compile(r"[(\[].*[)\]]|[mµμu]l|cfu( ?/.*)?|-", re.IGNORECASE)
-# What no Western word holds: three accents in a row, UTF-8's pairs, or a sign between letters.
-_GARBLED = re.compile("[^\0-\x7f]{3}|[ÂÃ][^\0-\x7fÀ-ÿ]|[a-zA-Z][¡-©¯±³¶¹¼-¿][a-z]|[\x80-\x9f\0]")
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,13 @@ class Row:
         try:
             return reader(self[column])
         except BadInputError as error:
-            raise self.refusal(column, str(error)) from error
+            raise self.refusal(column, str(error), error.reason) from error
 
-    def refusal(self, column: str, problem: str) -> BadInputError:
-        return BadInputError(f"line {self.line}, {self.headings.get(column, column)}: {problem}")
+    def refusal(
+        self, column: str, problem: str, reason: Reason | str = Reason.CELL_INVALID
+    ) -> BadInputError:
+        heading = self.headings.get(column, column)
+        return BadInputError(f"line {self.line}, {heading}: {problem}", reason)
 
 
 def read_table(content: bytes, columns: Aliases, required: Sequence[str]) -> list[Row]:
@@ -68,7 +72,9 @@ def read_table(content: bytes, columns: Aliases, required: Sequence[str]) -> lis
     found = [names.get(key(heading), "") for heading in table.headings]
     require_columns(table, found, required)
     if twice := next((name for name in found if name and found.count(name) > 1), None):
-        raise BadInputError(f"two columns both mean {twice}: rename or remove one")
+        raise BadInputError(
+            f"two columns both mean {twice}: rename or remove one", Reason.COLUMN_REPEATED
+        )
     rows = []
     for line, cells in table.lines:
         entries = list(zip(found, table.headings, cells, strict=True))
@@ -82,10 +88,11 @@ def require_columns(table: Table, found: Sequence[str], required: Sequence[str])
         unknown = [h[:40] for h, name in zip(table.headings, found, strict=True) if h and not name]
         raise BadInputError(
             f"the table has no header with the columns {', '.join(required)}: it lacks {lacking}"
-            + f". Not understood: {', '.join(map(repr, unknown[:10]))}" * bool(unknown)
+            + f". Not understood: {', '.join(map(repr, unknown[:10]))}" * bool(unknown),
+            Reason.COLUMN_MISSING,
         )
     if not table.lines:
-        raise BadInputError("the table has no rows")
+        raise BadInputError("the table has no rows", Reason.TABLE_LAYOUT_INVALID)
 
 
 def folded(text: str) -> str:
@@ -102,34 +109,40 @@ def key(heading: str) -> str:
 def find_table(content: bytes, name_of: Naming, required: Sequence[str], most_rows: int) -> Table:
     """If no line has the required columns, the table has the likeliest header and no lines."""
     if len(content) > MAX_BYTES:
-        raise BadInputError(f"the table is over the limit of {MAX_BYTES // 2**20} MiB")
+        raise BadInputError(
+            f"the table is over the limit of {MAX_BYTES // 2**20} MiB", Reason.TABLE_TOO_LARGE
+        )
     try:
         if content.startswith(workbooks.SIGNATURES):
             sheets = workbooks.sheets(content, most_rows, MAX_LINES, MAX_COLUMNS)
             candidates = [
-                _Candidate(name, each, name_of, required) for name, each in sheets.items()
+                _HeaderSearch(name, each, name_of, required) for name, each in sheets.items()
             ]
         else:
             # The right separator is the one that shows the header.
             text = _decoded(content)
-            splits = [_Candidate("", _split(text, each), name_of, required) for each in ",;\t|"]
-            candidates = [max(splits, key=lambda each: each.fit)]
-        tables = {each: each.table(most_rows) for each in candidates if each.is_whole}
+            splits = [_HeaderSearch("", _split(text, each), name_of, required) for each in ",;\t|"]
+            candidates = [max(splits, key=lambda each: each.score)]
+        tables = {each: each.table(most_rows) for each in candidates if each.is_complete}
         filled = [each for each, table in tables.items() if table.lines]
         if len(filled) > 1:
             names = ", ".join(repr(each.sheet) for each in filled[:5])
-            raise BadInputError(f"several sheets hold such a table ({names}): keep one")
+            raise BadInputError(
+                f"several sheets hold such a table ({names}): keep one", Reason.TABLE_LAYOUT_INVALID
+            )
         if not candidates:
-            raise BadInputError("the workbook is empty")
-        chosen = max(filled or candidates, key=lambda each: each.fit)
+            raise BadInputError("the workbook is empty", Reason.TABLE_LAYOUT_INVALID)
+        chosen = max(filled or candidates, key=lambda each: each.score)
         table = tables.get(chosen) or Table(chosen.header, [], [])
-    except csv.Error as error:
-        raise BadInputError(f"the file is not a readable CSV table: {error}") from error
+    except (csv.Error, UnicodeError) as error:
+        raise BadInputError(
+            f"the file is neither CSV text nor a workbook: {error}", Reason.TABLE_UNREADABLE
+        ) from error
     table.passed_over.extend((f"sheet {c.sheet!r}", "") for c in candidates if c is not chosen)
     return table
 
 
-class _Candidate:
+class _HeaderSearch:
     """A sheet, or text split by one separator, with the line that is most like a header."""
 
     def __init__(
@@ -137,24 +150,24 @@ class _Candidate:
     ) -> None:
         self.sheet, self._name_of, self._first = sheet, name_of, required[0]
         self._rest, self._top = _tidied(lines), list[Line]()
-        self.fit, self.header, self._titles = (0, 0, 0), list[str](), 0
+        self.score, self.header, self._titles = (0, 0, 0), list[str](), 0
         for line in islice(self._rest, MAX_TITLE_ROWS + 1):
             cells = [cell for cell in line[1] if cell and not isinstance(cell, Merged)]
             names = [name for cell in cells if (name := name_of(cell))]
             words = sum(cell[0].isalpha() for cell in cells)
-            fit = (len(set(names) & set(required)), len(set(names)), words)
-            if fit > self.fit:
-                self.fit, self.header, self._titles = fit, line[1], len(self._top)
+            score = (len(set(names) & set(required)), len(set(names)), words)
+            if score > self.score:
+                self.score, self.header, self._titles = score, line[1], len(self._top)
             self._top.append(line)
             # A title such as "Sample:, Milk" has no more headings than other cells.
-            if fit[0] == len(required) and len(names) > max(len(cells) / 2, 1):
+            if score[0] == len(required) and len(names) > max(len(cells) / 2, 1):
                 break
-        self.is_whole = self.fit[0] == len(required)
+        self.is_complete = self.score[0] == len(required)
 
     def table(self, most_rows: int) -> Table:
         header, width = self.header, len(self.header)
         first = [*map(self._name_of, header)].index(self._first)
-        passed_over = [_shown(line) for line in self._top[: self._titles]]
+        passed_over = [_described(line) for line in self._top[: self._titles]]
         headings, lines = header, list[Line]()
         below = chain(self._top[self._titles + 1 :], self._rest)
         for index, (number, cells) in enumerate(islice(below, most_rows + MAX_TITLE_ROWS)):
@@ -162,23 +175,29 @@ class _Candidate:
             if any(cells[width:]):
                 raise BadInputError(
                     f"line {number} has more cells than the header: "
-                    "put a number such as 0,01 in quotes"
+                    "put a number such as 0,01 in quotes",
+                    Reason.TABLE_LAYOUT_INVALID,
                 )
             cells = cells[:width] + [""] * (width - len(cells))
             if len(filled) == 1 and _COMMENT.match(filled[0]):
-                passed_over.append(_shown((number, cells)))
-            elif not index and _goes_on(header[first], cells[first], filled):
+                passed_over.append(_described((number, cells)))
+            elif not index and _continues_header(header[first], cells[first], filled):
                 headings = [_joined(*parts) for parts in zip(header, cells, strict=True)]
             elif cells[first] == header[first] and cells != header:
-                raise BadInputError(f"line {number} starts another table: keep one to a file")
+                raise BadInputError(
+                    f"line {number} starts another table: keep one to a file",
+                    Reason.TABLE_LAYOUT_INVALID,
+                )
             elif cells != header:
                 lines.append((number, cells))
         if len(lines) > most_rows or next(below, None):
-            raise BadInputError(f"the table is over the limit of {most_rows:,} rows")
+            raise BadInputError(
+                f"the table is over the limit of {most_rows:,} rows", Reason.TABLE_TOO_LARGE
+            )
         return _without_spacers(Table(headings, lines, passed_over))
 
 
-def _goes_on(heading: str, below: str, filled: list[str]) -> bool:
+def _continues_header(heading: str, below: str, filled: list[str]) -> bool:
     """A header may have a second line, under merged headings or for units."""
     if isinstance(below, Merged):
         return below == heading
@@ -203,37 +222,27 @@ def _without_spacers(table: Table) -> Table:
     return Table([table.headings[index] for index in kept], lines, table.passed_over)
 
 
-def _shown(line: Line) -> tuple[str, str]:
+def _described(line: Line) -> tuple[str, str]:
     return f"line {line[0]}", " ".join(dict.fromkeys(filter(None, line[1])))
 
 
 def _decoded(content: bytes) -> str:
-    """A few names cannot tell one code page from another, so only the Western one is read."""
     import chardet
 
-    unicode = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-    found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=[*unicode, "cp1252"])
-    encoding = (found["encoding"] or "").lower()
-    if not encoding:
-        raise BadInputError("the file is neither CSV text nor an XLSX, XLS or ODS workbook")
-    text = content.decode(encoding, "replace")
-    if garbled := re.search("\ufffd", text) or (encoding not in unicode and _GARBLED.search(text)):
-        line = len(text[: garbled.end()].splitlines())
-        raise BadInputError(
-            f"line {line} is in an encoding that cannot be told for certain, so names would be "
-            'garbled: save the table as "CSV UTF-8", or as XLSX'
-        )
-    return text
+    found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)
+    return content.decode(found["encoding"] or "utf-8")
 
 
 def _split(text: str, separator: str) -> Iterator[Line]:
-    lines = map(_short, io.StringIO(text, newline=""))
+    lines = map(_within_limit, io.StringIO(text, newline=""))
     return enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
 
 
-def _short(line: str) -> str:
+def _within_limit(line: str) -> str:
     if len(line) > MAX_LINE_LENGTH:
-        raise BadInputError(f"a line is over the limit of {MAX_LINE_LENGTH:,} characters")
+        raise BadInputError(
+            f"a line is over the limit of {MAX_LINE_LENGTH:,} characters", Reason.TABLE_TOO_LARGE
+        )
     return line
 
 
@@ -242,9 +251,14 @@ def _tidied(lines: Iterable[Line]) -> Iterator[Line]:
     for number, written in lines:
         cells = [_tidy(cell) for cell in written]
         if number > MAX_LINES:
-            raise BadInputError(f"the table is over the limit of {MAX_LINES:,} lines, empty or not")
+            raise BadInputError(
+                f"the table is over the limit of {MAX_LINES:,} lines, empty or not",
+                Reason.TABLE_TOO_LARGE,
+            )
         if any(cells[MAX_COLUMNS:]):
-            raise BadInputError(f"line {number} is over the limit of {MAX_COLUMNS} columns")
+            raise BadInputError(
+                f"line {number} is over the limit of {MAX_COLUMNS} columns", Reason.TABLE_TOO_LARGE
+            )
         if any(cells):
             yield number, cells[:MAX_COLUMNS]
 

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from platecount_common.cfu.quantities import read_number
 from platecount_common.errors import BadInputError
-from platecount_common.tables.series_cells import read_dilution_cell
+from platecount_common.reasons import Reason
+from platecount_common.tables.cells import read_dilution_cell
 from platecount_common.tables.sheets import Row
 
 _WORD = re.compile(
@@ -32,7 +33,11 @@ def rows_of_totals(rows: Sequence[Row]) -> Iterator[Row]:
             continue
         is_odd = is_named and row["dilution"] not in dilutions
         if row["sample"] != sample and (is_odd or (row is rows[-1] and everything.give_all(row))):
-            raise row.refusal("sample", "this could be a row of totals: remove it, or rename it")
+            raise row.refusal(
+                "sample",
+                "this could be a row of totals: remove it, or rename it",
+                Reason.TABLE_LAYOUT_INVALID,
+            )
         if row["sample"] != sample:
             latest, sample = _Sums(), row["sample"]
         dilutions.add(row["dilution"])

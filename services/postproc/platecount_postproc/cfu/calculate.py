@@ -19,6 +19,7 @@ from platecount_common.cfu.series import (
     Series,
 )
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.calculations import CALCULATIONS, INCONSISTENT, Estimate, no_result
 from platecount_postproc.cfu.contradictions import contradicting, left_out_above
@@ -28,7 +29,7 @@ from platecount_postproc.cfu.rounding import rounded, written
 from platecount_postproc.cfu.warnings import place, warnings
 
 MOST_PLATES = 500
-LOST = {
+NOT_COUNTED = {
     "spreader": "spreader",
     "accident": "laboratory accident",
     "missing": "missing",
@@ -42,7 +43,10 @@ _method = lru_cache(maxsize=64)(Method.model_validate_json)
 
 def calculate(series: Series) -> Calculation:
     if len(series.plates) > MOST_PLATES:
-        raise BadInputError(f"a series has at most {MOST_PLATES} plates, not {len(series.plates)}")
+        raise BadInputError(
+            f"a series has at most {MOST_PLATES} plates, not {len(series.plates)}",
+            Reason.SERIES_INVALID,
+        )
     method = _method(series.method)
     basis = replace(series.basis, kind=series.basis.kind or method.basis)
     groups = {"": [], **{name: [name] for name in method.classes}, **method.sums}
@@ -50,7 +54,7 @@ def calculate(series: Series) -> Calculation:
         name: _usable(series.plates, classes, method, basis) for name, classes in groups.items()
     }
     results = [_result(name, plates[name], series, method, basis) for name in groups]
-    return Calculation(tuple(results), tuple(warnings(series.plates, plates[""])))
+    return Calculation(tuple(results), tuple(warnings(series.plates, plates[""], method)))
 
 
 def _outcome(count: PlateCount, method: Method) -> str:
@@ -69,7 +73,7 @@ def _usable(
     plates = []
     for count in counts:
         if (outcome := _outcome(count, method)) in ("count", "too-numerous"):
-            count = replace(count, count=0, classes=()) if count.condition in LOST else count
+            count = replace(count, count=0, classes=()) if count.condition in NOT_COUNTED else count
             plates.append(prepare(count, classes, method, basis, outcome == "too-numerous"))
     return plates
 
@@ -79,18 +83,16 @@ def _estimate(
 ) -> Estimate:
     lost = [count for count in counts if _outcome(count, method) == "no-result"]
     if lost or not plates:
-        causes = {LOST[count.condition] for count in lost or counts} - {"missing"}
+        causes = {NOT_COUNTED[count.condition] for count in lost or counts} - {"missing"}
         return no_result(", ".join(sorted(causes)) or "no plate was counted")
     if any(plate.seen is None and not plate.over for plate in plates):
         return no_result("a plate was not counted by class")
-    # Only a monitoring plate is streaked with the swab itself.
-    is_shaken = basis.kind == "swab" and method.calculation != "direct"
-    if (
-        is_shaken
-        and not basis.suspension_ml
-        and any(read_dilution(c.dilution) == 1 for c in counts)
-    ):
-        return no_result("the swab's suspension_ml is not stated")
+    # Only a monitoring plate is known to have touched the swab or the surface itself.
+    is_suspended = basis.kind in ("swab", "cm2") and method.calculation != "direct"
+    is_undiluted = any(read_dilution(count.dilution) == 1 for count in counts)
+    if is_suspended and is_undiluted and not basis.suspension_ml:
+        hint = " (give 1 for a contact plate)" * (basis.kind == "cm2")
+        return no_result(f"the swab's suspension_ml is not stated{hint}")
     estimate = CALCULATIONS[method.calculation](plates, method)
     # A plate within the range may be passed over only because its unknown colonies are left out.
     if any(plate.unknown and (plate in estimate.used or not plate.over) for plate in plates):
@@ -174,7 +176,7 @@ def _by_single_plates(
     if is_direct:
         densities = [plate.corrected / plate.amount for plate in plates if not plate.over]
     else:
-        densities = list(left_out_above(plates, estimate))
+        densities = list(left_out_above(plates, estimate, method))
     highest = rounded(max(densities, default=Fraction(0)) * factor, method)
     alone = verdict("=", highest, highest > 0, replace(limit, minimum=None), method)
     if alone in ("", "pass", judged) or not highest:
@@ -212,7 +214,7 @@ def _use(
     plate = next((plate for plate in plates if plate.id == count.id), None)
     used = any(each.id == count.id for each in estimate.used)
     if plate is None:
-        why = LOST[count.condition]
+        why = NOT_COUNTED[count.condition]
     elif plate.over:
         why = "too numerous" if plate.seen is None else f"above {method.high}"
     elif plate.whole < method.low:

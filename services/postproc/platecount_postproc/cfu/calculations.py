@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import exact
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.plates import Plate, levels
 
-QUANTIFIABLE = 4
-"""ISO 7218 reports fewer colonies than this only as present."""
 INCONSISTENT = "the series is inconsistent"
 
 
@@ -86,12 +85,13 @@ def two_dilutions(plates: Sequence[Plate], method: Method) -> Estimate:
         top = math.ceil(method.high + 1.96 * math.sqrt(method.high))
         if all(plate.seen is not None and plate.whole <= top for plate in crowded):
             return _pooled(crowded + first, estimated=True)
-        if max(plate.whole for plate in first) < Fraction(4, 5) * method.low:
+        if max(plate.whole for plate in first) < exact(method.next_dilution_share) * method.low:
             return no_result(INCONSISTENT)
     most = max(plate.whole for plate in pair)
-    if most >= QUANTIFIABLE:
+    if most >= method.quantifiable:
         return _pooled(pair, estimated=True)
-    return _under(QUANTIFIABLE if any(p.colonies for p in _countable(plates)) else 1, first)
+    present = any(plate.colonies for plate in _countable(plates))
+    return _under(method.quantifiable if present else 1, first)
 
 
 def in_range(plates: Sequence[Plate], method: Method) -> Estimate:
@@ -156,7 +156,7 @@ def likelihood(plates: Sequence[Plate], method: Method) -> Estimate:
     if not colonies and not censored:
         return pooled_volume([replace(plate, over=False) for plate in counted], method)
     bounds = [(math.ceil(plate.at_least), float(plate.plated)) for plate in censored]
-    best, low, high = statistics.most_likely(colonies, amount, bounds)
+    best, low, high = statistics.maximum_likelihood(colonies, amount, bounds)
     value = Fraction(best) if censored else _pooled(counted).value
     return Estimate("=", value, counted + censored, colonies < method.low, interval=(low, high))
 

@@ -5,14 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from platecount_common.cfu.methods import Method
+from platecount_common.cfu.quantities import exact
 from platecount_postproc.cfu.calculations import Estimate
 from platecount_postproc.cfu.plates import Plate
-from platecount_postproc.cfu.statistics import agreement, poisson_interval
-
-CHANCE = 0.002
-"""Two-sided, so 0.001 for the side that is asked about."""
-LEFT_OUT_FOLD, ANY_FOLD = 2, 5
-"""A result is blind to a plate that it leaves out, so such a plate may differ least."""
+from platecount_postproc.cfu.statistics import g_test, poisson_interval
 
 
 @dataclass(frozen=True)
@@ -30,37 +26,40 @@ class _Growth:
     def density(self) -> Fraction:
         return self.colonies / self.amount
 
-    def exceeds(self, other: "_Growth", fold: int) -> bool:
-        """By more than `fold` times, beyond chance."""
+    def exceeds(self, other: "_Growth", fold: Fraction, method: Method) -> bool:
+        """By more than `fold` times, beyond chance. The G-test is two-sided."""
         amounts = [float(self.amount * fold), float(other.amount)]
         return (
             self.density > fold * other.density
-            and agreement([self.colonies, other.colonies], amounts) < CHANCE
+            and g_test([self.colonies, other.colonies], amounts) < 2 * method.contradiction_p
         )
 
 
 def contradicting(plates: Sequence[Plate], estimate: Estimate, method: Method) -> Plate | None:
     """A plate that cannot come from the same suspension as those which gave the result."""
-    found = []
+    # A result is blind to a plate that it leaves out, so such a plate may differ least.
+    left_out_fold, fold, found = exact(method.left_out_fold), exact(method.outlier_fold), []
     for plate, own, rest in _comparisons(plates, estimate):
         left_out = plate not in estimate.used
         # However few the others hold, a result cannot be a fraction of what is there to see.
         overgrown = left_out and own.colonies >= method.high
         if (
-            own.exceeds(rest, LEFT_OUT_FOLD if left_out else ANY_FOLD)
-            or (overgrown and own.density >= ANY_FOLD * rest.density)
-            or (not plate.over and rest.exceeds(own, ANY_FOLD))
+            own.exceeds(rest, left_out_fold if left_out else fold, method)
+            or (overgrown and own.density >= fold * rest.density)
+            or (not plate.over and rest.exceeds(own, fold, method))
         ):
             found.append((left_out, own.density, plate))
     return max(found, key=lambda each: each[:2])[2] if found else None
 
 
-def left_out_above(plates: Sequence[Plate], estimate: Estimate) -> Iterator[Fraction]:
+def left_out_above(
+    plates: Sequence[Plate], estimate: Estimate, method: Method
+) -> Iterator[Fraction]:
     """The least that each plate shows which was left out, and is higher than the rest."""
     seen = sum(plate.seen or 0 for plate in estimate.used)
     confirmed = Fraction(sum(plate.colonies for plate in estimate.used), seen) if seen else 1
     for plate, own, rest in _comparisons(plates, estimate):
-        if plate not in estimate.used and own.exceeds(rest, 1):
+        if plate not in estimate.used and own.exceeds(rest, Fraction(1), method):
             yield Fraction(poisson_interval(own.colonies)[0]) * confirmed / own.amount
 
 

@@ -14,7 +14,7 @@ LIKELIHOOD_DROP = 1.920729410347062
 LOG10_POISSON_VARIANCE = 0.18861
 
 
-def _at_least(count: int, mean: float) -> float:
+def _log_survival(count: int, mean: float) -> float:
     """log P(X >= count), summed outwards from the tail's edge so that nothing overflows."""
     upper = mean < count
     edge = count if upper else count - 1
@@ -26,7 +26,7 @@ def _at_least(count: int, mean: float) -> float:
     return log_tail if upper else math.log1p(-math.exp(log_tail))
 
 
-def _crossing(rising: Callable[[float], float], low: float, high: float) -> float:
+def _bisect(rising: Callable[[float], float], low: float, high: float) -> float:
     """Where a rising function passes zero, by bisecting the logarithm."""
     while high > low * (1 + 1e-11):
         middle = math.sqrt(low * high)
@@ -39,8 +39,8 @@ def poisson_interval(count: int) -> tuple[float, float]:
     """Garwood's exact 95% interval."""
 
     def mean_with(least: int, chance: float) -> float:
-        return _crossing(
-            lambda mean: _at_least(least, mean) - math.log(chance), least / 50, least * 4
+        return _bisect(
+            lambda mean: _log_survival(least, mean) - math.log(chance), least / 50, least * 4
         )
 
     return mean_with(count, TAIL) if count else 0.0, mean_with(count + 1, 1 - TAIL)
@@ -51,7 +51,7 @@ def uncertainty(colonies: int, reproducibility: float) -> float:
     return 2 * math.sqrt(reproducibility**2 + LOG10_POISSON_VARIANCE / colonies)
 
 
-def most_likely(
+def maximum_likelihood(
     colonies: int, amount: float, censored: Sequence[tuple[int, float]]
 ) -> tuple[float, float, float]:
     """The concentration and its profile interval, given some plates that hold at least a number."""
@@ -60,27 +60,29 @@ def most_likely(
         return (
             colonies * math.log(rate)
             - rate * amount
-            + sum(_at_least(n, rate * size) for n, size in censored)
+            + sum(_log_survival(n, rate * size) for n, size in censored)
         )
 
     def falling(rate: float) -> float:
         def edge(n: int, mean: float) -> float:
-            return n * math.exp(n * math.log(mean) - mean - math.lgamma(n + 1) - _at_least(n, mean))
+            return n * math.exp(
+                n * math.log(mean) - mean - math.lgamma(n + 1) - _log_survival(n, mean)
+            )
 
         return rate * amount - colonies - sum(edge(n, rate * size) for n, size in censored)
 
     most = (colonies + sum(n for n, _ in censored) + 1) / amount
-    best = _crossing(falling, most * 1e-20, most)
+    best = _bisect(falling, most * 1e-20, most)
     floor = log_likelihood(best) - LIKELIHOOD_DROP
-    low = _crossing(lambda rate: log_likelihood(rate) - floor, best / 1000, best)
+    low = _bisect(lambda rate: log_likelihood(rate) - floor, best / 1000, best)
     return (
         best,
         low,
-        _crossing(lambda rate: floor - log_likelihood(rate), best, best * 10 + 10 / amount),
+        _bisect(lambda rate: floor - log_likelihood(rate), best, best * 10 + 10 / amount),
     )
 
 
-def agreement(counts: Sequence[int], amounts: Sequence[float]) -> float:
+def g_test(counts: Sequence[int], amounts: Sequence[float]) -> float:
     """The chance that plates of one suspension would differ this much or more, by the G-test."""
     rate = sum(counts) / sum(amounts)
     half_g = sum(

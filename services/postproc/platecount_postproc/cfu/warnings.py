@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from platecount_common.cfu.methods import Method
 from platecount_common.cfu.quantities import dilution_text, read_dilution
 from platecount_common.cfu.series import PlateCount
 from platecount_postproc.cfu.plates import Plate, levels
-from platecount_postproc.cfu.statistics import agreement
+from platecount_postproc.cfu.statistics import g_test
 
-REPLICATE_CHANCE, DILUTION_CHANCE = 0.01, 0.001
 TENFOLD = 10
 
 
@@ -17,7 +17,9 @@ def place(count: PlateCount) -> str:
     return f"{dilution_text(read_dilution(count.dilution))} ({count.volume_ml:g} mL)"
 
 
-def warnings(counts: Sequence[PlateCount], usable: Sequence[Plate]) -> Iterator[str]:
+def warnings(
+    counts: Sequence[PlateCount], usable: Sequence[Plate], method: Method
+) -> Iterator[str]:
     places = {count.id: place(count) for count in counts}
     series = levels(usable)
     for level in series:
@@ -27,13 +29,13 @@ def warnings(counts: Sequence[PlateCount], usable: Sequence[Plate]) -> Iterator[
             for plate in level
             for other in counted
         )
-        if beside_overgrown or _chance(counted) < REPLICATE_CHANCE:
+        if beside_overgrown or _p_value(counted) < method.replicate_p:
             yield f"The replicates at {places[level[0].id]} disagree beyond chance."
     for stronger, weaker in pairwise(series):
         between = f"from {places[stronger[0].id]} to {places[weaker[0].id]}"
         if not any(plate.over for plate in stronger) and _mean(weaker) > _mean(stronger):
             yield f"The counts rise with dilution, {between}."
-        elif _out_of_proportion(stronger, weaker):
+        elif _out_of_proportion(stronger, weaker, method):
             yield f"The counts do not follow the dilution, {between}."
     yield from _missing(counts, places)
 
@@ -44,15 +46,13 @@ def _mean(level: Sequence[Plate]) -> float:
     ) / len(level)
 
 
-def _chance(plates: Sequence[Plate]) -> float:
+def _p_value(plates: Sequence[Plate]) -> float:
     if len(plates) < 2:
         return 1.0
-    return agreement(
-        [plate.seen or 0 for plate in plates], [float(plate.amount) for plate in plates]
-    )
+    return g_test([plate.seen or 0 for plate in plates], [float(plate.amount) for plate in plates])
 
 
-def _out_of_proportion(stronger: Sequence[Plate], weaker: Sequence[Plate]) -> bool:
+def _out_of_proportion(stronger: Sequence[Plate], weaker: Sequence[Plate], method: Method) -> bool:
     if any(plate.seen is None for plate in weaker):
         return False
     colonies = [round(_mean(level) * len(level)) for level in (stronger, weaker)]
@@ -63,7 +63,7 @@ def _out_of_proportion(stronger: Sequence[Plate], weaker: Sequence[Plate]) -> bo
         and colonies[1] / amounts[1] >= colonies[0] / amounts[0]
     ):
         return False
-    return agreement(colonies, amounts) < DILUTION_CHANCE
+    return g_test(colonies, amounts) < method.dilution_p
 
 
 def _missing(counts: Sequence[PlateCount], places: dict[str, str]) -> Iterator[str]:

@@ -3,24 +3,30 @@
 import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from platecount_common.cfu.series import UNITS, Basis, Limit
 from platecount_common.errors import BadInputError
 from platecount_common.plate.options import METHODS, ColourClass, CountOptions
+from platecount_common.reasons import Reason
 
 MAX_BYTES = 64 * 1024
 OTHER = "other"
 ARITHMETIC = 2
-"""Goes up when a calculation is mended, together with every built-in method's version."""
+"""Goes up when a calculation is corrected, together with every built-in method's version."""
 _Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[\w][\w .+-]*$")]
 Outcome = Annotated[Literal["skip", "no-result", "too-numerous"], _Folded]
 Level = Annotated[int, Field(ge=0, le=255)]
 Example = tuple[Level, Level, Level] | tuple[Level, Level, Level, Level, Level, Level]
 """A colony's red, green and blue, and then the agar's if that is known."""
+
+
+def _added(default: float | str, **bounds: Any) -> Any:
+    """A field that stored methods lack. It is left out at its default, so their hashes hold."""
+    return Field(default, exclude_if=lambda value: value == default, **bounds)
 
 
 class Method(BaseModel):
@@ -58,9 +64,15 @@ class Method(BaseModel):
     second_person: bool = False
     reproducibility: float | None = Field(None, ge=0, le=2)
     power_of_ten_allowance: int = Field(1, ge=1, le=9)
+    quantifiable: int = _added(4, ge=1, le=100)
+    next_dilution_share: float = _added(0.8, ge=0, le=1)
+    left_out_fold: float = _added(2, ge=1, le=100)
+    outlier_fold: float = _added(5, ge=1, le=100)
+    contradiction_p: float = _added(0.001, gt=0, le=0.1)
+    replicate_p: float = _added(0.01, gt=0, le=0.1)
+    dilution_p: float = _added(0.001, gt=0, le=0.1)
     counting: Annotated[str, _Folded] = METHODS[0]
-    # Left out when empty, so that the rules of a method without one keep their hash.
-    model: Annotated[str, _Folded] = Field("", max_length=40, exclude_if=lambda name: not name)
+    model: Annotated[str, _Folded] = _added("", max_length=40)
     dish_mm: float = 90
     min_diameter_mm: float | None = None
     classes: dict[Name, Annotated[list[Example], Field(max_length=50)]] = Field({}, max_length=12)
@@ -86,7 +98,10 @@ class Method(BaseModel):
             raise ValueError("give every class example colours, or none: one without would read 0")
         if OTHER in self.classes:
             raise ValueError(f"{OTHER!r} is kept for colonies that match no class")
-        self.count_options()
+        try:
+            self.count_options()
+        except BadInputError as error:
+            raise BadInputError(str(error), Reason.METHOD_INVALID) from error
         return self
 
     def count_options(self) -> CountOptions:
@@ -110,7 +125,8 @@ class Method(BaseModel):
         )
         if kind not in limits:
             raise BadInputError(
-                f"{self.name} has no limit for grade {grade[:20]!r} on the basis {kind}"
+                f"{self.name} has no limit for grade {grade[:20]!r} on the basis {kind}",
+                Reason.LIMIT_INVALID,
             )
         return Limit(maximum=limits[kind])
 
@@ -118,7 +134,9 @@ class Method(BaseModel):
 def parse_method(text: str) -> Method:
     """Reads a method's file, which may start from a built-in one with `based_on`."""
     if len(text) > MAX_BYTES:
-        raise BadInputError(f"a method's file is at most {MAX_BYTES // 1024} KiB")
+        raise BadInputError(
+            f"a method's file is at most {MAX_BYTES // 1024} KiB", Reason.METHOD_INVALID
+        )
     try:
         fields = {
             key.lower(): value for key, value in tomllib.loads(text.removeprefix("\ufeff")).items()
@@ -132,9 +150,11 @@ def parse_method(text: str) -> Method:
         problems = [
             f"{'.'.join(map(str, e['loc'])) or 'method'}: {e['msg']}" for e in error.errors()
         ]
-        raise BadInputError("; ".join(problems[:5])) from error
+        raise BadInputError("; ".join(problems[:5]), Reason.METHOD_INVALID) from error
     except (ValueError, RecursionError) as error:
-        raise BadInputError(f"the method is not valid TOML: {error}") from error
+        raise BadInputError(
+            f"the method is not valid TOML: {error}", Reason.METHOD_INVALID
+        ) from error
 
 
 @cache
@@ -146,7 +166,8 @@ def built_in_names() -> tuple[str, ...]:
 def built_in_text(name: str) -> str:
     if (name := name.strip().lower()) not in built_in_names():
         raise BadInputError(
-            f"{name[:60]!r} is not a method: choose from {', '.join(built_in_names())}"
+            f"{name[:60]!r} is not a method: choose from {', '.join(built_in_names())}",
+            Reason.METHOD_UNKNOWN,
         )
     return Path(__file__).with_name(f"{name}.toml").read_text("utf-8")
 

@@ -12,8 +12,13 @@ import simplejpeg
 from PIL import Image
 
 from platecount_common.arrays import Array
-from platecount_common.imaging.decoding import levels
-from platecount_common.imaging.decoding.stored import MIN_SIDE, Stored, check_header, orientation_in
+from platecount_common.imaging.decoding import bit_depth
+from platecount_common.imaging.decoding.stored import (
+    MIN_SIDE,
+    StoredImage,
+    check_header,
+    orientation_in,
+)
 
 START = b"\xff\xd8"
 MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
@@ -26,14 +31,14 @@ REDUCTIONS = (8, 4, 2, 1)
 MOST_SEGMENTS = 10_000
 
 
-def read(content: bytes, least_side: int | None) -> Stored:
+def read(content: bytes, least_side: int | None) -> StoredImage:
     metadata, header, scans = _parts(content)
     size = _open([], header).size
     check_header(*size, _pages(metadata[PICTURE_INDEX], header))
     most = min(size) // least_side if least_side else 1
     reduction = next(each for each in REDUCTIONS if each <= max(most, 1))
     orientation = orientation_in(lambda: _open(metadata[EXIF], header).getexif())
-    return Stored(_decode(header, scans, reduction), size, "JPEG", orientation)
+    return StoredImage(_decode(header, scans, reduction), size, "JPEG", orientation)
 
 
 def _decode(header: bytes, scans: memoryview | bytes, reduction: int) -> Array:
@@ -51,10 +56,10 @@ def _decode(header: bytes, scans: memoryview | bytes, reduction: int) -> Array:
         # A rare layout of the colours, such as 4:1:0, which only the lenient decoder knows.
         with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
             image.draft("RGB", (bare.width // reduction, bare.height // reduction))
-            return levels.from_pillow(image)
+            return bit_depth.from_pillow(image)
     if colours == "CMYK":
         inks = Image.frombytes("CMYK", (width, height), pixels.tobytes(), "raw", "CMYK;I")
-        return levels.from_pillow(inks)
+        return bit_depth.from_pillow(inks)
     return np.asarray(pixels)
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from platecount_common.imaging.decoding import levels
-from platecount_common.imaging.decoding.stored import Stored, check_header, orientation_in
+from platecount_common.imaging.decoding import bit_depth
+from platecount_common.imaging.decoding.stored import StoredImage, check_header, orientation_in
 
 START = b"\x89PNG\r\n\x1a\n"
 PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"acTL", b"fcTL", b"fdAT")
 
 
-def read(content: bytes) -> Stored:
+def read(content: bytes) -> StoredImage:
     kept, exif = bytearray(START), b""
     for kind, chunk in _chunks(content):
         if kind in PIXEL_CHUNKS:
@@ -23,13 +23,13 @@ def read(content: bytes) -> Stored:
     bare = bytes(kept)
     with Image.open(io.BytesIO(bare), formats=["PNG"]) as image:
         check_header(*image.size, getattr(image, "n_frames", 1))
-    samples = levels.from_opencv(bare)
+    samples = bit_depth.from_opencv(bare)
     if samples.dtype == np.uint8:
-        pixels = levels.from_pillow(Image.fromarray(samples.squeeze()))
+        pixels = bit_depth.from_pillow(Image.fromarray(samples.squeeze()))
     else:
         alpha = samples[..., 3] if samples.shape[2] == 4 else None
-        pixels = levels.from_samples(samples[..., :3], alpha)
-    return Stored(pixels, image.size, "PNG", orientation_in(lambda: _loaded(exif)))
+        pixels = bit_depth.from_samples(samples[..., :3], alpha)
+    return StoredImage(pixels, image.size, "PNG", orientation_in(lambda: _loaded(exif)))
 
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:

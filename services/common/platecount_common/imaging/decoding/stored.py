@@ -7,6 +7,7 @@ from PIL import ExifTags, Image
 
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 MAX_PIXELS = 200_000_000
 MIN_SIDE = 16
@@ -14,7 +15,7 @@ RAW_ADVICE = "a camera's RAW file cannot be counted: export it as JPEG or TIFF"
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredImage:
     pixels: Array
     """8-bit RGB, perhaps reduced, and not yet turned upright."""
     size: tuple[int, int]
@@ -27,11 +28,19 @@ class Stored:
 def check_header(width: int, height: int, pages: int = 1) -> None:
     size = f"{width} x {height} pixels"
     if width * height > MAX_PIXELS:
-        raise BadInputError(f"the image, of {size}, is over the limit of {MAX_PIXELS // 10**6} MP")
+        raise BadInputError(
+            f"the image, of {size}, is over the limit of {MAX_PIXELS // 10**6} MP",
+            Reason.PHOTO_TOO_LARGE,
+        )
     if min(width, height) < MIN_SIDE:
-        raise BadInputError(f"the image, of {size}, is too small to show a plate")
+        raise BadInputError(
+            f"the image, of {size}, is too small to show a plate", Reason.PHOTO_TOO_SMALL
+        )
     if pages > 1:
-        raise BadInputError(f"the file holds {pages} pages: save each plate as a file of its own")
+        raise BadInputError(
+            f"the file holds {pages} pages: save each plate as a file of its own",
+            Reason.PHOTO_HAS_PAGES,
+        )
 
 
 def orientation_in(read_exif: Callable[[], Image.Exif]) -> object:

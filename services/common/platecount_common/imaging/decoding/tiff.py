@@ -20,8 +20,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffPa
 
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
-from platecount_common.imaging.decoding import jpeg, levels
-from platecount_common.imaging.decoding.stored import RAW_ADVICE, Stored, check_header
+from platecount_common.imaging.decoding import bit_depth, jpeg
+from platecount_common.imaging.decoding.stored import RAW_ADVICE, StoredImage, check_header
+from platecount_common.reasons import Reason
 
 LAYOUT = (
     Tag.ImageWidth, Tag.ImageLength, Tag.BitsPerSample, Tag.Compression, Tag.FillOrder,
@@ -47,7 +48,7 @@ Directory = dict[int, Any]
 logging.getLogger("tifffile").disabled = True  # It speaks of every odd tag.
 
 
-def read(content: bytes) -> Stored:
+def read(content: bytes) -> StoredImage:
     with tifffile.TiffFile(
         io.BytesIO(content), is_lsm=False, is_ndpi=False, is_scanimage=False
     ) as file:
@@ -59,7 +60,7 @@ def read(content: bytes) -> Stored:
         tags[Tag.PhotometricInterpretation] = PHOTOMETRIC.RGB
         tags[Tag.ExtraSamples] = page.extrasamples[2:]
     pixels = (_deep if page.bitspersample > 8 else _shallow)(content, page, tags)
-    return Stored(pixels, (page.imagewidth, page.imagelength), "TIFF", orientation)
+    return StoredImage(pixels, (page.imagewidth, page.imagelength), "TIFF", orientation)
 
 
 def _picture(file: tifffile.TiffFile, content: bytes) -> TiffPage:
@@ -77,7 +78,7 @@ def _picture(file: tifffile.TiffFile, content: bytes) -> TiffPage:
     if content.startswith(CANON_RAW, 8) or any(
         page.photometric in RAW or page.is_dng for page in pages
     ):
-        raise BadInputError(RAW_ADVICE)
+        raise BadInputError(RAW_ADVICE, Reason.PHOTO_UNSUPPORTED)
     longest = max(map(_side, pages), default=0)
     if lost or not longest:
         raise ValueError("a page is missing")
@@ -88,10 +89,16 @@ def _picture(file: tifffile.TiffFile, content: bytes) -> TiffPage:
         and _side(page) > min(THUMBNAIL_SIDE, THUMBNAIL_SHARE * longest)
     ]
     if not pictures:
-        raise BadInputError("the file holds only a preview: export the photo as JPEG or TIFF")
+        raise BadInputError(
+            "the file holds only a preview: export the photo as JPEG or TIFF",
+            Reason.PHOTO_UNSUPPORTED,
+        )
     check_header(pictures[0].imagewidth, pictures[0].imagelength, len(pictures))
     if pictures[0].samplesperpixel > MOST_SAMPLES or pictures[0].imagedepth > 1:
-        raise BadInputError("the file holds a stack of channels: save the plate as grey or RGB")
+        raise BadInputError(
+            "the file holds a stack of channels: save the plate as grey or RGB",
+            Reason.PHOTO_UNSUPPORTED,
+        )
     return pictures[0]
 
 
@@ -114,16 +121,19 @@ def _shallow(content: bytes, page: TiffPage, tags: Directory) -> Array:
     grey_planes = page.samplesperpixel == 2 and page.planarconfig == PLANARCONFIG.SEPARATE
     first = next(_planes(content, page, tags)) if grey_planes else _described(content, page, tags)
     with Image.open(io.BytesIO(first), formats=["TIFF"]) as image:
-        return levels.from_pillow(image)
+        return bit_depth.from_pillow(image)
 
 
 def _deep(content: bytes, page: TiffPage, tags: Directory) -> Array:
     halves = page.dtype == np.float16
     if halves or page.photometric not in (*GREYS, PHOTOMETRIC.RGB) or page.compression not in DEEP:
-        raise BadInputError("this kind of TIFF cannot be read: save it as grey or RGB, with LZW")
+        raise BadInputError(
+            "this kind of TIFF cannot be read: save it as grey or RGB, with LZW",
+            Reason.PHOTO_UNSUPPORTED,
+        )
     # OpenCV would invert white-is-zero at some depths only.
     tags = tags | {Tag.PhotometricInterpretation: PHOTOMETRIC.MINISBLACK}
-    planes = [levels.from_opencv(plane) for plane in _planes(content, page, tags)]
+    planes = [bit_depth.from_opencv(plane) for plane in _planes(content, page, tags)]
     samples = cv2.merge(planes) if len(planes) > 1 else planes[0]
     colours = 3 if page.samplesperpixel >= 3 else 1
     has_alpha = samples.shape[2] > colours and page.extrasamples[-1:] in (
@@ -132,7 +142,7 @@ def _deep(content: bytes, page: TiffPage, tags: Directory) -> Array:
     )
     alpha = samples[..., -1] if has_alpha else None
     white_is_zero = page.photometric == PHOTOMETRIC.MINISWHITE
-    return levels.from_samples(samples[..., :colours], alpha, white_is_zero)
+    return bit_depth.from_samples(samples[..., :colours], alpha, white_is_zero)
 
 
 def _planes(content: bytes, page: TiffPage, tags: Directory) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from onnx.utils import Extractor
 
 from platecount.training.train.export import export
 from platecount.training.train.networks.classifier import OUTPUTS
-from platecount.training.train.species.species_head import SpeciesClassifier
+from platecount.training.train.species.head import SpeciesClassifier
 from platecount_common.models.bundle import Bundle, triton_version
 from platecount_common.models.inference import INPUT
 

@@ -24,7 +24,7 @@ LEAST_IOU, FEWEST_ELSEWHERE = 0.35, 5
 
 
 @dataclass(frozen=True, eq=False)
-class Specimens(Columns):
+class LabelledPatches(Columns):
     pixels: Array
     box: Array
     """The square of the photo that the patch shows."""
@@ -39,7 +39,9 @@ class Specimens(Columns):
         return [name for name, each in spread.items() if each.sum() - each.max() < FEWEST_ELSEWHERE]
 
 
-def specimens_of(plate: Labelled, number: int, bundle: Bundle, runtime: Runtime) -> Specimens:
+def labelled_patches(
+    plate: Labelled, number: int, bundle: Bundle, runtime: Runtime
+) -> LabelledPatches:
     """Every box of a plate or, on a one-species plate, every colony that the model counts."""
     try:
         content = photo_files.read_file(plate.photo)
@@ -61,7 +63,7 @@ def specimens_of(plate: Labelled, number: int, bundle: Bundle, runtime: Runtime)
                 [patches, _cut(content, detection, pixel_size, labelled[missed])]
             )
         names = plate.classes[np.concatenate([matches[matches >= 0], missed])]
-    return Specimens(patches.pixels, patches.box, names, np.full(len(names), number))
+    return LabelledPatches(patches.pixels, patches.box, names, np.full(len(names), number))
 
 
 def _counted(detection: Detection, patches: Patches, bundle: Bundle, runtime: Runtime) -> Array:

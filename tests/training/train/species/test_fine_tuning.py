@@ -18,12 +18,12 @@ from platecount.training.train.export import (
 )
 from platecount.training.train.networks.classifier import Classifier
 from platecount.training.train.species.fine_tuning import train_species
-from platecount.training.train.species.species_fit import features_of, fit
-from platecount.training.train.species.species_patches import Specimens
-from platecount_common.errors import BadInputError
+from platecount.training.train.species.fitting import features_of, fit
+from platecount.training.train.species.patches import LabelledPatches
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.models.bundle import Bundle
 from platecount_common.plate import boxes
+from tests.refusals import refused
 from tests.support import run, scene
 
 PIGMENTS = {"golden": (235, 180, 40), "rose": (225, 110, 150), "teal": (30, 130, 150)}
@@ -132,10 +132,10 @@ def test_when_time_runs_out_every_species_is_still_learnt(bundle, tmp_path):
 
 def test_too_few_species_or_colonies_are_refused(bundle, tmp_path):
     data = pure_plates(tmp_path, "golden")
-    with pytest.raises(BadInputError, match=r"two classes or more.* golden"):
+    with refused("TOO_FEW_SPECIES", "golden"):
         train_species(data, bundle, tmp_path / "model", False, 10)
     sparse = Labelled(data.train[0].photo, np.array([[0.4, 0.4, 0.45, 0.45]]), np.array(["rare"]))
-    with pytest.raises(BadInputError, match=r"fewer than 10 colonies of rare \(1\)"):
+    with refused("TOO_FEW_SPECIES", "rare (1)"):
         train_species(
             replace(data, train=[data.train[0], sparse]), bundle, tmp_path / "m", False, 10
         )
@@ -150,7 +150,7 @@ def test_probabilities_do_not_trust_what_only_tells_plates_apart(bundle):
         plate = np.arange(number).repeat(15)
         tints = generator.uniform(60, 200, (number, 1, 1, 3))[plate]
         pixels = (tints + generator.normal(0, 4, (len(plate), 32, 32, 3))).astype(np.uint8)
-        return Specimens(pixels, np.zeros((len(plate), 4)), plate % 2, plate)
+        return LabelledPatches(pixels, np.zeros((len(plate), 4)), plate % 2, plate)
 
     head = fit(network, plates(30)).head
     with torch.no_grad():

@@ -12,6 +12,7 @@ from platecount.api.cfu import cfu_table
 from platecount_common.cfu.methods import built_in, parse_method
 from platecount_common.cfu.series import Basis, Limit
 from platecount_common.errors import BadInputError
+from tests import refusals
 from tests.tables import ods, xls, xlsx
 
 HEAD = "sample,dilution,volume_ml,count"
@@ -27,8 +28,8 @@ def values(table, **more):
     return {title: each.results[0].value for title, each in read(table, **more)}
 
 
-def refused(table, words, **more):
-    with pytest.raises(BadInputError, match=words):
+def refused(table, reason, *named, **more):
+    with refusals.refused(reason, *named):
         read(table, **more)
 
 
@@ -57,13 +58,13 @@ def test_each_day_has_its_result_and_a_day_written_once_holds_for_the_sample():
 @pytest.mark.parametrize("heading", ["test", "Medium"])
 def test_a_test_written_once_a_block_is_not_guessed(heading):
     rows = "A,-2,1,150,TVC\nA,-3,1,16,\nA,-2,1,0,VRB\nA,-3,1,0,"
-    refused(f"{HEAD},{heading}\n{rows}", f"line 3, {heading}: it is empty")
+    refused(f"{HEAD},{heading}\n{rows}", "ROWS_DISAGREE", f"line 3, {heading}")
 
 
 @pytest.mark.parametrize("heading", ["Nährboden", "Plate", "Customer", "ID", "Source"])
 def test_an_unfamiliar_column_that_differs_within_a_result_must_be_explained(heading):
     table = f"{HEAD},{heading}\nA,-2,1,100,PCA\nA,-2,1,80,VRB"
-    refused(table, f"line 3, {heading}: it differs")
+    refused(table, "ROWS_DISAGREE", f"line 3, {heading}")
     assert values(table, **{heading: "test"}) == {"A (PCA)": 10_000, "A (VRB)": 8000}
     assert values(table, **{heading: "note"}) == {"A": 9000}
 
@@ -107,9 +108,7 @@ def test_a_second_count_is_a_replicate(headings):
 def test_a_column_that_could_change_a_result_is_never_dropped(heading, cell):
     table = f"{HEAD},{heading}\nA,-2,1,90,{cell}"
     name = heading or "column E"
-    with pytest.raises(BadInputError) as refusal:
-        read(table)
-    assert repr(name) in str(refusal.value)
+    refused(table, "COLUMN_REPEATED" if heading == "CFU" else "COLUMN_NOT_UNDERSTOOD", repr(name))
     assert values(table, **{name: "note"}) == {"A": 9000}
     assert values(f"{HEAD},{heading} (note)\nA,-2,1,90,{cell}") == {"A": 9000}
 
@@ -156,26 +155,26 @@ def test_units_may_have_a_line_of_their_own_and_a_name_its_spellings():
 
 def test_a_large_volume_needs_its_unit_unless_it_was_filtered():
     table = "sample,dilution,Volume,count\nA,1,100,50"
-    refused(table, "line 2, Volume: '100' could be mL or µL")
+    refused(table, "UNIT_UNCLEAR", "line 2, Volume")
     assert values(table, method=built_in("iso-8199")) == {"A": 50}
-    refused(table.replace("100", "10 L"), "litres")
+    refused(table.replace("100", "10 L"), "UNIT_UNCLEAR", "litres")
     assert values(table.replace("100", "1 L"), method=built_in("iso-8199")) == {"A": 5}
 
 
 def test_a_stated_column_keeps_the_unit_of_its_heading():
     table = "Probe,Verdünnung,Menge (µL),KBE\nA,-2,100,150"
-    refused(table, "lacks sample.*'Probe'")
+    refused(table, "COLUMN_MISSING", "lacks sample", "'Probe'")
     columns = {"probe": "sample", "Verdünnung": "dilution", "KBE": "count"}
     assert values(table, **columns, **{"Menge (µL)": "volume"}) == {"A": 150_000}
-    refused(table, "another unit", **columns, **{"Menge (µL)": "volume_ml"})
-    refused(table, "no column 'menge'", **columns, Menge="volume")
-    refused(table, "'size' is not something", **columns, **{"Menge (µL)": "size"})
+    refused(table, "COLUMN_MEANING_INVALID", "Menge", **columns, **{"Menge (µL)": "volume_ml"})
+    refused(table, "COLUMN_MISSING", "'menge'", **columns, Menge="volume")
+    refused(table, "COLUMN_MEANING_INVALID", "'size'", **columns, **{"Menge (µL)": "size"})
 
 
 def test_a_heading_may_say_that_dilutions_are_exponents():
     rows = "volume_ml,count\nA,0,1,TNTC\nA,1,1,100"
     assert values(f"sample,Dilution (10^-x),{rows}") == {"A": 1000}
-    refused(f"sample,dilution,{rows}", "both 0 and 1")
+    refused(f"sample,dilution,{rows}", "DILUTION_UNREADABLE")
 
 
 @pytest.mark.parametrize(
@@ -184,17 +183,17 @@ def test_a_heading_may_say_that_dilutions_are_exponents():
      "Jan-00", "2027-01-10", "10/02/2027", "46032", "1:10:00 AM"],
 )  # fmt: skip
 def test_a_dilution_that_became_a_time_or_a_date_is_refused_as_that(cell):
-    refused(f"{HEAD}\nA,{cell},1,168", "line 2, dilution.*a date or a time")
+    refused(f"{HEAD}\nA,{cell},1,168", "DILUTION_IS_DATE", "line 2, dilution")
 
 
 @pytest.mark.parametrize("cell", [time(2, 40), timedelta(minutes=10_060), date(2027, 1, 10)])
 def test_so_is_a_workbooks_own_time_or_date(cell):
-    refused(xlsx([HEADINGS, ["A", cell, 1, 168]]), "line 2, dilution.*a date or a time")
+    refused(xlsx([HEADINGS, ["A", cell, 1, 168]]), "DILUTION_IS_DATE", "line 2, dilution")
 
 
 @pytest.mark.parametrize("cell", ["45 52", "120,130", "120, 130", "120 130", "45/52", "45\n52"])
 def test_two_counts_in_a_cell_are_refused(cell):
-    refused(f'{HEAD}\nA,-2,1,"{cell}"', "line 2, count.*several")
+    refused(f'{HEAD}\nA,-2,1,"{cell}"', "COUNT_UNREADABLE", "line 2, count")
 
 
 @pytest.mark.parametrize(
@@ -208,12 +207,12 @@ def test_a_row_of_totals_is_no_sample(totals):
 
 
 def test_a_row_that_may_be_totals_is_refused():
-    refused(f"{HEAD}\nA,-1,1,20\nTotal,-2,1,30", "line 3.*could be a row of totals")
-    refused(f"{HEAD}\nA,0.01,1,20\nB,0.01,1,30\nTotaal,0.02,2,50", "line 4.*could be a row of")
+    refused(f"{HEAD}\nA,-1,1,20\nTotal,-2,1,30", "TABLE_LAYOUT_INVALID", "line 3")
+    refused(f"{HEAD}\nA,0.01,1,20\nB,0.01,1,30\nTotaal,0.02,2,50", "TABLE_LAYOUT_INVALID", "line 4")
 
 
 def test_a_count_is_not_taken_for_a_replicates_number():
-    refused(f"{HEAD},Replicate\nA,-2,1,90,130", "line 2, Replicate: this looks like a count")
+    refused(f"{HEAD},Replicate\nA,-2,1,90,130", "CELL_INVALID", "line 2, Replicate")
 
 
 @pytest.mark.parametrize("save", [xlsx, xls, ods])
@@ -228,7 +227,7 @@ def test_merged_cells_are_read(save):
     merges = [(0, 0, 0, 5), (1, 2, 0, 1), (1, 2, 2, 2), (1, 2, 3, 3), (1, 1, 4, 5)]
     assert values(save(rows, [*merges, (3, 4, 0, 1), (3, 4, 3, 3)])) == {"Pâté": 17_000}
     rows = [HEADINGS, ["A", 0.01, 1, 168], ["A", 0.01, 1, None]]
-    refused(save(rows, [(1, 2, 3, 3)]), "line 3, count: one count is merged")
+    refused(save(rows, [(1, 2, 3, 3)]), "CELL_INVALID", "line 3, count")
 
 
 RAISED = [
@@ -245,13 +244,15 @@ def test_an_exponent_set_as_a_superscript_is_read(save):
 
 
 def test_where_a_superscript_cannot_be_seen_the_cell_is_refused():
-    refused(xls(RAISED), "line 2.*superscript")
+    refused(xls(RAISED), "SUPERSCRIPT_LOST", "line 2")
     assert values(xls([HEADINGS, ["101", ("10", "-1"), 1, "105"]])) == {"101": 1100}
 
 
 @pytest.mark.parametrize("cell", ["=10*10", "#DIV/0!"])
 def test_a_formula_with_no_value_is_not_an_empty_cell(cell):
-    refused(xlsx([[*HEADINGS, "limit"], ["A", 1, 1, 5, cell]]), "line 2, limit")
+    refused(
+        xlsx([[*HEADINGS, "limit"], ["A", 1, 1, 5, cell]]), "NUMBER_UNREADABLE", "line 2, limit"
+    )
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
@@ -263,13 +264,13 @@ def test_western_names_are_read_however_they_were_saved(name, encoding):
     assert values(table.encode(encoding)) == {name: 16_000}
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["Молоко".encode("cp1251"), "Masło".encode("cp1250"), "牛奶".encode("gbk"),
-     "Käse,1,1,5\n".encode() + "Crème".encode("cp1252")],
-)  # fmt: skip
-def test_a_name_is_refused_rather_than_garbled(name):
-    refused(f"{HEAD}\n".encode() + name + b",0.01,1,168", "line 2.*encoding.*CSV UTF-8")
+def test_another_code_page_keeps_its_numbers_and_its_samples_apart():
+    table = f"{HEAD}\nМолоко,0.01,1,168\nСыр,0.01,1,20"  # noqa: RUF001
+    assert list(values(table.encode("cp1251")).values()) == [17_000, 2000]
+
+
+def test_bytes_that_are_no_text_are_refused():
+    refused(bytes(range(256)), "TABLE_UNREADABLE")
 
 
 def test_the_table_may_give_each_test_its_method_basis_and_limit():
@@ -294,15 +295,15 @@ def test_the_table_may_give_each_test_its_method_basis_and_limit():
     ],
 )
 def test_an_option_that_the_table_contradicts_is_not_dropped(column, option):
-    refused(f"{HEAD},{column}", "line 2.*the table gives.*the option", **option)
+    refused(f"{HEAD},{column}", "CELL_INVALID", "line 2", "option", **option)
 
 
 def test_classes_and_confirmations_belong_to_one_count():
     method = parse_method('name = "own"\nbased_on = "iso-7218-2007"\n[classes]\npink = []')
     ((_, result),) = read(f"{HEAD},Pink,tested,confirmed\nA,1,1,66,22,8,4", method)
     assert [each.value for each in result.results] == [33, 11]
-    refused(f"{HEAD},Count 2,tested,confirmed\nA,1,1,66,60,8,4", "either count")
-    refused(f"{HEAD},tested,confirmed\nA,1,1,3,8,4", "only 3 counted")
+    refused(f"{HEAD},Count 2,tested,confirmed\nA,1,1,66,60,8,4", "CELL_INVALID", "line 2, tested")
+    refused(f"{HEAD},tested,confirmed\nA,1,1,3,8,4", "SERIES_INVALID", "line 2")
 
 
 def test_a_photo_that_could_not_be_counted_does_not_enter_as_its_number():

@@ -1,4 +1,4 @@
-"""Fits the species head, choosing and calibrating it on plates held out in turn."""
+"""Fits the species head, choosing and calibrating it on plates, by cross-validation."""
 
 from dataclasses import dataclass
 
@@ -9,42 +9,42 @@ from torch.nn import functional
 
 from platecount.training.train import loop
 from platecount.training.train.networks.classifier import Classifier
-from platecount.training.train.species.species_head import (
+from platecount.training.train.species.head import (
     Head,
-    describe,
+    extract_features,
     kernel,
+    novelty,
     squared_distances,
-    strangeness,
 )
-from platecount.training.train.species.species_patches import Specimens
+from platecount.training.train.species.patches import LabelledPatches
 from platecount_common.arrays import Array
 
 BATCH, MOST_EXEMPLARS, FOLDS = 256, 512, 10
-EMPHASES = (
+GAMMAS = (
     (0.1, 0.0, 0.0), (0.05, 0.05, 0.0), (0.03, 0.03, 0.03), (0.01, 0.05, 0.05), (0.1, 0.1, 0.1),
     (0.02, 0.2, 0.2), (0.01, 0.5, 0.5),
 )  # fmt: skip
-"""Of shape, contrast and colour."""
+"""The RBF kernel's, for shape, contrast and colour."""
 RIDGES = (0.01, 0.3)
 LEAST_SPREADS = (0.02, 0.005, 0.03)
 """In each aspect. Photos of one plate differ by this much, even if the training photos do not."""
-SHARPNESSES = torch.logspace(-0.5, 1.7, 45)
-FAMILIAR = 0.98
-"""The share of held-out colonies of the species learnt that must pass each sign of strangeness."""
+LOGIT_SCALES = torch.logspace(-0.5, 1.7, 45)
+INLIER_SHARE = 0.98
+"""The share of held-out colonies of the species learnt that must pass each novelty threshold."""
 
 
 @dataclass(frozen=True)
 class Fit:
     head: Head
     accuracy: float
-    """On the colonies held out in turn, each given its likeliest species."""
+    """Cross-validated, with the colonies each given its likeliest species."""
 
 
 @torch.no_grad()
 def features_of(network: Classifier, pixels: Array, grey: bool) -> list[Tensor]:
     network.to(loop.device()).eval()
     batches = [
-        describe(network, batch.to(loop.device()), grey)
+        extract_features(network, batch.to(loop.device()), grey)
         for batch in torch.split(torch.from_numpy(pixels), BATCH)
     ]
     network.cpu()
@@ -52,19 +52,19 @@ def features_of(network: Classifier, pixels: Array, grey: bool) -> list[Tensor]:
 
 
 @torch.no_grad()
-def fit(network: Classifier, specimens: Specimens, grey: bool = False, seed: int = 0) -> Fit:
+def fit(network: Classifier, patches: LabelledPatches, grey: bool = False, seed: int = 0) -> Fit:
     """The head's classes are the specimens' names, sorted."""
     generator, device = np.random.default_rng(seed), loop.device()
-    _, classes = np.unique(specimens.name, return_inverse=True)
-    folds = _folds(specimens, generator)
-    weights = _weights(classes, specimens.plate)
+    _, classes = np.unique(patches.name, return_inverse=True)
+    folds = _folds(patches, generator)
+    weights = _weights(classes, patches.plate)
     chosen = generator.choice(
         len(classes), min(MOST_EXEMPLARS, len(classes)), replace=False, p=weights / weights.sum()
     )
     truth, fold, weight = (torch.from_numpy(each).to(device) for each in (classes, folds, weights))
     targets = functional.one_hot(truth).double()
 
-    features = [each.to(device) for each in features_of(network, specimens.pixels, grey)]
+    features = [each.to(device) for each in features_of(network, patches.pixels, grey)]
     means = [each.mean(dim=0) for each in features]
     scales = [
         _spread(each, targets.float(), least) * each.shape[1] ** 0.5
@@ -74,30 +74,30 @@ def fit(network: Classifier, specimens: Specimens, grey: bool = False, seed: int
     distances = [squared_distances(each, each[chosen]) for each in points]
 
     trials = []
-    for emphasis in torch.tensor(EMPHASES, device=device):
-        likeness = kernel(distances, emphasis).double()
-        for scores, coefficients in _regressions(likeness, chosen, targets, weight, fold):
-            loss, sharpness = _calibrate(scores, targets, weight)
-            trials.append((loss, emphasis, coefficients.float(), sharpness, scores.float()))
-    _, emphasis, coefficients, sharpness, scores = min(trials, key=lambda trial: trial[0])
+    for gammas in torch.tensor(GAMMAS, device=device):
+        similarity = kernel(distances, gammas).double()
+        for scores, coefficients in _regressions(similarity, chosen, targets, weight, fold):
+            loss, logit_scale = _calibrate(scores, targets, weight)
+            trials.append((loss, gammas, coefficients.float(), logit_scale, scores.float()))
+    _, gammas, coefficients, logit_scale, scores = min(trials, key=lambda trial: trial[0])
 
-    # A colony's neighbours on its own plate would make any other plate seem strange.
+    # A colony's neighbours on its own plate would make any other plate seem novel.
     own = fold[:, None] == fold[chosen]
-    strange = strangeness([each.masked_fill(own, torch.inf) for each in distances], scores)
+    novelties = novelty([each.masked_fill(own, torch.inf) for each in distances], scores)
     exemplars = [each[chosen] for each in points]
-    too_strange = strange.quantile(FAMILIAR, dim=0)
-    head = Head(means, scales, exemplars, emphasis, coefficients, sharpness, too_strange)
+    novelty_thresholds = novelties.quantile(INLIER_SHARE, dim=0)
+    head = Head(means, scales, exemplars, gammas, coefficients, logit_scale, novelty_thresholds)
     return Fit(head, float((scores.argmax(dim=1) == truth).double().mean()))
 
 
-def _folds(specimens: Specimens, generator: np.random.Generator) -> Array:
+def _folds(patches: LabelledPatches, generator: np.random.Generator) -> Array:
     """Whole plates, but single colonies of a plate that no other can stand in for."""
-    folds = generator.permutation(len(specimens)) % FOLDS
-    alone = specimens.plate[np.isin(specimens.name, specimens.on_one_plate())]
-    plates, first = np.unique(specimens.plate, return_index=True)
-    by_class = plates[np.argsort(specimens.name[first], kind="stable")]
+    folds = generator.permutation(len(patches)) % FOLDS
+    alone = patches.plate[np.isin(patches.name, patches.on_one_plate())]
+    plates, first = np.unique(patches.plate, return_index=True)
+    by_class = plates[np.argsort(patches.name[first], kind="stable")]
     for turn, plate in enumerate(by_class[~np.isin(by_class, alone)]):
-        folds[specimens.plate == plate] = turn % FOLDS
+        folds[patches.plate == plate] = turn % FOLDS
     return folds
 
 
@@ -115,17 +115,20 @@ def _spread(features: Tensor, targets: Tensor, least: float) -> Tensor:
 
 
 def _regressions(
-    likeness: Tensor, chosen: Array, targets: Tensor, weight: Tensor, fold: Tensor
+    similarity: Tensor, chosen: Array, targets: Tensor, weight: Tensor, fold: Tensor
 ) -> list[tuple[Tensor, Tensor]]:
     """For each ridge: every colony's scores while held out, and the coefficients from them all."""
-    penalty = likeness[chosen] + 1e-4 * torch.eye(len(chosen), device=likeness.device)
-    weighted = likeness * weight[:, None]
-    gram, moments = weighted.T @ likeness, weighted.T @ targets
+    penalty = similarity[chosen] + 1e-4 * torch.eye(len(chosen), device=similarity.device)
+    weighted = similarity * weight[:, None]
+    gram, moments = weighted.T @ similarity, weighted.T @ targets
     scores = targets.new_zeros((len(RIDGES), *targets.shape))
     for held in (fold == number for number in torch.unique(fold)):
-        rest = gram - weighted[held].T @ likeness[held], moments - weighted[held].T @ targets[held]
+        rest = (
+            gram - weighted[held].T @ similarity[held],
+            moments - weighted[held].T @ targets[held],
+        )
         for index, ridge in enumerate(RIDGES):
-            scores[index, held] = likeness[held] @ _solve(rest[0] + ridge * penalty, rest[1])
+            scores[index, held] = similarity[held] @ _solve(rest[0] + ridge * penalty, rest[1])
     return [
         (each, _solve(gram + ridge * penalty, moments))
         for each, ridge in zip(scores, RIDGES, strict=True)
@@ -139,9 +142,9 @@ def _solve(matrix: Tensor, values: Tensor) -> Tensor:
 def _calibrate(scores: Tensor, targets: Tensor, weight: Tensor) -> tuple[float, float]:
     """The least log loss, and the factor on the scores that gives it."""
     # As in Platt's scaling: so few colonies without an error do not prove that there are none.
-    doubt = targets.shape[1] / (len(targets) + targets.shape[1])
-    wanted = (targets * (1 - doubt) + doubt / targets.shape[1]) * weight[:, None]
+    smoothing = targets.shape[1] / (len(targets) + targets.shape[1])
+    wanted = (targets * (1 - smoothing) + smoothing / targets.shape[1]) * weight[:, None]
     return min(
         (float(-(wanted * (scores * factor).log_softmax(dim=1)).sum()), factor)
-        for factor in SHARPNESSES.tolist()
+        for factor in LOGIT_SCALES.tolist()
     )

@@ -16,24 +16,24 @@ import python_calamine as calamine
 
 MAX_MEMORY, MAX_UNPACKED_BYTES = 2**30, 256 * 2**20
 SPARE_ELEMENTS, ELEMENTS_A_ROW = 1_250_000, 50
-RAISED = str.maketrans("0123456789-\u2013\u2212+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
+SUPERSCRIPT = str.maketrans("0123456789-\u2013\u2212+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
-_XLSX_RAISED = re.compile(
+_XLSX_SUPERSCRIPT = re.compile(
     rb"(vertAlign val=.superscript(?:(?!rPr>).){0,999}rPr>\s*<(?:\w+:)?t\b[^>]*>)([^<]*)",
     re.DOTALL,
 )
 _XLSX_UNCALCULATED = re.compile(
     rb'<c (r="\w+")(?![^>]*t="str")[^>]*><f\b[^>]*>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>'
 )
-_ODS_RAISED_STYLE = re.compile(
+_ODS_SUPERSCRIPT_STYLE = re.compile(
     rb'style:name="([^"]+)"[^>]*>\s*<style:text-properties[^>]*text-position="(?:super|[1-9])'
 )
 _ODS_SPAN = re.compile(rb'(<text:span text:style-name="([^"]+)">)([^<]*)')
 _ODS_GRID = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)>")
 
 
-class PastLimitError(Exception):
+class TooLargeError(Exception):
     pass
 
 
@@ -45,7 +45,7 @@ def sheets(content: bytes, most_rows: int, most_lines: int, most_columns: int) -
         ods_merges = _ods_merges(parts["content.xml"]) if "content.xml" in parts else None
         content = _with_formats_as_text(parts)
     book, found = calamine.load_workbook(io.BytesIO(content)), []
-    too_long = PastLimitError(f"the limit of {most_lines:,} lines, empty or not")
+    too_long = TooLargeError(f"the limit of {most_lines:,} lines, empty or not")
     for index, about in enumerate(book.sheets_metadata):
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
@@ -58,23 +58,25 @@ def sheets(content: bytes, most_rows: int, most_lines: int, most_columns: int) -
         if sheet.end[0] >= most_lines:
             raise too_long
         if sheet.end[1] >= most_columns:
-            raise PastLimitError(f"the limit of {most_columns} columns")
+            raise TooLargeError(f"the limit of {most_columns} columns")
         rows: Sequence[Sequence[object]] = sheet.to_python(
             skip_empty_area=False, preserve_errors=True
         )
         lines = [(n, [*map(_text, row)]) for n, row in enumerate(rows) if row.count("") < len(row)]
         merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges[index]
-        found.append((about.name, lines, merges, list(_flattened(sheet)) if is_xls else []))
+        found.append(
+            (about.name, lines, merges, list(_maybe_superscripts(sheet)) if is_xls else [])
+        )
     return found
 
 
 def _unpacked(content: bytes, most_elements: int) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(item.file_size for item in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise PastLimitError(f"the limit of {MAX_UNPACKED_BYTES // 2**20} MiB, unpacked")
+            raise TooLargeError(f"the limit of {MAX_UNPACKED_BYTES // 2**20} MiB, unpacked")
         parts = {name: archive.read(name) for name in archive.namelist()}
     if sum(part.count(b"<") - part.count(b"</") for part in parts.values()) > most_elements:
-        raise PastLimitError(f"the limit of {most_elements:,} XML elements")
+        raise TooLargeError(f"the limit of {most_elements:,} XML elements")
     return parts
 
 
@@ -82,10 +84,10 @@ def _with_formats_as_text(parts: dict[str, bytes]) -> bytes:
     """calamine would give 10 with a raised 0 as 100, and a formula with no value as nothing."""
 
     def raised(text: bytes) -> bytes:
-        return text.decode().replace("&#8722;", "-").translate(RAISED).encode()
+        return text.decode().replace("&#8722;", "-").translate(SUPERSCRIPT).encode()
 
     described = parts.get("content.xml", b"") + parts.get("styles.xml", b"")
-    styles = set(_ODS_RAISED_STYLE.findall(described))
+    styles = set(_ODS_SUPERSCRIPT_STYLE.findall(described))
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, part in parts.items():
@@ -94,7 +96,7 @@ def _with_formats_as_text(parts: dict[str, bytes]) -> bytes:
                     lambda s: s[1] + raised(s[3]) if s[2] in styles else s[0], part
                 )
             elif name.endswith(".xml"):
-                part = _XLSX_RAISED.sub(lambda run: run[1] + raised(run[2]), part)
+                part = _XLSX_SUPERSCRIPT.sub(lambda run: run[1] + raised(run[2]), part)
                 if b"</f>" in part:
                     as_text = rb'<c \1 t="inlineStr"><is><t>=\2</t></is></c>'
                     part = _XLSX_UNCALCULATED.sub(as_text, part)
@@ -127,7 +129,7 @@ def _ods_merges(content: bytes) -> list[list[Merge]]:
     return merges
 
 
-def _flattened(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int]]:
+def _maybe_superscripts(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, int]]:
     """Where text may have been 10 with a raised exponent, which calamine cannot see in XLS."""
     for row, values in enumerate(sheet.to_python(skip_empty_area=False)):
         for column, value in enumerate(values):
@@ -152,8 +154,8 @@ def main() -> None:
     answer: dict[str, Any]
     try:
         answer = {"sheets": sheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))}
-    except PastLimitError as error:
-        answer = {"problem": f"the workbook is over {error}: save the table alone, or as CSV"}
+    except TooLargeError as error:
+        answer = {"too_large": f"the workbook is over {error}: save the table alone, or as CSV"}
     except calamine.PasswordError:
         answer = {"problem": "the workbook has a password: save a copy without one"}
     except (calamine.CalamineError, zipfile.BadZipFile) as error:

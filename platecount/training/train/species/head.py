@@ -14,12 +14,12 @@ TONE_RINGS, TEXTURE_RINGS, SHAPE_RINGS = (0.1, 0.18, 0.25, 0.33, 0.45), (0.2, 0.
 """Radii, as shares of the patch's side. Means over rings do not change when a plate is turned."""
 SHAPE_LAYERS = (3, 4)
 EXPOSURE, BLACK = 110.0, 8.0
-NEIGHBOURS, NOVELTY = 3, (0.1, 1.0, 1.0)
-"""Shape counts little towards strangeness: neighbours and the wall change it most."""
+NEIGHBOURS, NOVELTY_WEIGHTS = 3, (0.1, 1.0, 1.0)
+"""Shape counts little towards novelty: neighbours and the wall change it most."""
 STEEPNESS = 40
 
 
-def describe(network: Classifier, patches: Tensor, grey: bool) -> list[Tensor]:
+def extract_features(network: Classifier, patches: Tensor, grey: bool) -> list[Tensor]:
     """A matrix of features for each aspect: shape, contrast and colour."""
     levels = patches.permute(0, 3, 1, 2).float()
     luma = (levels * LUMA.to(levels.device)[:, None, None]).sum(dim=1, keepdim=True)
@@ -56,18 +56,18 @@ def squared_distances(rows: Tensor, others: Tensor) -> Tensor:
     return (lengths - 2 * rows @ others.T).clamp(min=0)
 
 
-def kernel(distances: list[Tensor], emphasis: Tensor) -> Tensor:
-    """Likeness from 0 to 1, from the squared distances in each aspect."""
-    return torch.stack([-emphasis[i] * each for i, each in enumerate(distances)]).sum(dim=0).exp()
+def kernel(distances: list[Tensor], gammas: Tensor) -> Tensor:
+    """The RBF kernel, from 0 to 1, from the squared distances in each aspect."""
+    return torch.stack([-gammas[i] * each for i, each in enumerate(distances)]).sum(dim=0).exp()
 
 
-def strangeness(distances: list[Tensor], scores: Tensor) -> Tensor:
-    """Two signs of a new species, as logarithms.
+def novelty(distances: list[Tensor], scores: Tensor) -> Tensor:
+    """Two novelty scores, as logarithms.
 
     It may be far from every stored colony, even in an aspect that tells no two species apart. Or
     it may lie between species, so that its scores are far from any one species' own 1, 0, 0...
     """
-    apart = torch.stack([NOVELTY[i] * each for i, each in enumerate(distances)]).sum(dim=0)
+    apart = torch.stack([NOVELTY_WEIGHTS[i] * each for i, each in enumerate(distances)]).sum(dim=0)
     nearest = apart.topk(NEIGHBOURS, dim=1, largest=False).values.mean(dim=1)
     between = (scores**2).sum(dim=1) - 2 * scores.max(dim=1).values + 1
     return (torch.stack([nearest, between], dim=1) + 1e-3).log()
@@ -81,18 +81,18 @@ class Head(nn.Module):
         means: list[Tensor],
         scales: list[Tensor],
         exemplars: list[Tensor],
-        emphasis: Tensor,
+        gammas: Tensor,
         coefficients: Tensor,
-        sharpness: float,
-        too_strange: Tensor,
+        logit_scale: float,
+        novelty_thresholds: Tensor,
     ) -> None:
         super().__init__()
-        # Not parameters: a model's weights.pt holds only the backbone, to learn again from.
+        # Not parameters: a model's weights.pt holds only the backbone, to train again from.
         self.means, self.scales, self.exemplars = (
             [each.cpu() for each in group] for group in (means, scales, exemplars)
         )
-        self.emphasis, self.coefficients = emphasis.cpu(), coefficients.cpu()
-        self.sharpness, self.too_strange = sharpness, too_strange.cpu()
+        self.gammas, self.coefficients = gammas.cpu(), coefficients.cpu()
+        self.logit_scale, self.novelty_thresholds = logit_scale, novelty_thresholds.cpu()
 
     def known(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
         """The probabilities if the colony is of a species learnt, and the chance that it is not."""
@@ -101,9 +101,9 @@ class Head(nn.Module):
             squared_distances((each - mean) / scale, exemplars)
             for each, mean, scale, exemplars in stored
         ]
-        scores = kernel(distances, self.emphasis) @ self.coefficients
-        excess = (strangeness(distances, scores) - self.too_strange).max(dim=1).values
-        return (scores * self.sharpness).softmax(dim=1), (STEEPNESS * excess).sigmoid()
+        scores = kernel(distances, self.gammas) @ self.coefficients
+        excess = (novelty(distances, scores) - self.novelty_thresholds).max(dim=1).values
+        return (scores * self.logit_scale).softmax(dim=1), (STEEPNESS * excess).sigmoid()
 
     def forward(self, features: list[Tensor]) -> Tensor:
         species, unknown = self.known(features)
@@ -118,4 +118,4 @@ class SpeciesClassifier(Classifier):
 
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         kinds, _, embedding, rays = super().forward(patches)
-        return kinds, self.head(describe(self, patches, self.grey)), embedding, rays
+        return kinds, self.head(extract_features(self, patches, self.grey)), embedding, rays

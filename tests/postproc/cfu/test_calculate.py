@@ -11,10 +11,10 @@ from scipy import stats
 from platecount_common.cfu import methods
 from platecount_common.cfu.quantities import read_count
 from platecount_common.cfu.series import Basis, Confirmation, Limit, PlateCount, Series
-from platecount_common.errors import BadInputError
 from platecount_common.plate.results import Tally
 from platecount_postproc.cfu import statistics
 from platecount_postproc.cfu.calculate import calculate
+from tests.refusals import refused
 
 ISO, BAM, EPA, ANNEX = "iso-7218-2007", "fda-bam-2001", "epa-1103", "eu-gmp-annex-1"
 
@@ -162,7 +162,7 @@ def test_poisson_intervals_agree_with_scipy(count):
 
 @given(st.lists(st.integers(1, 60), min_size=2, max_size=9))
 def test_the_g_test_agrees_with_scipy(counts):
-    assert statistics.agreement(counts, [1] * len(counts)) == pytest.approx(
+    assert statistics.g_test(counts, [1] * len(counts)) == pytest.approx(
         stats.power_divergence(counts, lambda_=0).pvalue
     )
 
@@ -292,11 +292,12 @@ def test_part_of_a_plate_is_scaled_up_and_marked_estimated():
         '[sums]\nall = ["pink"]',
         "low = ",
         "dish_mm = 0",
+        "outlier_fold = 0.5",
         "[classes]\npink = [[1, 2, 3]]\nblue = []",
     ],
 )
 def test_a_bad_method_file_is_refused(rules):
-    with pytest.raises(BadInputError):
+    with refused("METHOD_INVALID"):
         total(ISO, "1: 1", rules=rules)
 
 
@@ -411,6 +412,28 @@ def test_a_swabs_liquid_is_not_assumed():
     assert "suspension_ml is not stated" in total(ISO, "1: 40", Basis("swab")).text
     assert total(ISO, "-1: 40", Basis("swab")).value == 400
     assert total(ANNEX, "1: 40", Basis("swab")).value == 40
+    assert total(ISO, "1: 50", Basis("cm2", area_cm2=25)).value is None
+    assert total(ISO, "1: 50", Basis("cm2", area_cm2=25, suspension_ml=1)).value == 2
+
+
+@pytest.mark.parametrize(
+    ("series", "rules"),
+    [
+        ("1: 3", "quantifiable = 3"),
+        ("1: 400; -1: 7", "next_dilution_share = 0.5\noutlier_fold = 10\nleft_out_fold = 10"),
+        ("1: 50 200", "outlier_fold = 1.5"),
+        ("1: 100; -1: 10; -2: 6", "left_out_fold = 1\ncontradiction_p = 0.1"),
+        ("1: 100 125", "replicate_p = 0.1"),
+        ("1: 200; -1: 31", "dilution_p = 0.1"),
+    ],
+)
+def test_a_method_sets_its_own_thresholds(series, rules):
+    assert calculated(ISO, series, rules=rules) != calculated(ISO, series)
+
+
+def test_a_threshold_at_its_default_is_not_stored_so_that_signed_methods_keep_their_hash():
+    stored = methods.built_in(ISO).model_dump()
+    assert not {"model", "quantifiable", "outlier_fold", "replicate_p"} & set(stored)
 
 
 def test_a_plate_that_waits_for_a_person_leaves_no_result():

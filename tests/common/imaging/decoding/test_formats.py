@@ -19,6 +19,7 @@ import platecount
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photos
 from tests.photo_forms import ODD_EXIF, holed, raw, tiff, with_segment
+from tests.refusals import refused
 from tests.support import about, encoded, plate, scene
 
 
@@ -65,7 +66,7 @@ ODD_SEGMENTS = {
 def test_other_metadata_neither_refuses_a_jpeg_nor_hides_its_damage(segment):
     content = with_segment(plate(), *ODD_SEGMENTS[segment])
     assert np.array_equal(pixels(content, 250), pixels(plate(), 250))
-    with pytest.raises(BadInputError, match="damaged"):
+    with refused("PHOTO_DAMAGED"):
         photos.decode(holed(content), 250)
 
 
@@ -116,7 +117,7 @@ def test_a_hole_or_a_cut_is_refused(form, least_side):
         content[:half] + b"\xff\xd9",
         content[:half].ljust(len(content) - 2, b"\0") + content[-2:],
     ):
-        with pytest.raises(BadInputError, match="damaged"):
+        with refused("PHOTO_DAMAGED"):
             photos.decode(damaged, least_side)
 
 
@@ -257,12 +258,12 @@ def with_thumbnail(first, **options):
 def test_a_tiffs_thumbnail_is_never_taken_for_the_picture(first, options):
     content = with_thumbnail(first, **options)
     assert np.array_equal(pixels(content), picture())
-    with pytest.raises(BadInputError, match="damaged"):
+    with refused("PHOTO_DAMAGED"):
         photos.decode(content[: len(tiff(picture()[::6, ::6], metadata=None)) + 32])
 
 
 def test_a_preview_alone_is_refused():
-    with pytest.raises(BadInputError, match="only a preview"):
+    with refused("PHOTO_UNSUPPORTED", "preview"):
         photos.decode(tiff(picture(), subfiletype=1))
 
 
@@ -270,7 +271,7 @@ def test_a_preview_alone_is_refused():
     "content", [raw, lambda: b"FUJIFILMCCD-RAW " + plate(), lambda: b"\0\0\0\x18ftypcrx " + plate()]
 )
 def test_a_raw_file_is_refused_under_any_name(content):
-    with pytest.raises(BadInputError, match="RAW"):
+    with refused("PHOTO_UNSUPPORTED", "RAW"):
         photos.decode(content())
 
 
