@@ -13,9 +13,9 @@ from platecount_common.cfu.series import Basis, Calculation, Confirmation, Limit
 from platecount_common.errors import BadInputError
 from platecount_common.plate.results import Provenance, Tally
 from platecount_common.tables import headings, sheets
+from platecount_common.tables.columns import TableSchema
 from platecount_common.tables.headings import NOTE
-from platecount_common.tables.series_columns import Kind
-from platecount_common.tables.series_table import SHARED, Listed, SeriesTable, agreed
+from platecount_common.tables.series import SERIES_COLUMNS, SeriesRows, SeriesTable, shared_value
 from platecount_common.tables.sheets import Row, key
 from platecount_common.tables.workbooks import Merged
 from platecount_postproc.cfu.calculate import calculate
@@ -102,8 +102,8 @@ def cfu_table(
 ) -> CfuTable:
     """The arguments hold where the table is silent. Where it says otherwise, it is refused."""
     classes = {key(name): f"class {name}" for name in (method.classes if method else ())}
-    meanings = (*SHARED, "count", "tested", "confirmed")
-    kind = Kind(REQUIRED, meanings, sheets.MAX_ROWS, COUNTED | classes)
+    meanings = (*SERIES_COLUMNS, "count", "tested", "confirmed")
+    kind = TableSchema(REQUIRED, meanings, sheets.MAX_ROWS, COUNTED | classes)
     table, samples = SeriesTable(content, kind, columns or {}), []
     for listed in table.series:
         try:
@@ -125,7 +125,7 @@ def cfu_table(
 
 def _series(
     table: SeriesTable,
-    listed: Listed,
+    listed: SeriesRows,
     method: Method | None,
     basis: Basis,
     limits: tuple[Limit, ...],
@@ -137,8 +137,8 @@ def _series(
     given = {"method": method and method.name, "grade": grade.upper(), "basis": basis.kind}
     given |= {name: value for name, value in asdict(basis).items() if value}
     stated: dict[str, Any] = {
-        "method": agreed(rows, "method", str.lower),
-        "grade": agreed(rows, "grade", str.upper),
+        "method": shared_value(rows, "method", str.lower),
+        "grade": shared_value(rows, "grade", str.upper),
         "basis": kind,
     }
     stated |= table.amounts(rows) | asdict(limit)
@@ -148,7 +148,7 @@ def _series(
         elif value not in (None, "", stated[name]):
             raise rows[0].refusal(name, f"the table gives {stated[name]}, and the option {value}")
     if not method:
-        method = agreed(rows, "method", methods.built_in) or methods.built_in(DEFAULT_METHOD)
+        method = shared_value(rows, "method", methods.built_in) or methods.built_in(DEFAULT_METHOD)
     amounts = {field.name: stated.get(field.name, 0) for field in fields(Basis)[1:]}
     basis = Basis(stated["basis"], **amounts)
     limit = Limit("", **{name: stated[name] for name in headings.LIMITS})

@@ -7,7 +7,7 @@ from pathlib import Path
 from platecount.api.counting import count_many
 from platecount.training.datasets import Labelled, copies, files
 from platecount.training.datasets.counts import read_counts
-from platecount.training.datasets.thumbnails import read_thumbnail
+from platecount.training.datasets.thumbnails import read_thumbnails
 from platecount.training.metrics.comparing import Compared
 from platecount.training.reports import comparison, validation
 from platecount_common.errors import BadInputError
@@ -34,7 +34,7 @@ def compare_models(
     numbers = _plate_numbers([plate.photo for plate in plates])
     in_order = [numbers[plate.photo] for plate in plates]
     first, second = (
-        comparison.Trial(name, Bundle.load(model).version, compare(plates, model), in_order)
+        comparison.ModelResults(name, Bundle.load(model).version, compare(plates, model), in_order)
         for name, model in (("New", new), ("Current", current))
     )
     return comparison.write(first, second, len(set(in_order)), page, notes)
@@ -76,8 +76,8 @@ def _results(
 def _plate_numbers(photos: list[Path]) -> dict[Path, int]:
     """Copies of a photo are not more evidence, so they share a number."""
     thumbnails = {}
-    for photo, seen in zip(photos, read_thumbnail(photos), strict=True):
+    for photo, seen in zip(photos, read_thumbnails(photos), strict=True):
         if isinstance(seen, BadInputError):
             raise seen.about(str(photo))
-        thumbnails[photo] = seen.thumbnail
+        thumbnails[photo] = seen.pixels
     return copies.plate_numbers(thumbnails)

@@ -14,7 +14,7 @@ from platecount_common.imaging.overlay import draw_overlay, to_jpeg
 from platecount_common.plate.colonies import BOX_KEYS
 from platecount_common.plate.results import Counted, PlateResult, Provenance, listed
 from platecount_common.storage.outputs import Outputs
-from platecount_common.tables.spreadsheets import CSV_ENCODING, CsvWriter, workbook
+from platecount_common.tables.writing import CSV_ENCODING, CsvWriter, workbook
 
 Sink = Callable[[Counted], None]
 BAR_WIDTH, NAMED = 15, 10

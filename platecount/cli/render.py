@@ -31,7 +31,7 @@ def render(
     split: Literal["train", "val", "test"] = "train",
 ) -> None:
     """Draw labelled plates. The same seed and options give the same plate."""
-    from platecount.training.datasets import write_scene
+    from platecount.training.synthetic.saving import write_scene
     from platecount.training.synthetic.scenes import render_plate
 
     sides = numbers(size, "x", range(1, 3), "1400x1400")

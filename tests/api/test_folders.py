@@ -98,6 +98,6 @@ def test_an_unforeseen_error_is_one_photos_but_an_outage_ends_the_batch(tmp_path
         next(plates)
 
 
-def test_the_app_knows_the_same_litter():
+def test_the_app_knows_the_same_system_files():
     source = (Path(__file__).parents[2] / "web/src/intake/dropped.ts").read_text()
-    assert re.search(r"/\^\((.*)\)\$/i", source)[1] == photo_files.LITTER.pattern
+    assert re.search(r"/\^\((.*)\)\$/i", source)[1] == photo_files.SYSTEM_FILES.pattern

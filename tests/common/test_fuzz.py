@@ -19,7 +19,7 @@ from platecount_common.cfu.quantities import (
 )
 from platecount_common.errors import BadInputError
 from platecount_common.rpc.value_limit import MOST_VALUES, check_binary
-from platecount_common.tables.spreadsheets import workbook
+from platecount_common.tables.writing import workbook
 from platecount_gateway.lims.intake.worklist import COLUMNS, read_worklist
 
 many = settings(max_examples=200)

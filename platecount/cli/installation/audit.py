@@ -46,7 +46,7 @@ def verify(
 def results(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     """List, as CSV, the stored results to look at again after an upgrade. Changes none of them."""
     from platecount.server.settings import Deployment
-    from platecount_common.tables.spreadsheets import CsvWriter
+    from platecount_common.tables.writing import CsvWriter
     from platecount_gateway.lims.records.unit_of_work import begin_read
     from platecount_gateway.reports import doubtful_results
     from platecount_postproc.cfu.calculate import calculate

@@ -24,8 +24,6 @@ class Thumbnail:
     pixels: Array
     """Grey and square, whatever the photo's shape."""
 
-    thumbnail = property(lambda self: self.pixels)
-
 
 def read_thumbnails(paths: Iterable[Path]) -> Iterable[Thumbnail | BadInputError]:
     return batches.in_order(_read, paths, batches.cores())
@@ -47,6 +45,3 @@ def turned_boxes(boxes: Array, orientation: int) -> Array:
     corners = corners[:, :, ::-1] if orientation > 4 else corners
     mirrored = [orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)]
     return np.where(mirrored, 1 - corners[:, ::-1], corners).reshape(-1, 4)
-
-
-read_thumbnail = read_thumbnails

@@ -1,6 +1,5 @@
 """Writes plates in YOLO's layout."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +8,11 @@ import numpy as np
 import yaml
 
 from platecount.training.datasets.plates import COLONY
-from platecount.training.synthetic.plate import Scene
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photos
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.reasons import Reason
-from platecount_common.storage.outputs import Outputs
 
 PORTABLE = {"JPEG": ".jpg", "PNG": ".png"}
 
@@ -47,7 +44,7 @@ class YoloWriter:
         numbers = [self._numbers.setdefault(str(one), len(self._numbers)) for one in classes]
         self._stems.add(stem.casefold())
         self._splits[split] = f"images/{split}"
-        return _write_plate(self.root, split, stem + suffix, content, shapes, size, numbers)
+        return write_plate(self.root, split, stem + suffix, content, shapes, size, numbers)
 
     def finish(self) -> Path:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -68,7 +65,7 @@ def _portable(content: bytes) -> tuple[bytes, str, tuple[int, int]]:
     return to_jpeg(photos.decode(content).pixels, 95), ".jpg", size
 
 
-def _write_plate(
+def write_plate(
     root: Path,
     split: str,
     name: str,
@@ -87,31 +84,4 @@ def _write_plate(
         points = np.stack([points.mean(axis=1), points[:, 1] - points[:, 0]], axis=1)
     rows = np.column_stack([numbers, points.reshape(-1, 2 * points.shape[1])])
     np.savetxt(labels, rows, "%d" + " %.6f" * (rows.shape[1] - 1))
-    return photo
-
-
-def write_scene(scene: Scene, root: Path, split: str, name: str) -> Path:
-    """Writes the photo, its boxes, and its outlines and artefacts. Returns the photo's path."""
-    content, size = to_jpeg(scene.photo, 95), scene.photo.shape[1::-1]
-    numbers = [0] * len(scene.boxes)
-    truth = root / "truth" / split / f"{name}.json"
-    if not truth.exists():
-        # Only a rendered plate has that file, so these would be a laboratory's own.
-        own = [root / "images" / split / f"{name}.jpg", root / "labels" / split / f"{name}.txt"]
-        Outputs(own).check_replaced(*own)
-    photo = _write_plate(root, split, f"{name}.jpg", content, scene.boxes, size, numbers)
-    truth.parent.mkdir(parents=True, exist_ok=True)
-    outlines = scene.outlines.astype(float).round(1).tolist()
-    artefacts = scene.artefact_boxes.astype(float).round(1).tolist()
-    description = {
-        "colonies": [
-            {"species": k, "outline": o}
-            for k, o in zip(scene.species.tolist(), outlines, strict=True)
-        ],
-        "artefacts": [
-            {"kind": k, "box": b} for k, b in zip(scene.artefact_kinds, artefacts, strict=True)
-        ],
-        "confluent": bool(scene.maps[2].any()),
-    }
-    truth.write_text(json.dumps(description))
     return photo

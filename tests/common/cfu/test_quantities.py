@@ -11,6 +11,20 @@ from tests.refusals import refused
 
 
 @pytest.mark.parametrize(
+    "text", ["", "2", "1:0", "10:1", "-40", "1e-999999999", "10 0", "2027-01-10"]
+)
+def test_a_doubtful_dilution_is_refused(text):
+    with refused("DILUTION_UNREADABLE"):
+        read_dilution(text)
+
+
+@pytest.mark.parametrize("text", ["10e-2", "10E2", "1,000"])
+def test_a_dilution_that_could_be_either_of_two_numbers_is_refused(text):
+    with refused("NUMBER_UNREADABLE"):
+        read_dilution(text)
+
+
+@pytest.mark.parametrize(
     ("text", "read"),
     [
         ("168", (168, "")),

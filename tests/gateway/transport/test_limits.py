@@ -13,7 +13,7 @@ from platecount.v1.access_pb2 import LogInRequest
 from platecount.v1.access_pb2_grpc import AccessServiceStub
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount_common.roles import Role
-from platecount_common.tables.spreadsheets import workbook
+from platecount_common.tables.writing import workbook
 from tests.client import RefusedError
 from tests.support import bearer, encoded, plate
 

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from platecount.api.reports import compare_models
-from platecount.training.datasets import Labelled, read_split, write_scene
+from platecount.training.datasets import Labelled, read_split
 from platecount.training.datasets.counts import HandCounted, HandCounts
 from platecount.training.metrics.comparing import Compared
 from platecount.training.reports import comparison
 from platecount.training.reports.validation import Validation
 from platecount.training.reports.validation import write as write_validation
+from platecount.training.synthetic.saving import write_scene
 from platecount_common.plate.results import Tally
 from tests.postproc.plates import grid, judged
 from tests.support import other_model, run, scene

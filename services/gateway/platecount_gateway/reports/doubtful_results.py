@@ -6,8 +6,8 @@ from sqlalchemy import select
 
 from platecount.v1.records_pb2 import Sample
 from platecount_common.tables import headings
-from platecount_common.tables.series_columns import unfamiliar
-from platecount_common.tables.series_table import SHARED
+from platecount_common.tables.columns import meaning_of_unfamiliar
+from platecount_common.tables.series import SERIES_COLUMNS
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.lims.intake.worklist import COLUMNS
 from platecount_gateway.lims.maintenance import recalculation
@@ -16,7 +16,7 @@ from platecount_gateway.lims.records.record_types import SAMPLES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
 HEADER = ("sample", "test", "state", "method", "doubt")
-INPUTS = {*SHARED} - {"sample", "test", "replicate", "file_name", "barcode"}
+INPUTS = {*SERIES_COLUMNS} - {"sample", "test", "replicate", "file_name", "barcode"}
 
 
 def doubts(calculate: recalculation.Calculate, uow: UnitOfWork) -> Iterator[tuple[str, ...]]:
@@ -39,7 +39,7 @@ def _unread_fields(sample: Sample) -> Iterator[str]:
     for name, value in sorted(sample.fields.items()):
         meaning = headings.meaning_of(name)[0]
         if meaning not in COLUMNS:
-            meaning = unfamiliar(name, value.split("; "), ())
+            meaning = meaning_of_unfamiliar(name, value.split("; "), ())
         pools = meaning in (headings.GROUP, "test") and value.count("; ") >= len(sample.tests)
         if pools or not meaning or meaning in INPUTS:
             yield f'the field "{name}: {value}" did not enter the result'

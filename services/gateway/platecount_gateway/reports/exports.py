@@ -8,7 +8,7 @@ from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Sample, Test
 from platecount.v1.samples_pb2 import File
 from platecount_common.errors import BadInputError
-from platecount_common.tables import spreadsheets
+from platecount_common.tables import writing
 from platecount_gateway.lims import places
 from platecount_gateway.lims.readings import reading_of
 from platecount_gateway.lims.records.record_types import PLATES
@@ -51,19 +51,17 @@ HEADER = [
 def export(uow: UnitOfWork, samples: Iterable[Sample], form: str) -> File:
     rows = _all_rows(uow, iter(samples))
     if form.lower() == "xlsx":
-        return File(
-            name="results.xlsx", media_type=XLSX, content=spreadsheets.workbook(HEADER, rows)
-        )
+        return File(name="results.xlsx", media_type=XLSX, content=writing.workbook(HEADER, rows))
     if form.lower() != "csv":
         raise BadInputError("the format is csv or xlsx")
     text = io.StringIO(newline="")
-    writer = spreadsheets.CsvWriter(text, HEADER)
+    writer = writing.CsvWriter(text, HEADER)
     for row in rows:
         writer.write(row)
     return File(
         name="results.csv",
         media_type="text/csv",
-        content=text.getvalue().encode(spreadsheets.CSV_ENCODING),
+        content=text.getvalue().encode(writing.CSV_ENCODING),
     )
 
 

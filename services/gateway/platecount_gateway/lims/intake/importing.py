@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from platecount.v1.samples_pb2 import ImportWorklistRequest, ImportWorklistResponse
 from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
-from platecount_common.tables.series_table import SeriesTable
+from platecount_common.tables.series import SeriesTable
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake import planning, worklist
 from platecount_gateway.lims.records.unit_of_work import begin_write

@@ -11,9 +11,9 @@ from platecount_common.cfu.series import Limit
 from platecount_common.errors import BadInputError
 from platecount_common.rpc.packing import pack
 from platecount_common.tables import headings
-from platecount_common.tables.series_cells import read_replicate
-from platecount_common.tables.series_columns import Kind
-from platecount_common.tables.series_table import SHARED, Listed, SeriesTable, agreed
+from platecount_common.tables.cells import read_replicate
+from platecount_common.tables.columns import TableSchema
+from platecount_common.tables.series import SERIES_COLUMNS, SeriesRows, SeriesTable, shared_value
 from platecount_common.tables.sheets import Row
 from platecount_gateway.lims.intake.dates import DateReader
 from platecount_gateway.lims.records import checks
@@ -22,8 +22,10 @@ from platecount_gateway.lims.samples import MOST_CONTROLS, MOST_TESTS
 DEFAULT_TEST = "count"
 DESCRIPTIONS = ("sampling_point", "product", "batch")
 INCUBATION = ("incubation_celsius", "incubation_hours")
-COLUMNS = (*SHARED, *DESCRIPTIONS, *INCUBATION, "kind", "controls", "sample_time", "medium_lot")
-WORKLIST = Kind(("sample",), COLUMNS, 5000, {})
+COLUMNS = (
+    *SERIES_COLUMNS, *DESCRIPTIONS, *INCUBATION, "kind", "controls", "sample_time", "medium_lot",
+)  # fmt: skip
+WORKLIST = TableSchema(("sample",), COLUMNS, 5000, {})
 MEANINGS = [
     each
     for each in headings.MEANINGS
@@ -52,7 +54,7 @@ def listed_samples(
     table: SeriesTable, method: str, date_order: str, time_zone: str
 ) -> list[Sample]:
     """What a sample or a test says once, on any of its rows, holds for all of them."""
-    samples: dict[str, list[Listed]] = defaultdict(list)
+    samples: dict[str, list[SeriesRows]] = defaultdict(list)
     for listed in table.series:
         samples[listed.sample].append(listed)
     written = [row["sample_time"] for listed in table.series for row in listed.rows]
@@ -60,14 +62,14 @@ def listed_samples(
     return [_sample(table, series, method, dates) for series in samples.values()]
 
 
-def _sample(table: SeriesTable, series: list[Listed], method: str, dates: DateReader) -> Sample:
+def _sample(table: SeriesTable, series: list[SeriesRows], method: str, dates: DateReader) -> Sample:
     rows = sorted((row for listed in series for row in listed.rows), key=lambda row: row.line)
-    sample = Sample(id=series[0].sample, kind=agreed(rows, "kind", str.lower) or "")
+    sample = Sample(id=series[0].sample, kind=shared_value(rows, "kind", str.lower) or "")
     checks.at_most(f"tests of {sample.id[:100]!r}", len(series), MOST_TESTS)
     _require_a_name_each(series)
     for name in DESCRIPTIONS:
-        setattr(sample, name, agreed(rows, name, str) or "")
-    if time := agreed(rows, "sample_time", dates.read):
+        setattr(sample, name, shared_value(rows, name, str) or "")
+    if time := shared_value(rows, "sample_time", dates.read):
         sample.sample_time.FromDatetime(time)
     controls = {each.strip() for row in rows for each in re.split("[;,]", row["controls"])} - {""}
     checks.at_most(f"controls of {sample.id[:100]!r}", len(controls), MOST_CONTROLS)
@@ -80,8 +82,8 @@ def _sample(table: SeriesTable, series: list[Listed], method: str, dates: DateRe
     return sample
 
 
-def _require_a_name_each(series: list[Listed]) -> None:
-    first: dict[str, Listed] = {}
+def _require_a_name_each(series: list[SeriesRows]) -> None:
+    first: dict[str, SeriesRows] = {}
     for listed in series:
         if (earlier := first.setdefault(listed.test, listed)) is not listed:
             heading = max(listed.group, key=lambda h: earlier.group.get(h) != listed.group[h])
@@ -102,14 +104,14 @@ def _read_own_fields(rows: list[Row], sample: Sample) -> None:
                 sample.fields[heading] = checks.line(f"line {row.line}, {heading[:100]}", joined)
 
 
-def _add_test(table: SeriesTable, listed: Listed, sample: Sample, method: str) -> str:
+def _add_test(table: SeriesTable, listed: SeriesRows, sample: Sample, method: str) -> str:
     """Returns the basis that its rows state."""
     rows = listed.rows
     test = sample.tests.add(
         code=unicodedata.normalize("NFKC", listed.test) or DEFAULT_TEST,
-        method=agreed(rows, "method", str.lower) or method,
-        medium_lot=agreed(rows, "medium_lot", str),
-        grade=agreed(rows, "grade", str),
+        method=shared_value(rows, "method", str.lower) or method,
+        medium_lot=shared_value(rows, "medium_lot", str),
+        grade=shared_value(rows, "grade", str),
         **{name: table.amount(rows, name) for name in INCUBATION},
     )
     limit, basis = table.limit(rows)
@@ -133,7 +135,7 @@ def _usual_basis(test: Test) -> str:
     return methods.built_in(name).basis if name in methods.built_in_names() else ""
 
 
-def _read_basis(sample: Sample, series: list[Listed], units: list[str]) -> None:
+def _read_basis(sample: Sample, series: list[SeriesRows], units: list[str]) -> None:
     """A sample has one basis, or leaves it to each test's method."""
     is_stated = any(row["basis"] for listed in series for row in listed.rows)
     are_usual = all(

@@ -1,1 +1,0 @@
-from platecount_common.tables.cells import *  # noqa: F403
