@@ -10,13 +10,14 @@ MAY_TRAIN := $(wildcard $(addsuffix /images/train,$(addprefix $(PLATES)/,adbc co
 # That for the rest of the libraries would take 50 MB.
 COMPILE := PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import numpy.ma, numpy.random, platecount.cli, platecount.api.counting, platecount.server.local, platecount.server.wiring'
 
-.PHONY: install install-dev install-train install-bench demo test test-train test-package test-stack test-web \
-	test-deploy test-faults web stack lint format protos release-api lock models accuracy \
+.PHONY: install install-dev install-train install-bench install-docs demo test test-train test-package test-stack test-web \
+	test-deploy test-faults web stack lint format protos release-api lock docs serve-docs models accuracy thresholds \
 	bench bench-servers bench-wide bench-overload bench-records bench-web bench-species
 
 install: .venv/installed
 install-dev: .venv/installed-dev
 install-train: .venv/installed-train
+install-docs: .venv/installed-docs
 install-bench: install-train .venv/installed-bench .venv/installed-sahi
 
 $(BIN)/pip:
@@ -59,8 +60,8 @@ test-deploy: install-dev .tools/installed
 test-faults: install-dev .tools/installed
 	$(BIN)/pytest -q -s -o addopts=--import-mode=importlib tests/faults $(ARGS)
 
-test-web: install-dev web/node_modules
-	cd web && npm run --silent lint && npm run --silent typecheck
+test-web: install-dev web/node_modules docs
+	cd web && npm run --silent lint && npm run --silent typecheck && npm run --silent test
 	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/web
 
 web: install-dev web/node_modules
@@ -77,7 +78,7 @@ stack: install-dev .tools/installed
 	bash deploy/local/install.sh
 	touch $@
 
-lint: install-dev install-train
+lint: install-dev install-train install-docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -101,11 +102,20 @@ lock: install-dev
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
 		--custom-compile-command 'make lock' --output-file $(LOCK) pyproject.toml
 
+docs: install-docs
+	$(BIN)/mkdocs build --strict
+
+serve-docs: install-docs
+	$(BIN)/mkdocs serve
+
 models: install-train
 	$(BIN)/python -m platecount.training.train.rebuild build/models $(addprefix --real ,$(MAY_TRAIN)) $(ARGS)
 
 accuracy: install
 	$(BIN)/python -m benchmarks.accuracy $(PLATES) $(ARGS)
+
+thresholds: install
+	$(BIN)/python -m benchmarks.thresholds $(PLATES) $(ARGS)
 
 bench: install-dev install-bench
 	$(BIN)/python -m benchmarks.speed $(PLATES) $(ARGS)
