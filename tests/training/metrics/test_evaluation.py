@@ -53,16 +53,16 @@ def test_photos_with_no_labels_at_all_are_not_taken_for_bare_plates(tmp_path):
         read_split(tmp_path)
 
 
-def test_scoring_a_plate_in_pieces_changes_no_score(monkeypatch):
+def test_scoring_a_plate_in_chunks_changes_no_score(monkeypatch):
     random = np.random.default_rng(0)
     places = random.uniform(350, 650, (400, 2))
     shifted = np.vstack([places[:350], places[:100]]) + random.normal(0, 2.5, (450, 2))
     found = [Spot(x, y, score=random.uniform(0.3, 1)) for x, y in shifted]
     plates = [compared([Spot(x, y) for x, y in places], found), compared(grid(70), [])]
-    in_pieces = score(plates)
-    monkeypatch.setattr("platecount.training.metrics.average_precision.PIECE", 10**6)
-    assert 0.1 < in_pieces.map < 0.9
-    assert in_pieces == score(plates)
+    in_chunks = score(plates)
+    monkeypatch.setattr("platecount.training.metrics.average_precision.CHUNK", 10**6)
+    assert 0.1 < in_chunks.map < 0.9
+    assert in_chunks == score(plates)
 
 
 def test_a_plate_with_only_a_species_scores_classes_and_no_counts():

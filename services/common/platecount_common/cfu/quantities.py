@@ -42,9 +42,9 @@ def _tidy(text: str) -> str:
 def _number(text: str, whole: bool = False) -> Fraction | None:
     """`whole` says that fractions make no sense here, which settles what 1,250 means."""
     if grouped := _GROUPED.fullmatch(text):
-        if whole or grouped[2] or grouped[1] not in ".,":
-            return Fraction(re.sub(r"\D", "", text))
         plain = re.sub(r"\D", "", text)
+        if whole or grouped[2] or grouped[1] not in ".,":
+            return Fraction(plain)
         decimal = f"{float(text.replace(',', '.')):g}"
         raise BadInputError(
             f"{text!r} could mean {plain} or {decimal}: write one of those",

@@ -155,7 +155,8 @@ def main() -> None:
     try:
         answer = {"sheets": sheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))}
     except TooLargeError as error:
-        answer = {"too_large": f"the workbook is over {error}: save the table alone, or as CSV"}
+        problem = f"the workbook is over {error}: save the table alone, or as CSV"
+        answer = {"problem": problem, "reason": "TABLE_TOO_LARGE"}
     except calamine.PasswordError:
         answer = {"problem": "the workbook has a password: save a copy without one"}
     except (calamine.CalamineError, zipfile.BadZipFile) as error:

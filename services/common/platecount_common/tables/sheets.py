@@ -109,9 +109,7 @@ def key(heading: str) -> str:
 def find_table(content: bytes, name_of: Naming, required: Sequence[str], most_rows: int) -> Table:
     """If no line has the required columns, the table has the likeliest header and no lines."""
     if len(content) > MAX_BYTES:
-        raise BadInputError(
-            f"the table is over the limit of {MAX_BYTES // 2**20} MiB", Reason.TABLE_TOO_LARGE
-        )
+        raise _too_large("the table", f"{MAX_BYTES // 2**20} MiB")
     try:
         if content.startswith(workbooks.SIGNATURES):
             sheets = workbooks.sheets(content, most_rows, MAX_LINES, MAX_COLUMNS)
@@ -191,9 +189,7 @@ class _HeaderSearch:
             elif cells != header:
                 lines.append((number, cells))
         if len(lines) > most_rows or next(below, None):
-            raise BadInputError(
-                f"the table is over the limit of {most_rows:,} rows", Reason.TABLE_TOO_LARGE
-            )
+            raise _too_large("the table", f"{most_rows:,} rows")
         return _without_spacers(Table(headings, lines, passed_over))
 
 
@@ -226,6 +222,10 @@ def _described(line: Line) -> tuple[str, str]:
     return f"line {line[0]}", " ".join(dict.fromkeys(filter(None, line[1])))
 
 
+def _too_large(what: str, limit: str) -> BadInputError:
+    return BadInputError(f"{what} is over the limit of {limit}", Reason.TABLE_TOO_LARGE)
+
+
 def _decoded(content: bytes) -> str:
     import chardet
 
@@ -240,9 +240,7 @@ def _split(text: str, separator: str) -> Iterator[Line]:
 
 def _within_limit(line: str) -> str:
     if len(line) > MAX_LINE_LENGTH:
-        raise BadInputError(
-            f"a line is over the limit of {MAX_LINE_LENGTH:,} characters", Reason.TABLE_TOO_LARGE
-        )
+        raise _too_large("a line", f"{MAX_LINE_LENGTH:,} characters")
     return line
 
 
@@ -251,14 +249,9 @@ def _tidied(lines: Iterable[Line]) -> Iterator[Line]:
     for number, written in lines:
         cells = [_tidy(cell) for cell in written]
         if number > MAX_LINES:
-            raise BadInputError(
-                f"the table is over the limit of {MAX_LINES:,} lines, empty or not",
-                Reason.TABLE_TOO_LARGE,
-            )
+            raise _too_large("the table", f"{MAX_LINES:,} lines, empty or not")
         if any(cells[MAX_COLUMNS:]):
-            raise BadInputError(
-                f"line {number} is over the limit of {MAX_COLUMNS} columns", Reason.TABLE_TOO_LARGE
-            )
+            raise _too_large(f"line {number}", f"{MAX_COLUMNS} columns")
         if any(cells):
             yield number, cells[:MAX_COLUMNS]
 

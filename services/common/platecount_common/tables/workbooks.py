@@ -39,10 +39,8 @@ def sheets(
             Reason.TABLE_UNREADABLE,
         ) from error
     answer = json.loads(done.stdout)
-    if "too_large" in answer:
-        raise BadInputError(answer["too_large"], Reason.TABLE_TOO_LARGE)
     if "problem" in answer:
-        raise BadInputError(answer["problem"], Reason.TABLE_UNREADABLE)
+        raise BadInputError(answer["problem"], answer.get("reason", Reason.TABLE_UNREADABLE))
     return {
         name: _lines(dict(rows), merges, ambiguous)
         for name, rows, merges, ambiguous in answer["sheets"]

@@ -30,7 +30,7 @@ def _added(default: float | str, **bounds: Any) -> Any:
 
 
 class Method(BaseModel):
-    """docs/cfu.md explains each field."""
+    """docs/methods.md explains each field."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
