@@ -6,8 +6,8 @@ import pytest
 from platecount.training.datasets import Labelled, read_labels, read_split
 from platecount.training.metrics.comparing import Compared
 from platecount.training.metrics.evaluation import score
-from platecount_common.errors import BadInputError
 from tests.postproc.plates import Spot, grid, judged
+from tests.refusals import refused
 
 
 def compared(truth, found):
@@ -42,27 +42,27 @@ def test_labels_may_be_boxes_or_outlines_and_a_repeated_line_is_one_colony(tmp_p
 @pytest.mark.parametrize("line", ["0 512 300 20 20", "0 0.5 0.5", "0 0.5 0.5 0.1 wide"])
 def test_a_bad_label_names_its_line(tmp_path, line):
     (tmp_path / "a.txt").write_text(f"0 0.5 0.5 0.1 0.1\n{line}\n")
-    with pytest.raises(BadInputError, match="line 2"):
+    with refused("DATASET_INVALID", "line 2"):
         read_labels(tmp_path / "a.txt")
 
 
 def test_photos_with_no_labels_at_all_are_not_taken_for_bare_plates(tmp_path):
     (tmp_path / "images").mkdir()
     (tmp_path / "images/a.jpg").touch()
-    with pytest.raises(BadInputError, match="no label file"):
+    with refused("DATASET_EMPTY"):
         read_split(tmp_path)
 
 
-def test_scoring_a_plate_in_pieces_changes_no_score(monkeypatch):
+def test_scoring_a_plate_in_chunks_changes_no_score(monkeypatch):
     random = np.random.default_rng(0)
     places = random.uniform(350, 650, (400, 2))
     shifted = np.vstack([places[:350], places[:100]]) + random.normal(0, 2.5, (450, 2))
     found = [Spot(x, y, score=random.uniform(0.3, 1)) for x, y in shifted]
     plates = [compared([Spot(x, y) for x, y in places], found), compared(grid(70), [])]
-    in_pieces = score(plates)
-    monkeypatch.setattr("platecount.training.metrics.average_precision.PIECE", 10**6)
-    assert 0.1 < in_pieces.map < 0.9
-    assert in_pieces == score(plates)
+    in_chunks = score(plates)
+    monkeypatch.setattr("platecount.training.metrics.average_precision.CHUNK", 10**6)
+    assert 0.1 < in_chunks.map < 0.9
+    assert in_chunks == score(plates)
 
 
 def test_a_plate_with_only_a_species_scores_classes_and_no_counts():
