@@ -9,15 +9,15 @@ from functools import partial
 from typing import Any
 
 import typer
+from platecount_gateway.records.documents import canonical, plain
+from platecount_gateway.records.kinds import PLATES
+from platecount_gateway.records.ledger import writing
 from sqlalchemy import select
 
 from benchmarks.serving import Gateway
 from platecount.training.synthetic.scenes import render_plate
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_gateway.database import Database, schema
-from platecount_gateway.records.documents import canonical, plain
-from platecount_gateway.records.kinds import PLATES
-from platecount_gateway.records.ledger import writing
 
 SIZES = (1000, 100_000)
 ROUNDS = 40

@@ -10,13 +10,13 @@ from typing import Any
 
 import grpc
 import urllib3
+from platecount_gateway.access import tokens
+from platecount_gateway.records.ledger import writing
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local.stack import HOST, PROGRAM, free_ports
 from platecount_common.roles import Role
-from platecount_gateway.access import tokens
 from platecount_gateway.database import Database, sqlite_url
-from platecount_gateway.records.ledger import writing
 
 
 class Api:

@@ -142,7 +142,9 @@ def with_value(settings: Any, path: str, value: float) -> Any:
     return settings.model_copy(update={name: changed})
 
 
-def search(settings: Settings, grid: Grid, cost: Callable[[Settings], float], rounds: int) -> Settings:
+def search(
+    settings: Settings, grid: Grid, cost: Callable[[Settings], float], rounds: int
+) -> Settings:
     least = cost(settings)
     for _ in range(rounds):
         for path, values in grid.items():

@@ -92,11 +92,7 @@ def compose(canvas: Canvas, cultures: list[Culture], awkward: bool = True) -> Sc
     if rng.chance(0.6):
         dish.draw_stacking_ring(canvas, setting)
     marks.draw_marks(canvas, setting)
-    substrate = setting
-    if rng.chance(0.1 if awkward else 0.08):
-        substrate = (
-            media.draw_filters(canvas, setting) if awkward else dish.draw_membrane(canvas, setting)
-        )
+    substrate = media.draw_filters(canvas, setting) if rng.chance(0.1) and awkward else setting
     walled = canvas.relative_radius.max() > setting.floor - 0.05
     # Seen through the base, the wall's arcs and glints lie behind the growth.
     if wall_behind := walled and rng.chance(0.35):

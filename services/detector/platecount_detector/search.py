@@ -24,7 +24,9 @@ def search(frame: Frame, model: Model, settings: SearchSettings) -> Candidates:
         seen = seen[(widths >= least) & (coarsest | (widths <= limit))]
         found.append(Candidates(frame.to_photo(seen.box).astype(np.float32), seen.class_scores))
         if coarsest:
-            return suppress(Candidates.join(found), settings.duplicate_iou, settings.duplicate_distance)
+            return suppress(
+                Candidates.join(found), settings.duplicate_iou, settings.duplicate_distance
+            )
         least = HANDOVER * limit / settings.coarse_reduction
         frame = frame.scaled(float(frame.pixel_size.mean()) * settings.coarse_reduction)
 

@@ -80,7 +80,9 @@ def _owned(seen: Candidates, row: Span, column: Span) -> Candidates:
     return Candidates(box, seen.class_scores)[owned]
 
 
-def suppress(candidates: Candidates, duplicate_iou: float, duplicate_distance: float = 0) -> Candidates:
+def suppress(
+    candidates: Candidates, duplicate_iou: float, duplicate_distance: float = 0
+) -> Candidates:
     """One box an object and class, best first.
 
     The measure is IoU, never overlap of the smaller: that would lose a colony on a larger one.

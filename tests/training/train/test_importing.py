@@ -4,8 +4,12 @@ import torch
 
 import platecount
 from platecount.training.datasets import write_scene
+from platecount.training.synthetic.rng import Rng
+from platecount.training.synthetic.scene_stream import window
+from platecount.training.train import crops
 from platecount.training.train.export import load_detector
 from platecount.training.train.importing import import_checkpoint
+from platecount.training.train.networks import detector
 from platecount_common.errors import BadInputError
 from platecount_common.models.bundle import Bundle
 from platecount_common.models.inference.local import LocalRuntime
@@ -80,3 +84,12 @@ def test_labelled_plates_choose_its_thresholds_and_report_on_it(tmp_path):
     model = Bundle.load(out)
     assert f"chose a score of {model.settings.thresholds.score}," in done.stdout
     assert model.version in (out / "report.html").read_text()
+
+
+def test_an_imported_detector_trains_on_and_has_no_teacher(tmp_path):
+    import_checkpoint(checkpoint(tmp_path, "yolov8n.yaml")[0], tmp_path / "model", 320)
+    assert not (tmp_path / "model/teacher").exists()
+    yolo, rng = load_detector(tmp_path / "model"), Rng(0)
+    before = [weight.clone() for weight in yolo.parameters()]
+    detector.train(yolo, lambda: crops.of_scene(window(rng), rng), 0.02, tmp_path / "yolo.pt")
+    assert any(not torch.equal(*pair) for pair in zip(before, yolo.parameters(), strict=True))

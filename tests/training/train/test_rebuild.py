@@ -1,42 +1,51 @@
 import numpy as np
 import pytest
+import timm
 import torch
 
 import platecount
 from platecount.training.train import loop
-from platecount.training.train.export import CONTRACTS, load_weights
+from platecount.training.train.crops import Crop
+from platecount.training.train.export import CONTRACTS, load_detector, load_weights
 from platecount.training.train.networks import classifier, detector, surveyor
+from platecount.training.train.networks.centre_loss import centre_loss
 from platecount.training.train.rebuild import rebuild
-from platecount_common.models.bundle import Bundle
+from platecount_common.models.bundle import NETWORKS, Bundle
 from platecount_common.models.inference.local import LocalRuntime
 from tests.support import plate, scene
-
-NETWORKS = {
-    "surveyor": surveyor.Surveyor,
-    "detector": detector.Detector,
-    "classifier": classifier.Classifier,
-}
+from tests.training.labelled_photos import write_labelled_photo
 
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_the_shipped_weights_are_those_of_the_shipped_onnx(bundle, name):
-    network, contract = NETWORKS[name]().eval(), CONTRACTS[name]
-    load_weights(name, network, bundle.folder)
+    if kind := {"surveyor": surveyor.Surveyor, "classifier": classifier.Classifier}.get(name):
+        load_weights(name, network := kind(), bundle.folder)
+    else:
+        network = load_detector(bundle.folder, name)
+    network, contract = network.eval(), CONTRACTS[name]
     images = np.ascontiguousarray(
         scene().photo[None, 400:, 400:][:, : contract.side, : contract.side]
     )
     with torch.no_grad():
         ours = network(torch.from_numpy(images))
     theirs = LocalRuntime({name: bundle.onnx[name]}).run(name, images)[contract.outputs[0]]
-    np.testing.assert_allclose(
-        ours[0] if isinstance(ours, tuple) else ours, theirs, rtol=0.02, atol=0.05
+    ours = ours[0] if isinstance(ours, tuple) else ours
+    # The stored weights are rounded to half precision, which can move a peak to the next cell.
+    assert np.isclose(ours, theirs, rtol=0.02, atol=0.05).mean() > 0.999
+
+
+def test_a_short_rebuild_makes_a_new_model_that_counts(bundle, tmp_path, capsys):
+    for seed, use in ((1, "trained on"), (2, "set aside")):
+        write_labelled_photo(tmp_path, seed, use)
+    rebuild(
+        tmp_path / "model",
+        tmp_path / "work",
+        0.1,
+        [tmp_path / "photos"],
+        tmp_path / "labels",
+        bundle.folder,
     )
-
-
-def test_a_short_rebuild_makes_a_new_model_that_counts(bundle, tmp_path):
-    (tmp_path / "real").mkdir()
-    (tmp_path / "real/plate.jpg").write_bytes(plate())
-    rebuild(tmp_path / "model", tmp_path / "work", 0.1, 60, [tmp_path / "real"], bundle.folder)
+    assert "from 1 real photos" in capsys.readouterr().out
     result = platecount.count(plate(), model=tmp_path / "model")
     assert (
         result.provenance.model_version == Bundle.load(tmp_path / "model").version != bundle.version
@@ -67,3 +76,26 @@ def test_rays_turn_with_their_patch():
             turned, moved = classifier._turn(pixels, rays, quarters, mirror)
             y, x = (turned[0, ..., 0].nonzero()[0] - 15.5).tolist()
             assert round(np.arctan2(y, x) / (2 * np.pi) * 32) % 32 == moved.argmax()
+
+
+@pytest.mark.parametrize("name", ["slim", "teacher"])
+def test_a_detector_starts_from_a_backbone_that_may_be_used_commercially(name):
+    network = detector.from_pretrained(name).eval()
+    card = timm.get_pretrained_cfg(network.architecture["backbone"]["name"])
+    assert card.license == "apache-2.0"
+    assert network(torch.zeros(1, 64, 64, 3, dtype=torch.uint8)).shape == (1, 7, 256)
+
+
+def test_a_perfect_answer_costs_least_and_an_undecided_region_costs_nothing():
+    def loss(centre, undecided=0):
+        raw, regions = torch.zeros(1, 5, 64, 64), torch.full((1, 2, 16, 16), -12.0)
+        raw[0, 4] = -12
+        raw[0, 4, 10, 20] = raw[0, 4, *centre] = 12
+        masks = np.zeros((64, 64, 3), np.uint8)
+        masks[32:, :, 0] = undecided
+        box = np.array([[82, 42, 16, 16]]) / 256
+        return centre_loss((raw, regions), [Crop(None, box, np.zeros(1), masks)]).item()
+
+    right, invented = loss((10, 20)), loss((50, 50))
+    assert invented > right + 0.5
+    assert loss((50, 50), undecided=255) == pytest.approx(right, abs=1e-3)

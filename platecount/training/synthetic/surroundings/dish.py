@@ -88,22 +88,6 @@ def draw_agar(canvas: Canvas, setting: Setting) -> None:
     canvas.paint(canvas.within(min(setting.floor + rng.uniform(0, 0.04), 1)), agar)
 
 
-def draw_membrane(canvas: Canvas, setting: Setting) -> Setting:
-    """A gridded filter on the agar. Colonies grow on it alone, so it becomes their ground."""
-    rng = canvas.rng
-    paper = rng.pick(
-        [(0.92, 0.92, 0.88), (0.9, 0.85, 0.7), (0.85, 0.6, 0.65), (0.2, 0.2, 0.2)], 0.04
-    )
-    relative_radius = setting.floor * rng.uniform(0.75, 0.97)
-    cover = canvas.within(relative_radius)
-    canvas.paint(cover, paper * (1 + 0.01 * canvas.noise(0.15)))
-    lines = grid_lines(canvas, 3.1, rng.uniform(0.08, 0.25))
-    if rng.chance(0.3):
-        lines *= ramp(canvas.noise(0.2) * 2 + 1)
-    canvas.paint(lines * cover * rng.uniform(0.3, 0.9), 0.15 if paper.mean() > 0.4 else 0.7)
-    return Setting("room", paper, relative_radius)
-
-
 def grid_lines(canvas: Canvas, pitch: float, width: float) -> Array:
     steps = canvas.grid / pitch + canvas.rng.random()
     distance = np.abs(steps - np.round(steps)).min(axis=0) * pitch
