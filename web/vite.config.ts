@@ -10,7 +10,7 @@ export default defineConfig({
   resolve: { alias: { "@": "/src" } },
   server: { proxy: { "/platecount.v1": gateway, "/photos": gateway } },
   build: {
-    outDir: "../services/gateway/platecount_gateway/app",
+    outDir: "../services/gateway/platecount_gateway/transport/app",
     emptyOutDir: true,
     cssCodeSplit: false,
     chunkSizeWarningLimit: 1000,

@@ -12,6 +12,7 @@ from platecount_common.cfu.quantities import read_count, read_whole
 from platecount_common.cfu.series import Basis, Calculation, Confirmation, Limit, PlateCount, Series
 from platecount_common.errors import BadInputError
 from platecount_common.plate.results import Provenance, Tally
+from platecount_common.reasons import Reason
 from platecount_common.tables import headings, sheets
 from platecount_common.tables.columns import TableSchema
 from platecount_common.tables.headings import NOTE
@@ -24,9 +25,9 @@ DEFAULT_METHOD = "iso-7218-2007"
 MOST_REPLICATES = 20
 REQUIRED = ("sample", "dilution", "volume_ml", "count")
 # What `platecount count --csv` writes beside its count.
-COUNTED = {key(name): name for name in ("flags", "whole_plate_count")} | dict.fromkeys(
-    map(key, ("needs_review", "unsure_count", "types", "error", "labels")), NOTE
-)
+COUNTED = {
+    key(name): name for name in ("flags", "whole_plate_count", "comparator")
+} | dict.fromkeys(map(key, ("needs_review", "unsure_count", "types", "error", "labels")), NOTE)
 COUNTED |= {key(field.name): NOTE for field in fields(Provenance) if field.name != "method"}
 UNCOUNTABLE = {"confluent", "too_numerous", "no_dish", "too_dark", "several_dishes"}
 
@@ -154,7 +155,9 @@ def _series(
     limit = Limit("", **{name: stated[name] for name in headings.LIMITS})
     if stated["grade"]:
         if limit.maximum is not None:
-            raise BadInputError("a grade sets the limit: give one or the other")
+            raise BadInputError(
+                "a grade sets the limit: give one or the other", Reason.LIMIT_INVALID
+            )
         limit = replace(limit, maximum=method.grade_limit(stated["grade"], basis).maximum)
     by_filtration = (basis.kind or method.basis) == "100ml"
     plates = tuple(
@@ -175,7 +178,8 @@ def _plate(
         raise row.refusal("replicate", "this looks like a count: head its column Count 2")
     if isinstance(row[column], Merged) and not condition:
         raise row.refusal(column, "one count is merged over several plates: give each its own")
-    if UNCOUNTABLE.intersection(row["flags"].split()) and not condition:
+    is_doubtful = UNCOUNTABLE.intersection(row["flags"].split()) or row["comparator"].strip("=")
+    if is_doubtful and not condition:
         condition = "undecided"
     parts = [f"class {name}" for name in method.classes] + ["tested", "confirmed"]
     if is_replicate and (part := next(filter(row.cells.get, parts), "")):
@@ -190,9 +194,13 @@ def _plate(
         share = count / max(row.read("whole_plate_count", read_whole), count)
     try:
         if classes and classes[-1].count < 0:
-            raise BadInputError(f"the classes add up to more than the count of {count}")
+            raise BadInputError(
+                f"the classes add up to more than the count of {count}", Reason.SERIES_INVALID
+            )
         if tested and tested[0] > count and not condition:
-            raise BadInputError(f"{tested[0]} colonies were tested, but only {count} counted")
+            raise BadInputError(
+                f"{tested[0]} colonies were tested, but only {count} counted", Reason.SERIES_INVALID
+            )
         confirmations = (Confirmation(tested[0], tested[1]),) if any(tested) else ()
         name = f"line {row.line}" + f", {column}" * is_replicate
         return PlateCount(name, *place, count, condition, share, tuple(classes), confirmations)
@@ -203,5 +211,5 @@ def _plate(
 def _colonies(text: str) -> int:
     count, condition = read_count(text)
     if condition:
-        raise BadInputError(f"{text[:40]!r} is not a number of colonies")
+        raise BadInputError(f"{text[:40]!r} is not a number of colonies", Reason.COUNT_UNREADABLE)
     return count

@@ -13,6 +13,7 @@ from platecount_common.imaging import photo_files
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import Counted, PlateResult
 from platecount_common.process import batches
+from platecount_common.reasons import Reason
 from platecount_postproc.colour_names import to_lab
 
 AnyPath = str | os.PathLike[str]
@@ -62,13 +63,15 @@ def count_many(
             if os.path.isdir(source):  # noqa: PTH112
                 closed = not os.access(source, os.R_OK | os.X_OK)
                 raise BadInputError(
-                    f"the folder {'cannot be read' if closed else 'holds no photos'}"
+                    f"the folder {'cannot be read' if closed else 'holds no photos'}",
+                    Reason.FOLDER_WITHOUT_PHOTOS,
                 )
             return Counted(
                 source, counter(photo_files.read_file(Path(source)), options or CountOptions())
             )
         except Exception as error:
-            return Counted(source, error=f"{source}: {batches.item_error(error)}")
+            fault = batches.item_error(error)
+            return Counted(source, error=f"{source}: {fault}", reason=fault.reason)
 
     return batches.in_order(count_one, sources, streams + 1)
 
@@ -88,7 +91,8 @@ def find_photos(
 def _counter(model: AnyPath | None, server: str | None, token: str | None, streams: int) -> Counter:
     if server and model:
         raise BadInputError(
-            "a server counts with its own model: give a model or a server, not both"
+            "a server counts with its own model: give a model or a server, not both",
+            Reason.OPTIONS_CONFLICT,
         )
     if server:
         return _remote(server, token or os.environ.get("PLATECOUNT_TOKEN", ""))

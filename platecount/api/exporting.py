@@ -12,6 +12,7 @@ from platecount.api.console import Call
 from platecount.training.datasets import YoloWriter
 from platecount.v1.plates_pb2 import GetPhotoRequest, LabelledPlate, ListLabelledPlatesRequest
 from platecount_common.errors import BadInputError, NotFoundError
+from platecount_common.reasons import Reason
 
 
 @dataclass
@@ -27,7 +28,7 @@ def export_plates(call: Call, folder: Path, method: str = "") -> Export:
     """The folder appears whole or not at all, and not at all when no plate is fit."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BadInputError(f"{folder} is not an empty folder")
+        raise BadInputError(f"{folder} is not an empty folder", Reason.FOLDER_NOT_EMPTY)
     export = Export()
     plates = list(_one_a_photo(_listed(call, method), export.left_out))
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from platecount_common.errors import UnauthenticatedError
 from platecount_common.imaging import photos
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import PlateResult
+from platecount_common.reasons import Reason
 from platecount_common.rpc.client import ServiceClient, retry_when_throttled
 from platecount_common.rpc.packing import pack, unpack
 from platecount_common.rpc.tls import client_tls
@@ -15,7 +16,9 @@ class RemoteGateway(ServiceClient):
     def __init__(self, address: str, token: str) -> None:
         token = token.strip()
         if not (token and token.isascii() and token.isprintable()):
-            raise UnauthenticatedError("a gateway needs a token: set PLATECOUNT_TOKEN")
+            raise UnauthenticatedError(
+                "a gateway needs a token: set PLATECOUNT_TOKEN", Reason.TOKEN_MISSING
+            )
         super().__init__(f"gateway at {address}", address, client_tls(address))
         self.authorisation = ("authorization", f"Bearer {token}")
 

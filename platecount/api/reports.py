@@ -68,7 +68,7 @@ def _results(
     results = []
     for counted in count_many(photos, options, model=model):
         if counted.result is None:
-            raise BadInputError(counted.error)
+            raise BadInputError(counted.error, counted.reason)
         results.append(counted.result)
     return results
 

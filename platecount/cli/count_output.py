@@ -13,6 +13,7 @@ from platecount_common.imaging import photo_files
 from platecount_common.imaging.overlay import draw_overlay, to_jpeg
 from platecount_common.plate.colonies import BOX_KEYS
 from platecount_common.plate.results import Counted, PlateResult, Provenance, listed
+from platecount_common.reasons import Reason
 from platecount_common.storage.outputs import Outputs
 from platecount_common.tables.writing import CSV_ENCODING, CsvWriter, workbook
 
@@ -38,7 +39,10 @@ def _rows(path: Path, header: list[str]) -> Iterator[Callable[[list[object]], No
 
     def add(row: list[object]) -> None:
         if len(rows) == WORKBOOK_ROWS:
-            raise BadInputError(f"{path} is full at {WORKBOOK_ROWS:,} rows: write CSV instead")
+            raise BadInputError(
+                f"{path} is full at {WORKBOOK_ROWS:,} rows: write CSV instead",
+                Reason.OUTPUT_UNWRITABLE,
+            )
         rows.append([_printable(cell) if isinstance(cell, str) else cell for cell in row])
 
     with path.open("wb") as book:
@@ -67,7 +71,7 @@ def say_passed_over(paths: list[Path]) -> None:
 def plates_csv(path: Path) -> Iterator[Sink]:
     columns = ["count", "needs_review", "flags", "unsure_count", "types", "whole_plate_count"]
     columns += [field.name for field in fields(Provenance)]
-    with _rows(path, ["source", *columns, "error", "labels"]) as add:
+    with _rows(path, ["source", *columns, "error", "labels", "comparator"]) as add:
 
         def write(plate: Counted) -> None:
             cells: list[object] = [""] * len(columns)
@@ -80,8 +84,8 @@ def plates_csv(path: Path) -> Iterator[Sink]:
                 ]
                 cells += [listed(result.types), result.whole_plate_count]
                 cells += astuple(result.provenance)
-            labels = listed(result.labels) if result else ""
-            add([plate.source, *cells, plate.error, labels])
+            last = (listed(result.labels), result.comparator) if result else ("", "")
+            add([plate.source, *cells, plate.error, *last])
 
         yield write
 
@@ -124,7 +128,9 @@ def overlays(folder: Path, outputs: Outputs) -> Iterator[Sink]:
             try:
                 free_name(source.stem).write_bytes(to_jpeg(picture))
             except OSError as error:
-                raise BadInputError(f"its overlay cannot be written: {error.strerror}") from error
+                raise BadInputError(
+                    f"its overlay cannot be written: {error.strerror}", Reason.OUTPUT_UNWRITABLE
+                ) from error
 
     yield write
 
@@ -161,9 +167,9 @@ def table(histogram: bool) -> Iterator[Sink]:
                 source, "-", "", Text(plate.error.removeprefix(f"{plate.source}: "), "red")
             )
             return
-        total = str(result.count)
+        total = result.count_text
         if result.region_share < 1:
-            total += f"\n(plate: {result.whole_plate_count})"
+            total += f"\n(plate: {'> ' * (result.comparator == '>')}{result.whole_plate_count})"
         kinds = "\n".join([*_kinds(result), *(_bars(result) if histogram else ())])
         rows.add_row(source, total, Text(kinds), Text("\n".join(result.review_reasons), "yellow"))
 

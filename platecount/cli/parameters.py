@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from platecount_common.errors import StateError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 
 DEFAULT_DATA_DIR = Path("platecount-data")
@@ -67,5 +68,6 @@ def require_train_extra() -> None:
     if not (find_spec("torch") and find_spec("ultralytics")):
         raise StateError(
             "this needs the `train` extra: run `make install-train` in a checkout, "
-            "or else `pip install 'platecount[train]'` where platecount is installed"
+            "or else `pip install 'platecount[train]'` where platecount is installed",
+            Reason.TRAIN_EXTRA_MISSING,
         )

@@ -69,11 +69,13 @@ def _run(
     from platecount_common.errors import BadInputError
     from platecount_common.models.bundle import Bundle
     from platecount_common.process.logs import log_as_json
+    from platecount_common.reasons import Reason
 
     if watch and data_dir.resolve().is_relative_to(watch.resolve()):
         raise BadInputError(
             f"{data_dir} is within the watched folder, so its photos would be taken in again: "
-            "choose a --data-dir outside it"
+            "choose a --data-dir outside it",
+            Reason.SETTING_INVALID,
         )
     log_as_json()
     installation = Installation(Deployment.from_environment(), Bundle.load(model), data_dir, watch)

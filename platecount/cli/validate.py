@@ -31,13 +31,17 @@ def validate(
     from platecount.api import reports
     from platecount_common.errors import BadInputError
     from platecount_common.plate.options import CountOptions
+    from platecount_common.reasons import Reason
     from platecount_common.storage.outputs import PAGE, Outputs
 
     if not photos.is_dir():
         raise typer.BadParameter(f"{photos} is not a folder", param_hint="PHOTOS")
     Outputs([counts, *model_files(model)]).check_file(out, PAGE)
     if out.exists() and not force:
-        raise BadInputError(f"{out} exists: choose another --out, or replace it with --force")
+        raise BadInputError(
+            f"{out} exists: choose another --out, or replace it with --force",
+            Reason.OUTPUT_WOULD_OVERWRITE,
+        )
     found = reports.validate(photos, counts, out, model, person or (), CountOptions(method=method))
     print(f"Counted by: {', '.join(found.counts.people)}.", *found.counts.notes, sep="\n")
     print(found.conclusion, f"The report is {out}.", sep="\n")

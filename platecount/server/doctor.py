@@ -20,6 +20,7 @@ from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.models.archive import get_model
 from platecount_common.models.bundle import Bundle
 from platecount_common.plate.options import CountOptions
+from platecount_common.reasons import Reason
 from platecount_common.rpc.client import ServiceClient
 from platecount_common.rpc.tls import Tls
 from platecount_gateway import database as records
@@ -147,7 +148,10 @@ class _Examination:
         newest = newest_format()
         with self._records() as database, begin_read(database) as uow:
             if (found := format_of(uow.connection)) != newest:
-                raise StateError(f"the records are in format {found or 'none'}, not {newest}")
+                raise StateError(
+                    f"the records are in format {found or 'none'}, not {newest}",
+                    Reason.FORMAT_MISMATCH,
+                )
         return f"format {found}"
 
     def _promotion(self) -> str:
@@ -159,7 +163,10 @@ class _Examination:
             waits = models.would_wait(uow, own.version)
         self._in_use = get_model(self._uploads().store, kept)
         if not chosen:
-            raise StateError(f"no model is promoted, so photos wait. {kept} counted the last one")
+            raise StateError(
+                f"no model is promoted, so photos wait. {kept} counted the last one",
+                Reason.MODEL_MISSING,
+            )
         if waits:
             raise _CheckWarning(
                 f"{kept} is in use, and {own.version} waits for an admin to promote it"
@@ -181,7 +188,9 @@ class _Examination:
         uploads, content = self._uploads(), b"platecount doctor"
         uploads.store.check()
         if uploads.store.get(uploads.accept(content).key) != content:
-            raise StateError("the object store did not return what it was given")
+            raise StateError(
+                "the object store did not return what it was given", Reason.STORE_UNAVAILABLE
+            )
         return "written and read back"
 
     def _triton(self) -> str:
@@ -228,7 +237,8 @@ def _certificates(files: Tls) -> str:
         ssl.create_default_context().load_cert_chain(files.certificate, files.key, password="")
     except ssl.SSLError as error:
         raise StateError(
-            f"{files.certificate} and {files.key} are not a certificate and its unencrypted key"
+            f"{files.certificate} and {files.key} are not a certificate and its unencrypted key",
+            Reason.CERTIFICATE_INVALID,
         ) from error
     own = x509.load_pem_x509_certificates(files.certificate.read_bytes())
     ends = min(each.not_valid_after_utc for each in own)
@@ -238,12 +248,19 @@ def _certificates(files: Tls) -> str:
         authorities = x509.load_pem_x509_certificates(files.authority.read_bytes())
         issuers = [each for each in authorities if each.subject in {c.issuer for c in own}]
         if not issuers:
-            raise StateError(f"{files.certificate} was not issued by {files.authority}")
+            raise StateError(
+                f"{files.certificate} was not issued by {files.authority}",
+                Reason.CERTIFICATE_INVALID,
+            )
         ends = min(ends, max(each.not_valid_after_utc for each in issuers))
     if own[0].not_valid_before_utc > now:
-        raise StateError(f"{files.certificate} is not valid yet: check the clock")
+        raise StateError(
+            f"{files.certificate} is not valid yet: check the clock", Reason.CERTIFICATE_INVALID
+        )
     if ends < now:
-        raise StateError(f"{files.certificate} expired on {ends:%Y-%m-%d}")
+        raise StateError(
+            f"{files.certificate} expired on {ends:%Y-%m-%d}", Reason.CERTIFICATE_INVALID
+        )
     if ends < now + EXPIRY_NOTICE:
         raise _CheckWarning(f"{files.certificate} expires on {ends:%Y-%m-%d}")
     return f"valid until {ends:%Y-%m-%d}"

@@ -18,6 +18,7 @@ from platecount_common.errors import BadInputError, NotFoundError
 from platecount_common.models.bundle import Bundle
 from platecount_common.models.inference import Runtime
 from platecount_common.process.batches import cores
+from platecount_common.reasons import Reason
 from platecount_common.rpc.tls import Tls
 from platecount_common.storage import ObjectStore
 from platecount_common.storage.folder import FolderStore
@@ -78,7 +79,7 @@ class Deployment(BaseSettings):
                 "".join(f"PLATECOUNT_{str(n).upper()}: " for n in e["loc"][:1]) + e["msg"]
                 for e in error.errors()
             ]
-            raise BadInputError("; ".join(problems)) from None
+            raise BadInputError("; ".join(problems), Reason.SETTING_INVALID) from None
 
     @property
     def public_tls(self) -> Tls | None:
@@ -95,7 +96,10 @@ class Deployment(BaseSettings):
     def database(self, data_dir: Path, create: bool = True, migrate: bool = True) -> Database:
         url = self.database_url.get_secret_value()
         if not (url or create or (data_dir / FILE).exists()):
-            raise NotFoundError(f"there are no records in {data_dir}: give the server's --data-dir")
+            raise NotFoundError(
+                f"there are no records in {data_dir}: give the server's --data-dir",
+                Reason.RECORDS_MISSING,
+            )
         return Database(url or sqlite_url(data_dir), migrate)
 
     def store(self, data_dir: Path) -> ObjectStore:

@@ -19,6 +19,7 @@ from platecount_common.models.archive import get_model
 from platecount_common.models.bundle import Bundle
 from platecount_common.models.by_version import ByVersion
 from platecount_common.process.batches import cores
+from platecount_common.reasons import Reason
 from platecount_common.rpc.admission import ConcurrencyLimits
 from platecount_common.rpc.server import Server, Service
 from platecount_common.rpc.tls import is_loopback
@@ -59,7 +60,8 @@ class Installation:
             )
             raise BadInputError(
                 f"on {host} passwords and photos would travel unencrypted: set {needed}, "
-                "or PLATECOUNT_PLAINTEXT=1 if a proxy or a mesh encrypts them"
+                "or PLATECOUNT_PLAINTEXT=1 if a proxy or a mesh encrypts them",
+                Reason.TLS_REQUIRED,
             )
         return Server(
             self._service(name), host, grpc_port, http_port, tls, self.deployment.probe_port

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from platecount.v1 import plate_pb2 as platecount_dot_v1_dot_plate__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplatecount/v1/gateway.proto\x12\rplatecount.v1\x1a\x19platecount/v1/plate.proto\"\x83\x01\n\x11\x43ountPlateRequest\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x14\n\nobject_key\x18\x02 \x01(\tH\x00\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\x12\x0e\n\x06source\x18\x04 \x01(\tB\x07\n\x05photo\"P\n\x12\x43ountPlateResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12*\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\"f\n\x17\x43ountPlateUploadRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\x12\x0e\n\x06source\x18\x03 \x01(\t\"V\n\x18\x43ountPlateUploadResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12*\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\"E\n\x12\x43ountPlatesRequest\x12/\n\x05plate\x18\x01 \x01(\x0b\x32 .platecount.v1.CountPlateRequest\"o\n\x13\x43ountPlatesResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12,\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResultH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x42\t\n\x07outcome2\xa4\x02\n\x0eGatewayService\x12Q\n\nCountPlate\x12 .platecount.v1.CountPlateRequest\x1a!.platecount.v1.CountPlateResponse\x12\x65\n\x10\x43ountPlateUpload\x12&.platecount.v1.CountPlateUploadRequest\x1a\'.platecount.v1.CountPlateUploadResponse(\x01\x12X\n\x0b\x43ountPlates\x12!.platecount.v1.CountPlatesRequest\x1a\".platecount.v1.CountPlatesResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplatecount/v1/gateway.proto\x12\rplatecount.v1\x1a\x19platecount/v1/plate.proto\"\x83\x01\n\x11\x43ountPlateRequest\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x14\n\nobject_key\x18\x02 \x01(\tH\x00\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\x12\x0e\n\x06source\x18\x04 \x01(\tB\x07\n\x05photo\"P\n\x12\x43ountPlateResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12*\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\"f\n\x17\x43ountPlateUploadRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.platecount.v1.CountOptions\x12\x0e\n\x06source\x18\x03 \x01(\t\"V\n\x18\x43ountPlateUploadResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12*\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResult\"E\n\x12\x43ountPlatesRequest\x12/\n\x05plate\x18\x01 \x01(\x0b\x32 .platecount.v1.CountPlateRequest\"\x7f\n\x13\x43ountPlatesResponse\x12\x0e\n\x06source\x18\x01 \x01(\t\x12,\n\x06result\x18\x02 \x01(\x0b\x32\x1a.platecount.v1.PlateResultH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x12\x0e\n\x06reason\x18\x04 \x01(\tB\t\n\x07outcome2\xa4\x02\n\x0eGatewayService\x12Q\n\nCountPlate\x12 .platecount.v1.CountPlateRequest\x1a!.platecount.v1.CountPlateResponse\x12\x65\n\x10\x43ountPlateUpload\x12&.platecount.v1.CountPlateUploadRequest\x1a\'.platecount.v1.CountPlateUploadResponse(\x01\x12X\n\x0b\x43ountPlates\x12!.platecount.v1.CountPlatesRequest\x1a\".platecount.v1.CountPlatesResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,7 +43,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COUNTPLATESREQUEST']._serialized_start=481
   _globals['_COUNTPLATESREQUEST']._serialized_end=550
   _globals['_COUNTPLATESRESPONSE']._serialized_start=552
-  _globals['_COUNTPLATESRESPONSE']._serialized_end=663
-  _globals['_GATEWAYSERVICE']._serialized_start=666
-  _globals['_GATEWAYSERVICE']._serialized_end=958
+  _globals['_COUNTPLATESRESPONSE']._serialized_end=679
+  _globals['_GATEWAYSERVICE']._serialized_start=682
+  _globals['_GATEWAYSERVICE']._serialized_end=974
 # @@protoc_insertion_point(module_scope)

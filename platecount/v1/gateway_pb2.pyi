@@ -153,9 +153,12 @@ class CountPlatesResponse(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     error: _builtins.str
     """Why this photo could not be counted."""
+    reason: _builtins.str
+    """The error's reason code, such as "PHOTO_DAMAGED"."""
     @_builtins.property
     def result(self) -> _plate_pb2.PlateResult: ...
     def __init__(
@@ -164,10 +167,11 @@ class CountPlatesResponse(_message.Message):
         source: _builtins.str = ...,
         result: _plate_pb2.PlateResult | None = ...,
         error: _builtins.str = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "result", b"result", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "reason", b"reason", "result", b"result", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["result", "error"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015

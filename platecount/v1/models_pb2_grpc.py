@@ -82,7 +82,7 @@ class ModelServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PromoteModel(self, request, context):
-        """Counts a trial plate with the model, then makes it count every photo that is submitted from now
+        """Counts a test plate with the model, then makes it count every photo that is submitted from now
         on, unless the photo's method names another. One that cannot count gives FAILED_PRECONDITION,
         or UNAVAILABLE when Triton does not load it.
         """

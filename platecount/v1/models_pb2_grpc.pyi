@@ -39,7 +39,7 @@ class ModelServiceStub:
     """Stores a model, without using it. Registering it again changes nothing."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_models_pb2.ListModelsRequest, _models_pb2.ListModelsResponse]
     PromoteModel: _grpc.UnaryUnaryMultiCallable[_models_pb2.PromoteModelRequest, _models_pb2.Model]
-    """Counts a trial plate with the model, then makes it count every photo that is submitted from now
+    """Counts a test plate with the model, then makes it count every photo that is submitted from now
     on, unless the photo's method names another. One that cannot count gives FAILED_PRECONDITION,
     or UNAVAILABLE when Triton does not load it.
     """
@@ -61,7 +61,7 @@ class ModelServiceAsyncStub(ModelServiceStub):
     """Stores a model, without using it. Registering it again changes nothing."""
     ListModels: _aio.UnaryUnaryMultiCallable[_models_pb2.ListModelsRequest, _models_pb2.ListModelsResponse]  # type: ignore[assignment]
     PromoteModel: _aio.UnaryUnaryMultiCallable[_models_pb2.PromoteModelRequest, _models_pb2.Model]  # type: ignore[assignment]
-    """Counts a trial plate with the model, then makes it count every photo that is submitted from now
+    """Counts a test plate with the model, then makes it count every photo that is submitted from now
     on, unless the photo's method names another. One that cannot count gives FAILED_PRECONDITION,
     or UNAVAILABLE when Triton does not load it.
     """
@@ -98,7 +98,7 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _models_pb2.PromoteModelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.Model, _abc.Awaitable[_models_pb2.Model]]:
-        """Counts a trial plate with the model, then makes it count every photo that is submitted from now
+        """Counts a test plate with the model, then makes it count every photo that is submitted from now
         on, unless the photo's method names another. One that cannot count gives FAILED_PRECONDITION,
         or UNAVAILABLE when Triton does not load it.
         """

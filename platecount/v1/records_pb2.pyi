@@ -498,10 +498,12 @@ class Reading(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    FAILURE_REASON_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
     MEASUREMENTS_SHA256_FIELD_NUMBER: _builtins.int
     SEARCHED_DISH_FIELD_NUMBER: _builtins.int
     MACHINE_COUNT_FIELD_NUMBER: _builtins.int
+    MACHINE_COUNT_IS_BOUND_FIELD_NUMBER: _builtins.int
     FLAGS_FIELD_NUMBER: _builtins.int
     REVIEW_REASONS_FIELD_NUMBER: _builtins.int
     EDITS_FIELD_NUMBER: _builtins.int
@@ -512,6 +514,8 @@ class Reading(_message.Message):
     SHARE_FIELD_NUMBER: _builtins.int
     QUESTION_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
+    COMPARATOR_FIELD_NUMBER: _builtins.int
+    OVERGROWTH_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     label: _builtins.str
@@ -522,11 +526,15 @@ class Reading(_message.Message):
     state: _builtins.str
     """"queued", "failed" or "counted"."""
     failure: _builtins.str
+    failure_reason: _builtins.str
+    """Its reason code, such as "PHOTO_DAMAGED"."""
     model_version: _builtins.str
     """Pinned when the photo is submitted."""
     measurements_sha256: _builtins.str
     machine_count: _builtins.int
     """Before any person touched it."""
+    machine_count_is_bound: _builtins.bool
+    """Whether that was only a lower bound."""
     count: _builtins.int
     """What is reported: the hand count if there is one, else the photo's count after the edits."""
     condition: _builtins.str
@@ -537,6 +545,10 @@ class Reading(_message.Message):
     """The share of the agar that was counted."""
     question: _builtins.str
     """Why the count cannot stand by itself, in a sentence for a technician. Empty when it can."""
+    comparator: _builtins.str
+    """">" while `count` is only a lower bound: the photo shows an overgrown plate, and no person has
+    found it countable. Otherwise it is empty.
+    """
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -561,6 +573,10 @@ class Reading(_message.Message):
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The findings that answer it. With none, the plate cannot be accepted as it is."""
 
+    @_builtins.property
+    def overgrowth(self) -> Global___Overgrowth:
+        """Set when the photo shows an overgrown plate, and there is no count by hand."""
+
     def __init__(
         self,
         *,
@@ -571,10 +587,12 @@ class Reading(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         state: _builtins.str = ...,
         failure: _builtins.str = ...,
+        failure_reason: _builtins.str = ...,
         model_version: _builtins.str = ...,
         measurements_sha256: _builtins.str = ...,
         searched_dish: _plate_pb2.Dish | None = ...,
         machine_count: _builtins.int | None = ...,
+        machine_count_is_bound: _builtins.bool = ...,
         flags: _abc.Iterable[_builtins.str] | None = ...,
         review_reasons: _abc.Iterable[_builtins.str] | None = ...,
         edits: _abc.Iterable[_plate_pb2.Edit] | None = ...,
@@ -585,10 +603,12 @@ class Reading(_message.Message):
         share: _builtins.float = ...,
         question: _builtins.str = ...,
         choices: _abc.Iterable[_builtins.str] | None = ...,
+        comparator: _builtins.str = ...,
+        overgrowth: Global___Overgrowth | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "count", b"count", "create_time", b"create_time", "hand_count", b"hand_count", "machine_count", b"machine_count", "searched_dish", b"searched_dish"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "count", b"count", "create_time", b"create_time", "hand_count", b"hand_count", "machine_count", b"machine_count", "overgrowth", b"overgrowth", "searched_dish", b"searched_dish"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "choices", b"choices", "classes", b"classes", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edits", b"edits", "failure", b"failure", "flags", b"flags", "hand_count", b"hand_count", "label", b"label", "machine_count", b"machine_count", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "photo_sha256", b"photo_sha256", "question", b"question", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "choices", b"choices", "classes", b"classes", "comparator", b"comparator", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edits", b"edits", "failure", b"failure", "failure_reason", b"failure_reason", "flags", b"flags", "hand_count", b"hand_count", "label", b"label", "machine_count", b"machine_count", "machine_count_is_bound", b"machine_count_is_bound", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "overgrowth", b"overgrowth", "photo_sha256", b"photo_sha256", "question", b"question", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
@@ -600,6 +620,31 @@ class Reading(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__machine_count) -> _WhichOneofReturnType__machine_count | None: ...
 
 Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class Overgrowth(_message.Message):
+    """The two figures that an overgrown plate may report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOWER_BOUND_FIELD_NUMBER: _builtins.int
+    OUTLINED_COUNT_FIELD_NUMBER: _builtins.int
+    lower_bound: _builtins.int
+    outlined_count: _builtins.int
+    """The count, if a person finds the plate countable."""
+    def __init__(
+        self,
+        *,
+        lower_bound: _builtins.int = ...,
+        outlined_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lower_bound", b"lower_bound", "outlined_count", b"outlined_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overgrowth: _TypeAlias = Overgrowth  # noqa: Y015
 
 @_typing.final
 class HandCount(_message.Message):

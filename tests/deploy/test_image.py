@@ -40,7 +40,7 @@ def test_the_build_context_gives_the_whole_wheel(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
     assert sum(name.endswith("model.onnx") for name in names) == 3
-    assert "platecount_gateway/app/index.html" in names
+    assert "platecount_gateway/transport/app/index.html" in names
 
 
 def test_the_manifests_name_this_version_and_the_images_own_user(tmp_path):

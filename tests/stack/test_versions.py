@@ -1,8 +1,5 @@
-import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,8 +8,7 @@ import numpy as np
 import pytest
 
 from deploy.local.stack import SERVICES, STATELESS, SYNC, Stack
-from platecount_common.errors import DeadlineError, UnavailableError
-from platecount_common.models.inference import shared_memory
+from platecount_common.errors import DeadlineError
 from platecount_common.models.inference.triton import TritonRuntime, _connection, model_name
 from platecount_common.roles import Role
 from platecount_common.rpc import calls
@@ -21,25 +17,12 @@ from tests.support import about, eventually, other_model, plate
 
 PHOTO = plate(20, side=800)
 TILE = np.random.default_rng(0).integers(0, 256, (1, 640, 640, 3), np.uint8)
-KILLED_CLIENT = """
-import os, signal, numpy
-from platecount.server.settings import Deployment
-from platecount_common.models.bundle import Bundle
-runtime = Deployment().runtime(Bundle.load(), ("detector",), 1)
-runtime.run("detector", numpy.zeros((1, 640, 640, 3), numpy.uint8))
-os.kill(os.getpid(), signal.SIGKILL)
-"""
 
 
 @pytest.fixture
 def runtime(stack, bundle):
     _connection.cache_clear()
     return TritonRuntime(stack.address("triton"), bundle.onnx, stack.tls)
-
-
-def regions(stack):
-    client, _ = _connection(stack.address("triton"), stack.tls)
-    return set(client.get_system_shared_memory_status().regions)
 
 
 def restart_triton(stack):
@@ -81,7 +64,7 @@ def test_a_model_rolls_in_and_out_under_load_and_outlives_a_restart(stack, bundl
         admin.RollBackModel(reason="reads low")
         for version in (broken["version"], blind.version):
             admin.RetireModel(version=version, reason="not needed")
-    client, _ = _connection(stack.address("triton"), stack.tls)
+    client = _connection(stack.address("triton"), stack.tls)
     name = model_name("detector", blind.onnx["detector"].parent.name)
     eventually(lambda: not client.is_model_ready(name))
     assert count() == old
@@ -121,46 +104,6 @@ def test_an_upgrade_keeps_the_model_on_a_triton_that_starts_empty(bundle, tmp_pa
         assert count() == (earlier.version, False)
         admin.PromoteModel(version=bundle.version, reason="validated")
         assert count() == (bundle.version, True)
-
-
-def test_shared_memory_gives_the_sockets_answer_and_survives_a_restart(stack, runtime):
-    before = regions(stack)
-    shared = runtime.run("detector", TILE)["head"]
-    (ours,) = regions(stack) - before
-    assert not (shared_memory.FOLDER / ours).exists()
-    restart_triton(stack)
-    eventually(lambda: answers(runtime))
-    np.testing.assert_array_equal(runtime.run("detector", TILE)["head"], shared)
-    assert ours not in regions(stack)
-
-
-def answers(runtime):
-    try:
-        runtime.check()
-    except UnavailableError:
-        return False
-    return True
-
-
-def test_a_triton_that_cannot_see_our_memory_gets_tiles_by_the_socket(
-    stack, runtime, monkeypatch, tmp_path
-):
-    monkeypatch.setattr(shared_memory, "FOLDER", tmp_path)
-    before = regions(stack)
-    assert runtime.run("detector", TILE)["head"].any()
-    assert (regions(stack) - before, list(tmp_path.iterdir())) == (set(), [])
-
-
-def test_a_killed_clients_memory_is_released_by_the_next(stack, runtime):
-    before = regions(stack)
-    killed = subprocess.run(
-        [sys.executable, "-c", KILLED_CLIENT], env=os.environ | stack.environment
-    )
-    assert killed.returncode == -signal.SIGKILL
-    (orphan,) = regions(stack) - before
-    assert not (shared_memory.FOLDER / orphan).exists()
-    runtime.run("detector", TILE)
-    assert orphan not in regions(stack)
 
 
 def test_a_frozen_triton_holds_a_call_no_longer_than_its_deadline(stack, runtime):

@@ -111,7 +111,7 @@ def test_the_app_links_to_its_source(browse, server, admin):
     app.press("Account")
     link = app.page.get_by_role("link", name="Source code").get_attribute("href")
     names = zipfile.ZipFile(io.BytesIO(server.get(urlsplit(link).path).data)).namelist()
-    assert {"LICENSE", "web/src/main.ts", "platecount_gateway/web.py"} <= set(names)
+    assert {"LICENSE", "web/src/main.ts", "platecount_gateway/transport/web.py"} <= set(names)
 
 
 def test_single_sign_on(browse, tmp_path):

@@ -4,27 +4,27 @@ import { computed } from "vue";
 import { useRoute } from "vue-router";
 
 import { access, baseUrl } from "./api/clients";
-import { end, may, session, usesProvider } from "./api/session";
+import { endSession, hasRole, session, usesProvider } from "./api/session";
 import LogInForm from "./components/LogInForm.vue";
-import QuestionDialog from "./components/QuestionDialog.vue";
-import { notice } from "./notices";
-import { ask } from "./questions";
+import FormDialog from "./components/FormDialog.vue";
+import { notice } from "./notifications";
+import { openForm } from "./dialogs";
 import { draftedPlates } from "./review/drafts";
 
 const route = useRoute();
 const links = computed(() =>
   [
     { to: "/", name: "Queue", shown: true },
-    { to: "/add", name: "Add plates", shown: may("technician") },
+    { to: "/add", name: "Add plates", shown: hasRole("technician") },
     { to: "/samples", name: "Samples", shown: true },
     { to: "/trends", name: "Trends", shown: true },
-    { to: "/admin", name: "Admin", shown: may("admin") },
+    { to: "/admin", name: "Admin", shown: hasRole("admin") },
   ].filter((link) => link.shown),
 );
 const unsaved = computed(() => (route.path.startsWith("/plates/") ? [] : draftedPlates()));
 
 function changePassword() {
-  void ask({
+  void openForm({
     title: "Change your password",
     button: "Change",
     fields: [
@@ -38,7 +38,9 @@ function changePassword() {
       },
     ],
     act: (answers) =>
-      access.changePassword({ oldPassword: answers.old, newPassword: answers.new }).then(end),
+      access
+        .changePassword({ oldPassword: answers.old, newPassword: answers.new })
+        .then(endSession),
   });
 }
 </script>
@@ -74,7 +76,7 @@ function changePassword() {
           <v-btn v-if="!usesProvider()" variant="tonal" @click="changePassword"
             >Change password</v-btn
           >
-          <v-btn variant="tonal" @click="access.logOut({}).finally(end)">Log out</v-btn>
+          <v-btn variant="tonal" @click="access.logOut({}).finally(endSession)">Log out</v-btn>
           <a :href="`${baseUrl}source.zip`">Source code (AGPL-3.0)</a>
           <a :href="`${baseUrl}licenses.md`">Other licences</a>
         </v-card>
@@ -91,7 +93,7 @@ function changePassword() {
         <router-view />
       </template>
     </v-main>
-    <QuestionDialog />
+    <FormDialog />
     <v-dialog
       v-if="session.token && session.expired"
       :model-value="true"

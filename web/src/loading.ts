@@ -1,7 +1,7 @@
 /** Keeps something from the server on screen, and up to date. */
 import { onScopeDispose, shallowRef, watch } from "vue";
 
-import { explain } from "./notices";
+import { errorMessage } from "./notifications";
 
 const REFRESH_MS = 4000;
 
@@ -23,7 +23,7 @@ export function useLoaded<T>(
       const loaded = await load();
       if (mine === latest) [data.value, problem.value] = [loaded, ""];
     } catch (error) {
-      if (mine === latest) problem.value = explain(error);
+      if (mine === latest) problem.value = errorMessage(error);
     }
     if (mine === latest) waiting = false;
   }

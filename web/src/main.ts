@@ -7,7 +7,7 @@ import { createVuetify } from "vuetify";
 import { aliases, mdi } from "vuetify/iconsets/mdi-svg";
 
 import AppShell from "./AppShell.vue";
-import { report } from "./notices";
+import { reportError } from "./notifications";
 import AddPage from "./pages/AddPage.vue";
 import AdminPage from "./pages/AdminPage.vue";
 import PlatePage from "./pages/PlatePage.vue";
@@ -59,7 +59,7 @@ if (window.opener && new URLSearchParams(location.search).has("state")) {
   void import("./api/oidc").then((oidc) => oidc.answerOpener());
 } else {
   const app = createApp(AppShell);
-  app.config.errorHandler = report;
+  app.config.errorHandler = reportError;
   app
     .use(createRouter({ history: createWebHashHistory(), routes }))
     .use(vuetify)

@@ -21,6 +21,7 @@ def export(
     from platecount.api.exporting import export_plates
     from platecount.training.datasets.plates import COLONY
     from platecount_common.errors import StateError
+    from platecount_common.reasons import Reason
 
     done = export_plates(gateway_calls(data_dir, server), folder, method)
     if done.plates:
@@ -36,4 +37,6 @@ def export(
             " as a class of its own. To keep them apart, give --method."
         )
     if not done.plates:
-        raise StateError("no plate is fit to train on, so nothing was written")
+        raise StateError(
+            "no plate is fit to train on, so nothing was written", Reason.DATASET_EMPTY
+        )

@@ -11,6 +11,7 @@ from platecount.training.reports import charts, statistics
 from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import overlay
+from platecount_common.reasons import Reason
 
 PICTURE_SIDE, WORST = 1000, 4
 
@@ -32,7 +33,9 @@ def write(template: str, page: Path, **values: object) -> None:
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_text(html, "utf-8", errors="replace")
     except OSError as error:
-        raise BadInputError(f"{page} cannot be written: {error.strerror}") from error
+        raise BadInputError(
+            f"{page} cannot be written: {error.strerror}", Reason.OUTPUT_UNWRITABLE
+        ) from error
 
 
 def percent(share: float | None, sign: str = "") -> str:

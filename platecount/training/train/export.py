@@ -23,6 +23,7 @@ from platecount_common.models.bundle import (
     triton_version,
 )
 from platecount_common.models.inference import INPUT
+from platecount_common.reasons import Reason
 from platecount_detector import patches, tiling
 
 WEIGHTS, ARCHITECTURE = "weights.pt", "architecture.yaml"
@@ -83,7 +84,9 @@ def load_weights(name: str, network: nn.Module, bundle: Path) -> None:
     try:
         network.load_state_dict(torch.load(bundle / name / WEIGHTS))
     except (OSError, RuntimeError) as error:
-        raise BadInputError(f"the {name} in {bundle} has no weights to train on from") from error
+        raise BadInputError(
+            f"the {name} in {bundle} has no weights to train on from", Reason.MODEL_INVALID
+        ) from error
 
 
 def load_detector(bundle: Path, name: str = "detector") -> Detector:

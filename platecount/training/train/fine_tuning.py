@@ -24,6 +24,7 @@ from platecount_common.errors import BadInputError
 from platecount_common.imaging import photo_files
 from platecount_common.models.bundle import TEACHER, Bundle
 from platecount_common.models.inference.local import LocalRuntime
+from platecount_common.reasons import Reason
 from platecount_detector.detect import detect
 
 CONTACT_SHEET = "copy-paste.jpg"
@@ -95,7 +96,9 @@ def with_boxes(data: Dataset) -> Dataset:
         for split in (data.train, data.val, data.test)
     )
     if not any(len(plate.boxes) for plate in train):
-        raise BadInputError("a detector learns from boxes, and no training plate has one")
+        raise BadInputError(
+            "a detector learns from boxes, and no training plate has one", Reason.DATASET_EMPTY
+        )
     return replace(data, train=train, val=val, test=test)
 
 
@@ -116,7 +119,8 @@ def _detector_classes(names: tuple[str, ...], start: Bundle, outputs: int) -> li
     known = start.settings.classes
     if len(known) != outputs or not set(names) <= set(known):
         raise BadInputError(
-            f"this detector has {outputs} classes of its own, and cannot learn {', '.join(names)}"
+            f"this detector has {outputs} classes of its own, and cannot learn {', '.join(names)}",
+            Reason.MODEL_INVALID,
         )
     return [known.index(name) for name in names]
 

@@ -13,6 +13,7 @@ from platecount.training.train.networks.yolo import PLAIN_LEVELS, Yolo
 from platecount.training.train.workspace import model_in_progress
 from platecount_common.errors import BadInputError
 from platecount_common.models.bundle import Bundle, Settings
+from platecount_common.reasons import Reason
 
 ULTRALYTICS_SCORE = 0.25
 """Its default confidence, which a checkpoint's maker will have judged it by."""
@@ -27,7 +28,8 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
     if not SMALLEST_DISH <= dish_pixels <= LARGEST_DISH:
         raise BadInputError(
             f"a dish cannot be searched at {dish_pixels} pixels: "
-            f"give --dish-pixels from {SMALLEST_DISH} to {LARGEST_DISH}"
+            f"give --dish-pixels from {SMALLEST_DISH} to {LARGEST_DISH}",
+            Reason.FIELD_INVALID,
         )
     start = shipped.settings
     weight = start.thresholds.classifier_weight
@@ -54,18 +56,21 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
 def _read(checkpoint: Path) -> Any:
     # Ultralytics would try to download a name that is no file.
     if not checkpoint.is_file():
-        raise BadInputError(f"there is no file {checkpoint}")
+        raise BadInputError(f"there is no file {checkpoint}", Reason.MODEL_INVALID)
     try:
         yolo, _ = load_checkpoint(checkpoint.resolve())
     except (pickle.UnpicklingError, AssertionError, EOFError, RuntimeError, TypeError) as error:
-        raise BadInputError(f"{checkpoint} is not an Ultralytics checkpoint: {error}") from error
+        raise BadInputError(
+            f"{checkpoint} is not an Ultralytics checkpoint: {error}", Reason.MODEL_INVALID
+        ) from error
     head = yolo.model[-1]
     if yolo.task != "detect" or not isinstance(head, Detect):
         raise BadInputError(
-            f"{checkpoint} ends in {type(head).__name__}, not in YOLO's detection head"
+            f"{checkpoint} ends in {type(head).__name__}, not in YOLO's detection head",
+            Reason.MODEL_INVALID,
         )
     if yolo.yaml.get("channels", 3) != 3:
-        raise BadInputError(f"{checkpoint} does not take RGB photos")
+        raise BadInputError(f"{checkpoint} does not take RGB photos", Reason.MODEL_INVALID)
     if head.cv2 is None:
         # Fusing leaves only the end-to-end branch, which is as good before its cut at 300 objects.
         head.cv2, head.cv3 = head.one2one_cv2, head.one2one_cv3

@@ -17,6 +17,7 @@ from platecount.training.synthetic.pasting.cut_outs import Cluster, CutOut, insp
 from platecount.training.train import loop
 from platecount_common.arrays import Array
 from platecount_common.errors import UnavailableError
+from platecount_common.reasons import Reason
 from platecount_common.storage.cache import cache_folder, keep, read_kept
 
 SIDE, ACROSS = 1024, 7
@@ -67,7 +68,8 @@ class Sam:
         except (OSError, ValueError) as error:
             raise UnavailableError(
                 f"SAM could not be loaded from {self._name}: give --sam a folder that holds it, "
-                f"or train without copy-paste ({error})"
+                f"or train without copy-paste ({error})",
+                Reason.MODEL_MISSING,
             ) from error
 
     @torch.inference_mode()

@@ -8,6 +8,7 @@ from pathlib import Path
 from platecount.training.train.export import copy_model
 from platecount_common.errors import BadInputError
 from platecount_common.models.bundle import NETWORKS, SETTINGS_FILE, Bundle, shipped_models
+from platecount_common.reasons import Reason
 
 REPORT = "report.html"
 WORK = ".work"
@@ -18,10 +19,14 @@ WORK = ".work"
 def model_in_progress(start: Path, out: Path) -> Iterator[Path]:
     """Yields a copy of `start` to change, which then replaces the model in `out`."""
     if out.resolve() == shipped_models().resolve():
-        raise BadInputError(f"{out} is the shipped model: choose another folder")
+        raise BadInputError(
+            f"{out} is the shipped model: choose another folder", Reason.OUTPUT_WOULD_OVERWRITE
+        )
     held = [path for path in out.glob("*") if not path.name.startswith(".")]
     if held and not ((out / SETTINGS_FILE).exists() or (out / WORK).exists()):
-        raise BadInputError(f"{out} holds other things than a model: choose a new folder")
+        raise BadInputError(
+            f"{out} holds other things than a model: choose a new folder", Reason.FOLDER_NOT_EMPTY
+        )
     Bundle.load(start)
     draft = out / WORK / "model"
     shutil.rmtree(draft, ignore_errors=True)

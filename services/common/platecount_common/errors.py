@@ -15,7 +15,7 @@ class PlatecountError(Exception):
     http_status: ClassVar[int] = 500
     exit_status: ClassVar[int] = 1
 
-    def __init__(self, message: str, reason: Reason | str = Reason.INTERNAL) -> None:
+    def __init__(self, message: str, reason: Reason | str) -> None:
         """A reason is text only when it is passed on: a newer server may know more of them."""
         super().__init__(message)
         self.reason = reason.name if isinstance(reason, Reason) else reason

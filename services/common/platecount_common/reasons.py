@@ -86,11 +86,9 @@ class Reason(Enum):
     MODEL_INVALID = "The files are not a whole, valid model."
     MODEL_TOO_LARGE = "The model has too many bytes."
     MODEL_CANNOT_COUNT = "The model failed when it was run."
-    MODEL_MISSING = (
-        "The model that should count is not in the store. Register it, or promote another."
-    )
+    MODEL_MISSING = "A model that is needed is not in the store, or cannot be fetched."
     MODEL_ALTERED = "The stored model is not the one of that version. Register it again."
-    MODEL_NOT_LOADED = "Triton has not loaded the model."
+    MODEL_NOT_LOADED = "Triton, or the service that was called, has not loaded the model."
     MODEL_RETIRED = "The model is retired. Register it again to use it."
     MODEL_IN_USE = "The model cannot be retired while something needs it."
     PROMOTED_MODEL_CHANGED = "Another model was promoted in the meantime."

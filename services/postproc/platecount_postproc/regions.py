@@ -8,6 +8,7 @@ from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.plate.dish import NONE, Dish
 from platecount_common.plate.options import CountOptions
+from platecount_common.reasons import Reason
 
 SAMPLES = 400
 LEAST_SHARE = 0.001
@@ -40,7 +41,7 @@ def region_share(
     points = agar_points(dish, agar_radius, SAMPLES)
     share = float((in_region(points, dish, options) & ~in_any(points, excluded)).mean())
     if share < LEAST_SHARE:
-        raise BadInputError("no agar is left to count in the chosen region")
+        raise BadInputError("no agar is left to count in the chosen region", Reason.EDIT_INVALID)
     return share
 
 

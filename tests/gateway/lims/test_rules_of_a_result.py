@@ -110,6 +110,22 @@ def test_a_plate_found_too_numerous_is_a_bound_and_never_its_few_outlines(person
     assert person.GetCorrections()["weeks"] == []
 
 
+def test_an_overgrown_plate_reports_a_bound_until_a_person_finds_it_countable(person):
+    def figure(plate):
+        return reported(plate)["comparator"], reported(plate)["count"]
+
+    sample = limited(person, 100)
+    plate = person.by_photo(sample, person.photo(40, **SPREADING))
+    assert (figure(plate), person.result(sample)) == ((">", 300), NO_RESULT)
+    plate = person.accept(plate, "countable")
+    assert (figure(plate), person.result(sample)) == (("", 40), ("=", 40, "pass"))
+    assert "> 300" in report_text(person, sample)
+    plate = person.change("EditPlate", plate, edits=[{"kind": "remove", "colony_ids": [0]}])
+    assert (figure(plate), person.result(sample)) == ((">", 300), NO_RESULT)
+    plate = person.change("OverrideCount", plate, hand_count={"count": 55}, reason="by eye")
+    assert figure(plate) == ("", 55)
+
+
 def test_a_plate_above_the_range_leaves_a_provisional_result_to_the_next_dilution(person):
     sample = person.new_sample()
     plate = person.by_photo(sample, person.photo(450), "-1")

@@ -1,8 +1,8 @@
 /** The models that a server can count with. */
 import { models } from "@/api/clients";
 import type { Model } from "@/gen/platecount/v1/models_pb";
-import { ask, REASON } from "@/questions";
-import { when } from "@/words";
+import { openForm, REASON } from "@/dialogs";
+import { actorName, formatTime } from "@/format";
 
 import type { Section } from "./sections";
 
@@ -18,11 +18,11 @@ function status({ promoted, promotedBy, retired, waiting }: Model): string {
   if (!promoted) return retired ? "retired" : "registered";
   return promotedBy === "system"
     ? "in use, though no admin has chosen it"
-    : `in use, promoted by ${promotedBy.replace(/^user:/, "")}`;
+    : `in use, promoted by ${actorName(promotedBy)}`;
 }
 
 function promote(model: Model): Promise<boolean> {
-  return ask({
+  return openForm({
     title: `Promote ${nameOf(model)}`,
     text: `It will count every new photo whose method names no model. ${UNCHANGED}`,
     button: "Promote",
@@ -32,7 +32,7 @@ function promote(model: Model): Promise<boolean> {
 }
 
 function keep(model: Model): Promise<boolean> {
-  return ask({
+  return openForm({
     title: `Keep ${nameOf(model)}`,
     text: "It goes on counting. The model that waits stays registered, and can be promoted later.",
     button: "Keep",
@@ -54,7 +54,7 @@ export async function waitingNotice(): Promise<string> {
 }
 
 function rollBack(from: Model, to: Model): Promise<boolean> {
-  return ask({
+  return openForm({
     title: `Roll back to ${nameOf(to)}`,
     text: UNCHANGED,
     button: "Roll back",
@@ -64,7 +64,7 @@ function rollBack(from: Model, to: Model): Promise<boolean> {
 }
 
 function retire(model: Model): Promise<boolean> {
-  return ask({
+  return openForm({
     title: `Retire ${nameOf(model)}`,
     text: "Its results stay. To use it after this, register it again.",
     button: "Retire",
@@ -99,14 +99,14 @@ export const modelSection: Section = {
       if (!promoted && !retired && !model.waiting) actions["Retire"] = () => retire(model);
       if (promoted && replaced) actions["Roll back"] = () => rollBack(model, replaced);
       return {
-        cells: [version, label, classes.join(", "), when(createTime), status(model)],
+        cells: [version, label, classes.join(", "), formatTime(createTime), status(model)],
         actions,
       };
     });
   },
   add() {
     let chosen: File[] = [];
-    return ask({
+    return openForm({
       title: "New model",
       text: "It counts nothing until it is promoted, or a method names it.",
       button: "Register",

@@ -2,8 +2,8 @@
 import { access, samples } from "@/api/clients";
 import { roles } from "@/api/session";
 import type { Method } from "@/gen/platecount/v1/records_pb";
-import { ask, REASON, type Field } from "@/questions";
-import { when } from "@/words";
+import { openForm, REASON, type Field } from "@/dialogs";
+import { formatTime } from "@/format";
 
 import { modelSection } from "./models";
 
@@ -31,7 +31,7 @@ const users: Section = {
       cells: [name, fullName, role, disabled ? "disabled" : "active"],
       actions: {
         Change: () =>
-          ask({
+          openForm({
             title: `Change ${name}`,
             text: "This logs them out.",
             button: "Save",
@@ -58,7 +58,7 @@ const users: Section = {
       },
     })),
   add: () =>
-    ask({
+    openForm({
       title: "New user",
       button: "Create",
       fields: [
@@ -77,19 +77,19 @@ const tokens: Section = {
   rows: async () =>
     (await access.listTokens({})).tokens.map(({ name, role, createTime, revoked }) => {
       const revoke = () =>
-        ask({
+        openForm({
           title: `Revoke ${name}`,
           text: "Whatever uses it stops at once.",
           button: "Revoke",
           act: () => access.revokeToken({ name }),
         });
       return {
-        cells: [name, role, when(createTime), revoked ? "revoked" : "active"],
+        cells: [name, role, formatTime(createTime), revoked ? "revoked" : "active"],
         actions: Object.fromEntries(revoked ? [] : [["Revoke", revoke]]),
       };
     }),
   add: (reveal) =>
-    ask({
+    openForm({
       title: "New token",
       text: "For a program, such as a LIMS. A token can never sign.",
       button: "Create",
@@ -100,7 +100,7 @@ const tokens: Section = {
 
 function writeMethod(from?: Method): Promise<boolean> {
   const start = `name = "our-method"\nbased_on = "${from?.name ?? "iso-7218-2007"}"\n`;
-  return ask({
+  return openForm({
     title: from && !from.builtIn ? `The next version of ${from.name}` : "New method",
     text: from?.builtIn
       ? `Its rules now: ${from.toml.trim().split("\n").slice(2).filter(Boolean).join("; ")}`
@@ -138,7 +138,7 @@ const webhooks: Section = {
       cells: [url, String(backlog), lastError],
       actions: {
         Delete: () =>
-          ask({
+          openForm({
             title: "Delete the webhook",
             text: `What waits for ${url} is dropped.`,
             button: "Delete",
@@ -147,7 +147,7 @@ const webhooks: Section = {
       },
     })),
   add: (reveal) =>
-    ask({
+    openForm({
       title: "New webhook",
       text: "Every approved result is sent to it, signed.",
       button: "Create",

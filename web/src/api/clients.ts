@@ -7,27 +7,27 @@ import { ModelService } from "@/gen/platecount/v1/models_pb";
 import { PlateService } from "@/gen/platecount/v1/plates_pb";
 import { SampleService, type File } from "@/gen/platecount/v1/samples_pb";
 
-import { renewed, session } from "./session";
+import { nextLogIn, session } from "./session";
 
 export const baseUrl = new URL(".", location.href).href;
 // These answer "unauthenticated" about a password or a signature, not about the session.
-const OWN_REFUSALS = ["LogIn", "Reauthenticate", "LogOut", "ChangePassword", "SignTests"];
+const CHECK_CREDENTIALS = ["LogIn", "Reauthenticate", "LogOut", "ChangePassword", "SignTests"];
 
-export async function authorised<T>(attempt: (header: string) => Promise<T>): Promise<T> {
+export async function withRetries<T>(attempt: (header: string) => Promise<T>): Promise<T> {
   for (;;) {
     const token = session.token;
     try {
       return await attempt(`Bearer ${token}`);
     } catch (error) {
-      const refusal = ConnectError.from(error);
-      if (refusal.code === Code.ResourceExhausted) {
+      const failure = ConnectError.from(error);
+      if (failure.code === Code.ResourceExhausted) {
         // A busy server has done nothing, so any call may be repeated.
-        const seconds = Number(refusal.metadata.get("retry-after") ?? 1);
+        const seconds = Number(failure.metadata.get("retry-after") ?? 1);
         await new Promise((done) => setTimeout(done, seconds * 1000));
         continue;
       }
-      if (refusal.code !== Code.Unauthenticated) throw error;
-      if (token === session.token) await renewed();
+      if (failure.code !== Code.Unauthenticated) throw error;
+      if (token === session.token) await nextLogIn();
     }
   }
 }
@@ -37,9 +37,9 @@ const withToken: Interceptor = (next) => (request) => {
     request.header.set("authorization", header);
     return next(request);
   };
-  return OWN_REFUSALS.includes(request.method.name)
+  return CHECK_CREDENTIALS.includes(request.method.name)
     ? send(`Bearer ${session.token}`)
-    : authorised(send);
+    : withRetries(send);
 };
 
 const transport = createConnectTransport({

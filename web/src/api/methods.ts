@@ -12,10 +12,11 @@ export interface Rules {
 
 const known = new Map<string, Rules>();
 
-export async function rulesOf({ method: name, methodVersion: version }: Test): Promise<Rules> {
-  const key = `${name}/${version}`;
-  if (!known.has(key))
-    known.set(key, JSON.parse((await samples.getMethod({ name, version })).rulesJson));
+export const methodKey = (test?: Test) => `${test?.method}/${test?.methodVersion}`;
+
+export async function rulesOf(test: Test): Promise<Rules> {
+  const [key, request] = [methodKey(test), { name: test.method, version: test.methodVersion }];
+  if (!known.has(key)) known.set(key, JSON.parse((await samples.getMethod(request)).rulesJson));
   return known.get(key)!;
 }
 

@@ -1,7 +1,7 @@
 /** Sends and fetches photos by the gateway's plain routes. */
 import { Code, ConnectError } from "@connectrpc/connect";
 
-import { authorised, baseUrl } from "./clients";
+import { withRetries, baseUrl } from "./clients";
 
 export const THUMBNAIL = 320;
 export const PREVIEW = 2000;
@@ -18,7 +18,7 @@ const caches = new Map<number, Map<string, Promise<HTMLImageElement>>>();
 
 /** XMLHttpRequest, since fetch cannot report an upload's progress. */
 function transfer(path: string, body?: Blob, progress?: (share: number) => void): Promise<Blob> {
-  return authorised(
+  return withRetries(
     (header) =>
       new Promise((resolve, reject) => {
         const request = new XMLHttpRequest();

@@ -19,7 +19,7 @@ export const session = reactive({
 
 let waiting: (() => void)[] = [];
 
-export function may(role: (typeof ROLES)[number]): boolean {
+export function hasRole(role: (typeof ROLES)[number]): boolean {
   return roles.indexOf(session.role) >= roles.indexOf(role);
 }
 
@@ -27,7 +27,7 @@ export function usesProvider(): boolean {
   return session.name.startsWith("oidc/");
 }
 
-export function begin({ token, caller }: LogInResponse): void {
+export function startSession({ token, caller }: LogInResponse): void {
   const { name, fullName, role } = caller!;
   const someoneElse = session.name && session.name !== name;
   sessionStorage.setItem(KEY, JSON.stringify({ token, name, fullName, role }));
@@ -41,12 +41,12 @@ export function begin({ token, caller }: LogInResponse): void {
   waiting = [];
 }
 
-export function end(): void {
+export function endSession(): void {
   sessionStorage.removeItem(KEY);
   location.reload();
 }
 
-export function renewed(): Promise<void> {
+export function nextLogIn(): Promise<void> {
   session.expired = true;
   return new Promise((resume) => waiting.push(resume));
 }

@@ -1,12 +1,12 @@
 /** Signing: every signature starts with proof of who is there. */
 import type { Sample } from "@/gen/platecount/v1/records_pb";
-import { ask } from "@/questions";
+import { openForm } from "@/dialogs";
 
 import { access, samples } from "./clients";
-import { begin, session, usesProvider } from "./session";
+import { startSession, session, usesProvider } from "./session";
 
 export async function logIn(name: string, password: string): Promise<void> {
-  begin(await access.logIn({ name, password }));
+  startSession(await access.logIn({ name, password }));
 }
 
 async function idToken(): Promise<string> {
@@ -14,7 +14,7 @@ async function idToken(): Promise<string> {
 }
 
 export async function logInAtProvider(): Promise<void> {
-  begin(await access.logIn({ idToken: await idToken() }));
+  startSession(await access.logIn({ idToken: await idToken() }));
 }
 
 /** Says what the signature means, proves who is there, and then runs `act`. */
@@ -23,7 +23,7 @@ export function askToSign(
   statement: string,
   act: () => Promise<unknown>,
 ): Promise<boolean> {
-  return ask({
+  return openForm({
     title,
     text: `${statement} You are signing as ${session.fullName}.`,
     button: "Sign",

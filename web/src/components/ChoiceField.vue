@@ -2,7 +2,7 @@
 /** The browser's own list, which scanners, screen readers and tablets all handle well. */
 import { useId } from "vue";
 
-import { spaced } from "@/words";
+import { codeText } from "@/format";
 
 defineProps<{ label: string; choices: string[]; none?: string }>();
 const chosen = defineModel<string>();
@@ -14,7 +14,7 @@ const id = useId();
     <label :for="id">{{ label }}</label>
     <select :id="id" v-model="chosen">
       <option v-for="choice in choices" :key="choice" :value="choice">
-        {{ choice.includes("_") ? spaced(choice) : choice || none || "–" }}
+        {{ choice.includes("_") ? codeText(choice) : choice || none || "–" }}
       </option>
     </select>
   </div>

@@ -5,7 +5,7 @@ import { access } from "@/api/clients";
 import { session } from "@/api/session";
 import { logIn, logInAtProvider } from "@/api/signing";
 import { useLoaded } from "@/loading";
-import { explain } from "@/notices";
+import { errorMessage } from "@/notifications";
 
 const name = ref(session.name);
 const password = ref("");
@@ -13,7 +13,7 @@ const problem = ref("");
 const { data: options } = useLoaded(() => access.getLogInOptions({}));
 
 function attempt(loggingIn: Promise<void>) {
-  loggingIn.catch((error) => (problem.value = explain(error)));
+  loggingIn.catch((error) => (problem.value = errorMessage(error)));
 }
 </script>
 

@@ -3,14 +3,14 @@ import { ref, watchEffect } from "vue";
 
 import { photo, THUMBNAIL } from "@/api/photos";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
-import { reported } from "@/words";
+import { reportedReading } from "@/format";
 
 const props = defineProps<{ plate: Plate; size: string }>();
 const seen = ref(false);
 const source = ref<string>();
 
 watchEffect(async () => {
-  const { photoSha256, state } = reported(props.plate);
+  const { photoSha256, state } = reportedReading(props.plate);
   const wanted = seen.value && photoSha256 && state === "counted";
   source.value = wanted
     ? (await photo(photoSha256, THUMBNAIL).catch(() => undefined))?.src

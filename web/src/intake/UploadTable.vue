@@ -2,7 +2,8 @@
 import { mdiClose } from "@mdi/js";
 
 import StateChip from "@/components/StateChip.vue";
-import { countText, placeText, reported } from "@/words";
+import TableHead from "@/components/TableHead.vue";
+import { countText, placeText, plateState, reportedReading } from "@/format";
 
 import { uploads } from "./uploads";
 
@@ -16,13 +17,7 @@ const COLUMNS = {
 
 <template>
   <v-table density="compact">
-    <thead>
-      <tr>
-        <th>Photo</th>
-        <th v-for="title in COLUMNS" :key="title">{{ title }}</th>
-        <th style="min-width: 200px">Progress</th>
-      </tr>
-    </thead>
+    <TableHead :titles="['Photo', ...Object.values(COLUMNS), 'Progress']" />
     <tbody>
       <tr v-for="(upload, index) in uploads" :key="upload.requestId">
         <td>
@@ -54,7 +49,7 @@ const COLUMNS = {
             :aria-label="`${title} of ${upload.file.name}`"
           />
         </td>
-        <td>
+        <td style="min-width: 200px">
           <div class="row">
             <span v-if="upload.problem" class="text-error" role="alert">{{ upload.problem }}</span>
             <v-progress-linear
@@ -64,8 +59,8 @@ const COLUMNS = {
               aria-label="Uploading"
             />
             <template v-else-if="upload.stage === 'done'">
-              <strong>{{ countText(reported(upload.plate!)) }}</strong>
-              <StateChip :state="upload.plate!.needsReview ? 'flagged' : upload.plate!.state" />
+              <strong>{{ countText(reportedReading(upload.plate!)) }}</strong>
+              <StateChip :state="plateState(upload.plate!)" />
             </template>
             <span v-else class="quiet">{{ upload.stage }}</span>
             <v-btn

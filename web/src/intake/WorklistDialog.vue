@@ -7,8 +7,8 @@ import ChoiceField from "@/components/ChoiceField.vue";
 import TableHead from "@/components/TableHead.vue";
 import type { Sample, Test } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
-import { explain, tell } from "@/notices";
-import { dilutionText, plural, spaced, when } from "@/words";
+import { errorMessage, notify } from "@/notifications";
+import { dilutionText, limitText, plural, codeText, formatTime } from "@/format";
 
 const props = defineProps<{
   name: string;
@@ -46,9 +46,9 @@ const { data: shown, problem: failure } = useLoaded(
   () => request.value,
 );
 const read = computed(() => shown.value?.read);
-const refusal = ref("");
+const importError = ref("");
 const busy = ref(false);
-const problem = computed(() => failure.value || read.value?.problem || refusal.value);
+const problem = computed(() => failure.value || read.value?.problem || importError.value);
 /** Only what is on the screen is imported. */
 const isCurrent = computed(() => shown.value?.sent === request.value && !read.value?.problem);
 const tests = computed(
@@ -63,13 +63,8 @@ function platesText(test: Test): string {
     .join("; ");
 }
 
-function limitText(sample: Sample, { grade, limits: [limit] }: Test): string {
-  const per = sample.basis?.kind ? ` per ${sample.basis.kind}` : "";
-  const bounds = { "at least": limit?.minimum, alert: limit?.alert, "at most": limit?.maximum };
-  const parts = Object.entries(bounds).flatMap(([words, value]) =>
-    value === undefined ? [] : `${words} ${value.toLocaleString()}${per}`,
-  );
-  return [...parts, ...(grade ? [`grade ${grade}`] : [])].join(", ") || "none";
+function limitOf({ basis }: Sample, { grade, limits }: Test): string {
+  return limitText(limits[0], grade, basis?.kind ? ` per ${basis.kind}` : "") || "none";
 }
 
 async function submit() {
@@ -79,12 +74,12 @@ async function submit() {
     const earlier = done.suggestedPlates
       ? ` ${plural(done.suggestedPlates, "photo")} that came earlier may belong to it: see Unmatched in the Queue.`
       : "";
-    tell(
+    notify(
       `${plural(done.sampleIds.length, "sample")}, with ${plural(done.plannedPlates, "new plate")} to come.${earlier}`,
     );
     emit("close");
   } catch (error) {
-    refusal.value = explain(error);
+    importError.value = errorMessage(error);
   }
   busy.value = false;
 }
@@ -124,7 +119,7 @@ async function submit() {
                   >
                     <option v-if="!column.meaning" value="" disabled>Not understood: choose</option>
                     <option v-for="meaning in read.meanings" :key="meaning" :value="meaning">
-                      {{ MEANINGS[meaning] ?? spaced(meaning) }}
+                      {{ MEANINGS[meaning] ?? codeText(meaning) }}
                     </option>
                   </select>
                 </td>
@@ -137,10 +132,10 @@ async function submit() {
             <tbody>
               <tr v-for="({ sample, test }, index) in tests" :key="index">
                 <td>{{ sample.id }}</td>
-                <td>{{ when(sample.sampleTime) }}</td>
+                <td>{{ formatTime(sample.sampleTime) }}</td>
                 <td>{{ test.code }}, {{ test.method }}</td>
                 <td>{{ platesText(test) }}</td>
-                <td>{{ limitText(sample, test) }}</td>
+                <td>{{ limitOf(sample, test) }}</td>
               </tr>
             </tbody>
           </v-table>

@@ -1,10 +1,14 @@
 /** The thumbnails, bins and indexes of operating systems, NASes and cameras, as in photo_files.py. */
-const LITTER =
+const SYSTEM_FILES =
   /^(\._.*|~\$.*|\.DS_Store|__MACOSX|\.AppleDouble|\.Trash(es|-\d+)?|\.Spotlight-V100|\.fseventsd|(eh)?thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|@eaDir|@tmp|@sharebin|[#@](recycle|snapshot)|\.?@__thumb|@Recently-Snapshot|@Transcode|~snapshot|Network Trash Folder|Temporary Items|\.thumbnails|\.wdmc|.*\.lrdata|.*\.thm|SYNO(PHOTO|FILE)_THUMB_.*|.*@Syno(EAStream|Resource))$/i;
 
-/** Whether a file is litter or hidden, or lies in a folder that is. */
-export function isLitter(path: string): boolean {
-  return path.split("/").some((name) => name.startsWith(".") || LITTER.test(name));
+/** Whether a file or one of its folders is hidden, a system's, or our own overlay. */
+export function isIgnored(path: string): boolean {
+  return path
+    .split("/")
+    .some(
+      (name) => name.startsWith(".") || name.endsWith(".overlay.jpg") || SYSTEM_FILES.test(name),
+    );
 }
 
 /** Every file under what was dropped, folders included, with its path as a folder picker gives it. */
@@ -16,7 +20,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<File[]> {
 }
 
 async function filesUnder(entry: FileSystemEntry): Promise<File[]> {
-  if (isLitter(entry.name)) return [];
+  if (isIgnored(entry.name)) return [];
   // What cannot be opened is listed as an empty file, so it is refused by name and the rest go on.
   const placed = (file = new File([], entry.name)) => [
     Object.defineProperty(file, "webkitRelativePath", { value: entry.fullPath.slice(1) }),

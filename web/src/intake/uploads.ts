@@ -5,9 +5,9 @@ import { markRaw, reactive } from "vue";
 import { isCode, plates, samples } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
 import type { Place, Plate } from "@/gen/platecount/v1/records_pb";
-import { explain } from "@/notices";
+import { errorMessage } from "@/notifications";
 import { typedPlace } from "@/review/plateForms";
-import { reported } from "@/words";
+import { reportedReading } from "@/format";
 
 export interface Upload {
   requestId: string;
@@ -83,7 +83,7 @@ async function send(upload: Upload, method: string): Promise<void> {
     Object.assign(upload, { plate: markRaw(plate), stage: "counting" });
     void follow();
   } catch (error) {
-    Object.assign(upload, { stage: "ready", problem: explain(error) });
+    Object.assign(upload, { stage: "ready", problem: errorMessage(error) });
   }
 }
 
@@ -106,7 +106,7 @@ async function follow(): Promise<void> {
     await Promise.allSettled(
       counting.slice(0, 12).map(async (upload) => {
         const plate = markRaw(await plates.getPlate({ plateId: upload.plate!.id }));
-        const { failure } = reported(plate);
+        const { failure } = reportedReading(plate);
         const problem =
           failure &&
           `Not counted: ${failure}. Open the plate to add another photo, or to count it by hand.`;

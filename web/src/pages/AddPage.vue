@@ -6,14 +6,15 @@ import { plates } from "@/api/clients";
 import { methodNames } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
 import type { Place } from "@/gen/platecount/v1/records_pb";
-import { droppedFiles, isLitter } from "@/intake/dropped";
+import { droppedFiles, isIgnored } from "@/intake/dropped";
 import { addFile, sendChosen, uploads } from "@/intake/uploads";
 import UploadTable from "@/intake/UploadTable.vue";
 import WebcamView from "@/intake/WebcamView.vue";
 import WorklistDialog from "@/intake/WorklistDialog.vue";
 import { useLoaded } from "@/loading";
 import { editSample } from "@/sample/sampleForm";
-import { placeText, plural, typedWhole } from "@/words";
+import { placeText, plural } from "@/format";
+import { typedWhole } from "@/numbers";
 
 const { data: methods } = useLoaded(methodNames);
 const { data: awaited, reload } = useLoaded(
@@ -58,7 +59,7 @@ function advance() {
 }
 
 async function take(files: File[]) {
-  const shown = files.filter((file) => !isLitter(file.webkitRelativePath || file.name));
+  const shown = files.filter((file) => !isIgnored(file.webkitRelativePath || file.name));
   for (const file of shown.sort((a, b) =>
     a.name.localeCompare(b.name, undefined, { numeric: true }),
   )) {

@@ -3,10 +3,10 @@ import { watch } from "vue";
 import { useRouter } from "vue-router";
 
 import { useLoaded } from "@/loading";
-import { listed, neighbour, order } from "@/queue/queue";
-import { prefetch, take } from "@/review/prefetch";
+import { listView, neighbour, order } from "@/queue/queue";
+import { prefetch, takePrefetched } from "@/review/prefetch";
 import ReviewScreen from "@/review/ReviewScreen.vue";
-import { samplePath } from "@/words";
+import { samplePath } from "@/format";
 
 const props = defineProps<{ id: string }>();
 const router = useRouter();
@@ -15,13 +15,13 @@ const {
   problem,
   reload,
 } = useLoaded(
-  () => take(props.id),
+  () => takePrefetched(props.id),
   () => props.id,
 );
 
 watch(loaded, async () => {
   if (!order.value.length)
-    order.value = (await listed("To review")).plates.map((plate) => plate.id);
+    order.value = (await listView("To review")).plates.map((plate) => plate.id);
   prefetch(neighbour(props.id, 1));
 });
 

@@ -1,18 +1,18 @@
 <script setup lang="ts">
-import { mdiMagnify } from "@mdi/js";
 import { computed, ref, watchEffect } from "vue";
 import { useRoute, useRouter } from "vue-router";
 
-import { may } from "@/api/session";
+import { hasRole } from "@/api/session";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
+import SearchField from "@/components/SearchField.vue";
 import StateChip from "@/components/StateChip.vue";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
 import NegativesSheet from "@/queue/NegativesSheet.vue";
-import { listed, order, VIEWS } from "@/queue/queue";
+import { listView, order, VIEWS } from "@/queue/queue";
 import SuggestedPlaces from "@/queue/SuggestedPlaces.vue";
 import { prefetch } from "@/review/prefetch";
-import { countText, placeText, plateName, reported } from "@/words";
+import { countText, placeText, plateName, plateState, reportedReading } from "@/format";
 
 const route = useRoute();
 const router = useRouter();
@@ -23,13 +23,13 @@ const view = computed({
 const search = ref("");
 const most = ref(100);
 const { data, problem, reload } = useLoaded(
-  async () => ({ view: view.value, ...(await listed(view.value, search.value, most.value)) }),
+  async () => ({ view: view.value, ...(await listView(view.value, search.value, most.value)) }),
   () => [view.value, search.value, most.value],
   true,
 );
 const shown = computed(() => (data.value?.view === view.value ? data.value : undefined));
 const suggested = computed(() =>
-  view.value === "Unmatched" && may("technician")
+  view.value === "Unmatched" && hasRole("technician")
     ? (shown.value?.plates.filter((plate) => plate.suggestedPlace) ?? [])
     : [],
 );
@@ -40,7 +40,7 @@ watchEffect(() => {
 });
 
 function reasons(plate: Plate): string[] {
-  const { failure, reviewReasons } = reported(plate);
+  const { failure, reviewReasons } = reportedReading(plate);
   return [failure, ...(plate.needsReview ? reviewReasons : []), plate.unmatchedReason].filter(
     Boolean,
   );
@@ -52,13 +52,7 @@ function reasons(plate: Plate): string[] {
     <div class="row">
       <h1>Queue</h1>
       <v-spacer />
-      <v-text-field
-        v-model="search"
-        label="Sample or file"
-        :prepend-inner-icon="mdiMagnify"
-        bg-color="white"
-        max-width="280"
-      />
+      <SearchField v-model="search" label="Sample or file" />
       <v-btn
         v-if="view === 'To review' && shown?.plates.length"
         color="primary"
@@ -92,8 +86,8 @@ function reasons(plate: Plate): string[] {
             {{ reason }}
           </p>
         </div>
-        <span class="figure text-no-wrap">{{ countText(reported(plate)) }}</span>
-        <StateChip class="flex-0-0" :state="plate.needsReview ? 'flagged' : plate.state" />
+        <span class="figure text-no-wrap">{{ countText(reportedReading(plate)) }}</span>
+        <StateChip class="flex-0-0" :state="plateState(plate)" />
       </v-card>
     </template>
     <v-btn v-if="shown?.more" variant="tonal" @click="most += 100">Show more</v-btn>

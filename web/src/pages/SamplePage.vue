@@ -2,14 +2,14 @@
 import { computed, ref } from "vue";
 
 import { download, plates as api, samples } from "@/api/clients";
-import { may } from "@/api/session";
+import { hasRole } from "@/api/session";
 import ExportButtons from "@/components/ExportButtons.vue";
 import { useLoaded } from "@/loading";
 import ControlFailures from "@/sample/ControlFailures.vue";
 import { editSample, editTest } from "@/sample/sampleForm";
 import SampleHistory from "@/sample/SampleHistory.vue";
 import TestCard from "@/sample/TestCard.vue";
-import { samplePath, spaced, when } from "@/words";
+import { samplePath, codeText, formatTime } from "@/format";
 
 const props = defineProps<{ id: string }>();
 const history = ref(false);
@@ -24,11 +24,11 @@ async function load() {
 const facts = computed(() => {
   const { kind, product, batch, samplingPoint, sampleTime, fields } = data.value!.sample;
   const usual = {
-    Kind: kind === "sample" ? "" : spaced(kind),
+    Kind: kind === "sample" ? "" : codeText(kind),
     Product: product,
     Batch: batch,
     "Sampling point": samplingPoint,
-    Sampled: when(sampleTime),
+    Sampled: formatTime(sampleTime),
   };
   return [...Object.entries(usual), ...Object.entries(fields)].filter(([, value]) => value);
 });
@@ -41,7 +41,7 @@ const facts = computed(() => {
       <div class="row">
         <h1>{{ id }}</h1>
         <v-spacer />
-        <template v-if="may('technician')">
+        <template v-if="hasRole('technician')">
           <v-btn variant="text" @click="editSample(data.sample).then(reload)">Change</v-btn>
           <v-btn variant="text" @click="editTest(data.sample).then(reload)">Add a test</v-btn>
         </template>

@@ -1,17 +1,17 @@
 <script setup lang="ts">
-import { mdiMagnify } from "@mdi/js";
 import { reactive, ref, watch } from "vue";
 import { useRouter } from "vue-router";
 
 import { samples } from "@/api/clients";
-import { may } from "@/api/session";
+import { hasRole } from "@/api/session";
 import ChoiceField from "@/components/ChoiceField.vue";
 import ExportButtons from "@/components/ExportButtons.vue";
+import SearchField from "@/components/SearchField.vue";
 import StateChip from "@/components/StateChip.vue";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
 import { editSample } from "@/sample/sampleForm";
-import { resultText, samplePath, when } from "@/words";
+import { resultText, samplePath, formatTime } from "@/format";
 
 const STATES = ["", "pending", "provisional", "held", "ready", "reviewed", "approved"];
 
@@ -36,17 +36,10 @@ async function create() {
     <div class="row">
       <h1>Samples</h1>
       <v-spacer />
-      <v-text-field
-        v-model="filter.search"
-        label="Search"
-        :prepend-inner-icon="mdiMagnify"
-        bg-color="white"
-        max-width="240"
-        min-width="160"
-      />
+      <SearchField v-model="filter.search" label="Search" />
       <ChoiceField v-model="filter.state" label="State" :choices="STATES" none="any" />
       <ExportButtons :filter="filter" />
-      <v-btn v-if="may('technician')" color="primary" @click="create">New sample</v-btn>
+      <v-btn v-if="hasRole('technician')" color="primary" @click="create">New sample</v-btn>
     </div>
     <v-alert v-if="problem" type="error" :text="problem" />
     <v-card>
@@ -60,7 +53,7 @@ async function create() {
             <td>
               {{ [sample.product, sample.batch, sample.samplingPoint].filter(Boolean).join(", ") }}
             </td>
-            <td>{{ when(sample.sampleTime ?? sample.createTime) }}</td>
+            <td>{{ formatTime(sample.sampleTime ?? sample.createTime) }}</td>
             <td>
               <p v-for="test in sample.tests" :key="test.code">
                 {{ test.code }}: {{ resultText(test.results) }}

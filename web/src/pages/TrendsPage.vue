@@ -9,7 +9,7 @@ import TimeChart, { type Line } from "@/components/TimeChart.vue";
 import type { CorrectionWeek, TrendPoint } from "@/gen/platecount/v1/samples_pb";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
-import { resultText, samplePath, when } from "@/words";
+import { resultText, samplePath, formatTime } from "@/format";
 
 const chosen = ref("");
 const { data: trend, problem } = useLoaded(
@@ -115,7 +115,7 @@ const correctionLines = computed(() => {
         <StateChip :state="point.verdict" />
         <router-link :to="samplePath(point.sampleId)">{{ point.sampleId }}</router-link>
         {{ pointText(point) }}
-        <span class="quiet">{{ when(point.time) }}, {{ point.state }}</span>
+        <span class="quiet">{{ formatTime(point.time) }}, {{ point.state }}</span>
       </p>
     </v-card>
     <v-card class="stack pa-5">

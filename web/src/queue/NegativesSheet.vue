@@ -3,19 +3,19 @@
 import { computed, reactive } from "vue";
 
 import { plates as api, samples } from "@/api/clients";
-import { rulesOf } from "@/api/methods";
-import { may, session } from "@/api/session";
+import { methodKey, rulesOf } from "@/api/methods";
+import { hasRole, session } from "@/api/session";
 import { askToSign, sign } from "@/api/signing";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
 import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
-import { tell } from "@/notices";
-import { placeText, plateName, plural } from "@/words";
+import { notify } from "@/notifications";
+import { placeText, plateName, plural } from "@/format";
 
 const props = defineProps<{ plates: Plate[] }>();
 const emit = defineEmits<{ changed: [] }>();
 const leftOut = reactive(new Set<string>());
 const chosen = computed(() => props.plates.filter((plate) => !leftOut.has(plate.id)));
-const meaning = computed(() => (may("reviewer") ? "approved" : "reviewed"));
+const meaning = computed(() => (hasRole("reviewer") ? "approved" : "reviewed"));
 
 /** A test is signed only when every one of its plates was on the sheet, just as it is now. */
 async function signAll(seen: Plate[]) {
@@ -28,7 +28,7 @@ async function signAll(seen: Plate[]) {
   let current = await Promise.all([...owners].map((sampleId) => samples.getSample({ sampleId })));
   const needTwo = new Set<string>();
   for (const test of current.flatMap((sample) => sample.tests))
-    if ((await rulesOf(test)).second_person) needTwo.add(`${test.method}/${test.methodVersion}`);
+    if ((await rulesOf(test)).second_person) needTwo.add(methodKey(test));
 
   const wanted = (state: string, allowed: (test: Test) => boolean = () => true) =>
     current.flatMap((sample: Sample) =>
@@ -43,11 +43,10 @@ async function signAll(seen: Plate[]) {
   const reviewed = await sign("reviewed", toReview);
   current = current.map((sample) => reviewed.find((each) => each.id === sample.id) ?? sample);
   const notOwnWork = (test: Test) =>
-    !needTwo.has(`${test.method}/${test.methodVersion}`) ||
-    test.signatures[0]?.user !== session.name;
-  const toApprove = may("reviewer") ? wanted("reviewed", notOwnWork) : [];
+    !needTwo.has(methodKey(test)) || test.signatures[0]?.user !== session.name;
+  const toApprove = hasRole("reviewer") ? wanted("reviewed", notOwnWork) : [];
   await sign("approved", toApprove);
-  tell(
+  notify(
     `${plural(accepted.length, "plate")} accepted, ${plural(toReview.length, "test")} signed as reviewed, ${toApprove.length} approved.`,
   );
 }
@@ -61,7 +60,7 @@ async function confirm() {
 </script>
 
 <template>
-  <div v-if="may('technician')" class="row">
+  <div v-if="hasRole('technician')" class="row">
     <v-btn color="primary" :disabled="!chosen.length" @click="confirm">
       {{ meaning === "approved" ? "Approve" : "Sign" }} {{ plural(chosen.length, "plate") }}
     </v-btn>

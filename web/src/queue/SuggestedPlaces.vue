@@ -5,7 +5,7 @@ import { computed, reactive } from "vue";
 import { plates as api } from "@/api/clients";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
-import { placeText, plural, when } from "@/words";
+import { placeText, plural, formatTime } from "@/format";
 
 const props = defineProps<{ plates: Plate[] }>();
 const emit = defineEmits<{ changed: [] }>();
@@ -34,7 +34,7 @@ async function match() {
       </router-link>
       <v-checkbox
         :model-value="ticked.has(keyOf(plate))"
-        :label="`${plate.fileName}, sent ${when(plate.createTime)}, is ${plate.suggestedPlace!.sampleId}: ${placeText(plate.suggestedPlace!)}`"
+        :label="`${plate.fileName}, sent ${formatTime(plate.createTime)}, is ${plate.suggestedPlace!.sampleId}: ${placeText(plate.suggestedPlace!)}`"
         @update:model-value="ticked.delete(keyOf(plate)) || ticked.add(keyOf(plate))"
       />
     </div>

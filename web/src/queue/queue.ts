@@ -23,7 +23,7 @@ export const VIEWS: Record<string, Filter[]> = {
 /** The list that a plate was opened from: accepting it moves on to the next in this. */
 export const order = shallowRef<string[]>([]);
 
-export async function listed(
+export async function listView(
   view: string,
   search = "",
   most = 100,

@@ -4,10 +4,10 @@ import { stringify } from "smol-toml";
 import { computed, reactive, ref } from "vue";
 
 import { samples } from "@/api/clients";
-import { may } from "@/api/session";
-import { tell } from "@/notices";
-import { ask } from "@/questions";
-import { plural } from "@/words";
+import { hasRole } from "@/api/session";
+import { notify } from "@/notifications";
+import { openForm } from "@/dialogs";
+import { plural } from "@/format";
 
 import type { Mark } from "./marks";
 import type { Review } from "./review";
@@ -45,7 +45,7 @@ async function defineClass() {
     .map((id) => marks.value[id]!.colour)
     .filter((colour) => colour.length)
     .map((colour) => [...colour, ...machine.value!.result.agarColour]);
-  const done = await ask({
+  const done = await openForm({
     title: "Use these colonies as a colour class",
     text: "This saves a new version of the method, and counts this test by it. Other tests keep theirs.",
     button: "Save",
@@ -72,7 +72,7 @@ async function defineClass() {
         { method: saved.name, methodVersion: saved.version },
       );
       await samples.updateSample({ sample: latest, reason });
-      tell(`This test now follows ${saved.name}, version ${saved.version}.`);
+      notify(`This test now follows ${saved.name}, version ${saved.version}.`);
     },
   });
   if (!done) return;
@@ -84,7 +84,7 @@ async function defineClass() {
 
 <template>
   <div class="stack">
-    <div v-if="may('admin') && test && !locked" class="row">
+    <div v-if="hasRole('admin') && test && !locked" class="row">
       <v-btn size="small" variant="tonal" @click="picking = !picking">{{
         picking ? "Stop picking" : "Pick a colour class"
       }}</v-btn>

@@ -9,12 +9,12 @@ import { FULL, photo } from "@/api/photos";
 
 import { dishOutline, distance, onDish, type Point } from "./geometry";
 import { exclusions } from "./marks";
-import { paint } from "./painting";
+import { drawMarks } from "./drawing";
 import type { Review } from "./review";
 import type { Tools } from "./tools";
 import { useViewport } from "./viewport";
 
-const REST_MS = 140;
+const REDRAW_MS = 140;
 const LARGEST_LAYER = 3000;
 const HANDLES = { move: [0, 0], major: [1, 0], minor: [0, 1] } as const;
 
@@ -22,21 +22,21 @@ const props = defineProps<{
   review: Review;
   tools: Tools;
   labels: string[];
-  bare: boolean;
+  outlinesHidden: boolean;
   crosshair: boolean;
 }>();
-const { marks, edits, dish, machine, reading } = props.review;
+const { marks, edits, dish, machine, reading, flagRegions, highlightedFlag } = props.review;
 const { tool, lasso, selected, movedDish } = props.tools;
 const result = computed(() => machine.value!.result);
 const frame = ref<HTMLElement>();
 const canvas = ref<HTMLCanvasElement>();
 const layer = shallowRef({ x: 0, y: 0, scale: 1 });
-const sharp = ref<string>();
+const fullSize = ref<string>();
 
-const home = () => ({ ...dish.value!, radius: dish.value!.major * 1.03 });
+const wholeDish = () => ({ ...dish.value!, radius: dish.value!.major * 1.03 });
 const viewport = useViewport(
   frame,
-  home,
+  wholeDish,
   (event) => tool.value !== "lasso" && !(event.target as Element).closest(".handle"),
 );
 const { view, size } = viewport;
@@ -65,29 +65,29 @@ function draw() {
       m.y + m.radius > from.y &&
       m.y - m.radius < to.y,
   );
-  paint(context, 1 / view.value.k, near, props.labels, exclusions(edits.value));
+  drawMarks(context, 1 / view.value.k, near, props.labels, exclusions(edits.value));
   layer.value = { x: left, y: top, scale };
-  void sharpen();
+  void loadFullSize();
 }
 
-async function sharpen() {
+async function loadFullSize() {
   const { naturalWidth } = machine.value!.image;
   if (
-    !sharp.value &&
+    !fullSize.value &&
     naturalWidth <
       Math.min(result.value.width, result.value.width * view.value.k * devicePixelRatio)
   )
-    sharp.value = (await photo(reading.value.photoSha256, FULL).catch(() => undefined))?.src;
+    fullSize.value = (await photo(reading.value.photoSha256, FULL).catch(() => undefined))?.src;
 }
 
-let resting: number | undefined;
+let redraw: number | undefined;
 watch(view, () => {
-  clearTimeout(resting);
-  resting = window.setTimeout(draw, REST_MS);
+  clearTimeout(redraw);
+  redraw = window.setTimeout(draw, REDRAW_MS);
 });
 watch([marks, () => props.labels], draw);
 onMounted(draw);
-onBeforeUnmount(() => clearTimeout(resting));
+onBeforeUnmount(() => clearTimeout(redraw));
 
 const placed = (x: number, y: number, scale: number) => ({
   transform: `translate(${view.value.applyX(x)}px, ${view.value.applyY(y)}px) scale(${view.value.k / scale})`,
@@ -139,20 +139,28 @@ function release() {
     @pointercancel="release"
   >
     <img
-      :src="sharp ?? machine!.image.src"
+      :src="fullSize ?? machine!.image.src"
       :width="result.width"
       :height="result.height"
       :style="placed(0, 0, 1)"
       alt=""
       draggable="false"
     />
-    <canvas v-show="!bare" ref="canvas" :style="placed(layer.x, layer.y, layer.scale)" />
-    <svg v-show="!bare" aria-hidden="true">
+    <canvas v-show="!outlinesHidden" ref="canvas" :style="placed(layer.x, layer.y, layer.scale)" />
+    <svg v-show="!outlinesHidden" aria-hidden="true">
       <g :transform="view.toString()">
         <polygon
           v-if="shownDish.shape !== 'none' || tool === 'dish'"
           :points="dishPoints"
           class="rim"
+        />
+        <polygon
+          v-for="({ flag, polygon }, index) in flagRegions"
+          :key="index"
+          :points="polygon.join(' ')"
+          :data-flag="flag"
+          class="flag"
+          :class="{ highlighted: flag === highlightedFlag }"
         />
         <polygon
           v-if="lasso.length"
@@ -222,6 +230,16 @@ svg * {
 .rim {
   stroke: #56b4e9;
   stroke-width: 1.5;
+}
+.flag {
+  stroke: #ff4646;
+  stroke-width: 1.5;
+  stroke-dasharray: 7 5;
+}
+.flag.highlighted {
+  fill: #ff464640;
+  stroke-width: 3;
+  stroke-dasharray: none;
 }
 .loop {
   fill: #fff3;

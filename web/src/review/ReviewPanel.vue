@@ -5,13 +5,26 @@ import { computed, ref } from "vue";
 import { plates } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
 import StateChip from "@/components/StateChip.vue";
-import { countText, placeText, plateName, resultText, samplePath, wasCorrected } from "@/words";
+import {
+  confirmationText,
+  countText,
+  isBound,
+  placeText,
+  plateName,
+  plateState,
+  resultText,
+  samplePath,
+  wasCorrected,
+} from "@/format";
 
-import { classColour } from "./painting";
+import { classColour } from "./drawing";
+import FlagReasons from "./FlagReasons.vue";
+import type { Circle } from "./geometry";
 import * as forms from "./plateForms";
 import type { Review } from "./review";
 
 const props = defineProps<{ review: Review; labels: string[]; classes: string[] }>();
+defineEmits<{ show: [region: Circle] }>();
 const {
   plate,
   reading,
@@ -20,7 +33,7 @@ const {
   test,
   unsaved,
   offline,
-  refusal,
+  saveError,
   conflict,
   otherReading,
   locked,
@@ -35,6 +48,7 @@ const tallies = computed(() => {
   return [...names].map((name) => [name, groups.get(name)?.length ?? 0] as const);
 });
 const byPhoto = computed(() => machine.value && !reading.value.handCount);
+const withheld = computed(() => reading.value.condition || isBound(reading.value));
 
 async function afterSaving(form: () => Promise<boolean>) {
   await props.review.save();
@@ -63,7 +77,7 @@ async function addPhoto() {
         }}</router-link>
         <template v-else>{{ plateName(plate) }}</template>
       </h1>
-      <StateChip :state="plate.needsReview ? 'flagged' : plate.state" />
+      <StateChip :state="plateState(plate)" />
     </div>
     <p class="quiet">{{ plate.place ? placeText(plate.place) : plate.unmatchedReason }}</p>
     <v-btn
@@ -79,7 +93,7 @@ async function addPhoto() {
   <div aria-live="polite">
     <p>
       <span class="count" data-test="count">{{
-        byPhoto && !reading.condition ? counted.length : countText(reading)
+        byPhoto && !withheld ? counted.length : countText(reading)
       }}</span>
       <span v-if="reading.handCount" class="quiet ml-2">by hand</span>
       <span v-if="wasCorrected(reading)" class="quiet ml-2"
@@ -89,7 +103,7 @@ async function addPhoto() {
     <p v-if="reading.share && reading.share < 1" class="quiet">
       On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
     </p>
-    <p v-if="byPhoto && reading.condition && counted.length" class="text-warning">
+    <p v-if="byPhoto && withheld && counted.length" class="text-warning">
       {{ counted.length }} outlined, but not reported{{ plate.finding ? "" : " yet" }}.
     </p>
     <p v-if="byPhoto && labels.length > 1" class="row" data-test="classes">
@@ -104,8 +118,7 @@ async function addPhoto() {
       <span class="quiet">{{ test.state }}</span>
     </p>
     <p v-for="each in plate.confirmations" :key="each.className" class="quiet">
-      {{ each.confirmed }} of {{ each.tested }} {{ each.className }} confirmed. That lapses if the
-      count changes.
+      {{ confirmationText(each) }}. That lapses if the count changes.
     </p>
     <p class="quiet" data-test="saving">
       {{
@@ -135,8 +148,8 @@ async function addPhoto() {
     type="warning"
     text="There is no connection. Your corrections are kept here, and will be saved when it returns."
   />
-  <v-alert v-else-if="refusal" type="error">
-    <p>Your corrections are kept here, but could not be saved. {{ refusal }}.</p>
+  <v-alert v-else-if="saveError" type="error">
+    <p>Your corrections are kept here, but could not be saved. {{ saveError }}.</p>
     <v-btn class="mt-2" size="small" variant="outlined" @click="review.resolve(false)"
       >Discard them</v-btn
     >
@@ -153,7 +166,7 @@ async function addPhoto() {
     :text="`This photo could not be counted: ${reading.failure}. Add another photo, or count it by hand.`"
   />
   <v-alert v-if="reading.reviewReasons.length" color="warning">
-    <p v-for="reason in reading.reviewReasons" :key="reason">{{ reason }}</p>
+    <FlagReasons :review="review" @show="(region) => $emit('show', region)" />
     <router-link v-if="plate.samePhotoAs" :to="`/plates/${plate.samePhotoAs}`"
       >Open that plate</router-link
     >

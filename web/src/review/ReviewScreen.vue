@@ -4,13 +4,14 @@ import { mdiChevronLeft, mdiChevronRight } from "@mdi/js";
 import { computed, onBeforeUnmount, ref } from "vue";
 
 import { isCode } from "@/api/clients";
-import { classNames, rulesOf } from "@/api/methods";
+import { classNames, methodKey, rulesOf } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
 import { useLoaded } from "@/loading";
-import { report, tell } from "@/notices";
+import { reportError, notify } from "@/notifications";
 import { neighbour, order } from "@/queue/queue";
-import { spaced } from "@/words";
+import { codeText } from "@/format";
 
+import type { Circle } from "./geometry";
 import { useKeyboard } from "./keyboard";
 import KeysHelp from "./KeysHelp.vue";
 import { labelText, UNKNOWN, type Mark } from "./marks";
@@ -29,7 +30,7 @@ const review = openReview(props.loaded);
 const { plate, reading, machine, marks, test, editable, locked } = review;
 const { data: rules } = useLoaded(
   async () => test.value && rulesOf(test.value),
-  () => `${test.value?.method}/${test.value?.methodVersion}`,
+  () => methodKey(test.value),
 );
 const classes = computed(() => classNames(rules.value));
 const labels = computed(() => {
@@ -58,9 +59,13 @@ const FINDINGS: Record<string, string> = {
   spreader: "Spreader",
 };
 
+function zoomTo(circle: Circle, margin: number) {
+  viewer.value?.show(circle, Math.max(circle.radius * margin, review.dish.value!.major / 8));
+}
+
 function show(mark: Mark | undefined) {
   tools.selection.value = mark ? [mark.id] : [];
-  if (mark) viewer.value?.show(mark, Math.max(mark.radius * 4, review.dish.value!.major / 8));
+  if (mark) zoomTo(mark, 4);
   else viewer.value?.fit();
 }
 
@@ -86,10 +91,10 @@ async function accept(finding = "") {
     if (review.unsaved.value)
       throw new Error("the plate cannot be accepted until your corrections are saved");
     const { question } = reading.value;
-    if (question && !finding && !plate.value.finding) tell(question);
+    if (question && !finding && !plate.value.finding) notify(question);
     else if (await forms.accept(plate.value, finding || plate.value.finding)) emit("go", 1);
   } catch (error) {
-    report(
+    reportError(
       isCode(error, Code.Aborted)
         ? new Error("someone else has changed this plate: look at it again")
         : error,
@@ -107,7 +112,7 @@ function answer(...findings: string[]) {
 const stepUnsure = () => show(tools.nextUnsure());
 const go = (step: number) => emit("go", step);
 const help = () => (tab.value = tab.value === "keys" ? "" : "keys");
-const { bare, crosshair } = useKeyboard(review, tools, labels, viewer, {
+const { outlinesHidden, crosshair } = useKeyboard(review, tools, labels, viewer, {
   accept,
   answer,
   go,
@@ -139,7 +144,7 @@ function releaseFocus(event: MouseEvent) {
           v-if="machine"
           ref="viewer"
           :key="reading.number"
-          v-bind="{ review, tools, labels, bare, crosshair }"
+          v-bind="{ review, tools, labels, outlinesHidden, crosshair }"
         />
         <p v-else class="empty">
           {{
@@ -153,7 +158,7 @@ function releaseFocus(event: MouseEvent) {
       </div>
       <ToolBar
         v-if="machine"
-        v-model:bare="bare"
+        v-model:outlines-hidden="outlinesHidden"
         v-bind="{ review, tools, labels }"
         @fit="viewer?.fit()"
       />
@@ -163,7 +168,7 @@ function releaseFocus(event: MouseEvent) {
             ? `${selected.length} selected`
             : selected[0]!.counted
               ? `Counted${labels.length > 1 ? `: ${labelText(selected[0]!)}` : ""}`
-              : `Not counted: ${spaced(selected[0]!.reason)}`
+              : `Not counted: ${codeText(selected[0]!.reason)}`
         }}</span>
         <v-btn variant="tonal" @click="decide('keep')">Keep <kbd class="ml-1">Y</kbd></v-btn>
         <v-btn variant="tonal" @click="decide('remove')">Remove <kbd class="ml-1">X</kbd></v-btn>
@@ -181,7 +186,7 @@ function releaseFocus(event: MouseEvent) {
 
     <aside aria-label="The count">
       <div class="details stack">
-        <ReviewPanel v-bind="{ review, labels, classes }">
+        <ReviewPanel v-bind="{ review, labels, classes }" @show="(region) => zoomTo(region, 1.1)">
           <v-btn v-if="unsure" color="warning" variant="outlined" @click="stepUnsure"
             >Check {{ unsure }} unsure <kbd class="ml-2">N</kbd></v-btn
           >

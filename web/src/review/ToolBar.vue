@@ -23,7 +23,7 @@ const TOOLS: [Tool, string, string][] = [
 ];
 
 const props = defineProps<{ review: Review; tools: Tools; labels: string[] }>();
-const bare = defineModel<boolean>("bare");
+const outlinesHidden = defineModel<boolean>("outlinesHidden");
 defineEmits<{ fit: [] }>();
 const { editable } = props.review;
 const { tool } = props.tools;
@@ -52,9 +52,9 @@ const shownTools = computed(() =>
       :icon="mdiEyeOff"
       title="Hide the outlines (hold H)"
       aria-label="Hide the outlines"
-      :aria-pressed="bare"
-      :color="bare ? 'primary' : undefined"
-      @click="bare = !bare"
+      :aria-pressed="outlinesHidden"
+      :color="outlinesHidden ? 'primary' : undefined"
+      @click="outlinesHidden = !outlinesHidden"
     />
     <v-btn
       :icon="mdiFitToScreen"

@@ -16,7 +16,7 @@ export interface Draft {
 const changes = ref(0);
 const prefix = () => `platecount.draft:${session.name}:`;
 
-export function keepDraft(plateId: string, draft: Draft | undefined): void {
+export function storeDraft(plateId: string, draft: Draft | undefined): void {
   const plain = (edits: Edit[]) => edits.map((each) => toJson(EditSchema, each));
   if (draft)
     localStorage.setItem(
@@ -27,7 +27,7 @@ export function keepDraft(plateId: string, draft: Draft | undefined): void {
   changes.value++;
 }
 
-export function keptDraft(plateId: string): Draft | undefined {
+export function storedDraft(plateId: string): Draft | undefined {
   const stored = JSON.parse(localStorage.getItem(prefix() + plateId) ?? "null");
   const parsed = (edits: JsonValue[]) => edits.map((each) => fromJson(EditSchema, each));
   return stored ? { ...stored, base: parsed(stored.base), edits: parsed(stored.edits) } : undefined;
@@ -38,5 +38,5 @@ export function draftedPlates(): { id: string; name: string }[] {
   const ids = Object.keys(localStorage)
     .filter((key) => key.startsWith(prefix()))
     .map((key) => key.slice(prefix().length));
-  return ids.map((id) => ({ id, name: keptDraft(id)!.name }));
+  return ids.map((id) => ({ id, name: storedDraft(id)!.name }));
 }

@@ -6,6 +6,21 @@ export interface Point {
   y: number;
 }
 
+export interface Circle extends Point {
+  radius: number;
+}
+
+/** The circle that spans the longer side of the corners' bounding box. */
+export function spanningCircle(corners: number[]): Circle {
+  const span = (axis: number) => {
+    const values = corners.filter((_, index) => index % 2 === axis);
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    return { middle: (low + high) / 2, half: (high - low) / 2 };
+  };
+  const [x, y] = [span(0), span(1)];
+  return { x: x.middle, y: y.middle, radius: Math.max(x.half, y.half) };
+}
+
 export function inPolygon({ x, y }: Point, polygon: number[]): boolean {
   let inside = false;
   for (let i = 0, j = polygon.length - 2; i < polygon.length; j = i, i += 2) {
@@ -39,7 +54,7 @@ export function dishOutline(dish: Dish): number[] {
 }
 
 /** As the server wants it: with a shape, and the longer axis first. */
-export function settled(dish: Dish): Dish {
+export function normalisedDish(dish: Dish): Dish {
   const [major, minor] = [Math.max(dish.major, 8), Math.max(dish.minor, 8)];
   const shape = dish.shape === "square" ? "square" : "round";
   return major >= minor

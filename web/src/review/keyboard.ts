@@ -2,7 +2,7 @@
 import { onBeforeUnmount, ref, type Ref } from "vue";
 
 import { session } from "@/api/session";
-import { question } from "@/questions";
+import { activeForm } from "@/dialogs";
 
 import type { Review } from "./review";
 import type { Tool, Tools } from "./tools";
@@ -37,7 +37,7 @@ export function useKeyboard(
   viewer: Ref<View | undefined>,
   commands: Commands,
 ) {
-  const bare = ref(false);
+  const outlinesHidden = ref(false);
   const crosshair = ref(false);
   const choose = (tool: Tool) => () => review.editable.value && (tools.tool.value = tool);
 
@@ -83,7 +83,7 @@ export function useKeyboard(
       x: () => commands.decide("remove"),
       delete: () => commands.decide("remove"),
       e: () => commands.decide("exclude"),
-      h: () => (bare.value = true),
+      h: () => (outlinesHidden.value = true),
       z: shift ? review.redo : review.undo,
       a: choose("toggle"),
       l: choose("lasso"),
@@ -101,7 +101,7 @@ export function useKeyboard(
 
   function pressed(event: KeyboardEvent): void {
     const [key, target] = [event.key.toLowerCase(), event.target as HTMLElement];
-    const typing = question.value || session.expired || target.closest("input, textarea, select");
+    const typing = activeForm.value || session.expired || target.closest("input, textarea, select");
     const onControl = target.closest("button, a") && (key === "enter" || key === " ");
     const shortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
     const action = typing || onControl || shortcut ? undefined : actionFor(key, event.shiftKey);
@@ -114,10 +114,14 @@ export function useKeyboard(
   const listening = new AbortController();
   const { signal } = listening;
   addEventListener("keydown", pressed, { signal });
-  addEventListener("keyup", (event) => event.key.toLowerCase() === "h" && (bare.value = false), {
-    signal,
-  });
-  addEventListener("blur", () => (bare.value = false), { signal });
+  addEventListener(
+    "keyup",
+    (event) => event.key.toLowerCase() === "h" && (outlinesHidden.value = false),
+    {
+      signal,
+    },
+  );
+  addEventListener("blur", () => (outlinesHidden.value = false), { signal });
   onBeforeUnmount(() => listening.abort());
-  return { bare, crosshair };
+  return { outlinesHidden, crosshair };
 }

@@ -2,17 +2,17 @@
  * What is drawn on a plate: the machine's colonies with a person's edits applied.
  *
  * The server applies the same edits and its count is the record. They are applied here too so that
- * a click shows at once, and while the connection is down.
+ * a click shows at once, and while the connection is down. tests/app_vectors.json holds both to
+ * the same answers.
  */
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 
 import { EditSchema, type Colony, type Edit } from "@/gen/platecount/v1/plate_pb";
 
-import { distance, inPolygon, type Point } from "./geometry";
+import { distance, inPolygon, type Circle, type Point } from "./geometry";
 
-export interface Mark extends Point {
+export interface Mark extends Circle {
   id: number;
-  radius: number;
   /** Empty for a person's circle. */
   outline: number[];
   label: string;
@@ -44,24 +44,16 @@ export function edit(fields: MessageInitShape<typeof EditSchema>): Edit {
   return create(EditSchema, fields);
 }
 
-function machineMark({
-  id,
-  box,
-  outline,
-  label,
-  labelProbability,
-  type,
-  colour,
-  counted,
-  unsure,
-  reason,
-  score,
-}: Colony): Mark {
+function machineMark({ box, score, ...colony }: Colony): Mark {
   const { x, y, width, height } = box!;
-  const place = { x: x + width / 2, y: y + height / 2, radius: (width + height) / 4 };
-  const plausible = counted || unsure || score >= PLAUSIBLE_SCORE;
-  const kind = { label, labelProbability, type, colour };
-  return { id, ...place, outline, ...kind, counted, unsure, reason, plausible };
+  const circle = { x: x + width / 2, y: y + height / 2, radius: (width + height) / 4 };
+  const plausible = colony.counted || colony.unsure || score >= PLAUSIBLE_SCORE;
+  return { ...colony, ...circle, plausible };
+}
+
+function manualMark(id: number, { x, y, radius }: Circle, label: string): Mark {
+  const verdict = { counted: true, unsure: false, reason: "", plausible: true };
+  return { id, x, y, radius, label, outline: [], type: "manual", colour: [], ...verdict };
 }
 
 export function applyEdits(colonies: Colony[], edits: Edit[]): Mark[] {
@@ -74,29 +66,16 @@ export function applyEdits(colonies: Colony[], edits: Edit[]): Mark[] {
       if (reason !== undefined) Object.assign(mark, { reason, counted: !reason });
       if (kind === "relabel") Object.assign(mark, { label, labelProbability: undefined });
     }
-    for (const { x, y, radius } of circles) {
-      const drawn = {
-        outline: [],
-        type: "manual",
-        colour: [],
-        counted: true,
-        unsure: false,
-        reason: "",
-        plausible: true,
-      };
-      marks.push({
-        id: marks.length,
-        x,
-        y,
-        radius,
-        label: label || named[0]?.label || "",
-        ...drawn,
-      });
-    }
+    for (const circle of circles)
+      marks.push(manualMark(marks.length, circle, label || named[0]?.label || ""));
   }
   const excluded = exclusions(edits);
   for (const mark of marks.filter((each) => excluded.some((polygon) => inPolygon(each, polygon))))
-    Object.assign(mark, { counted: false, unsure: false, reason: "excluded_region" });
+    Object.assign(mark, {
+      counted: false,
+      unsure: false,
+      reason: mark.reason || "excluded_region",
+    });
   return marks;
 }
 
@@ -114,7 +93,7 @@ export function markAt(marks: Mark[], point: Point, leastRadius: number): Mark |
 }
 
 /** Two circles along the outline's longest line. */
-export function halves(mark: Mark): (Point & { radius: number })[] {
+export function halves(mark: Mark): Circle[] {
   let [dx, dy] = [mark.radius / 2, 0];
   for (let i = 0, half = mark.outline.length / 2; i < half; i += 2) {
     const [x, y] = [

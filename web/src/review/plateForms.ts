@@ -1,8 +1,9 @@
 /** The changes to a plate that need more than a click. Each resolves to whether it was made. */
 import { plates } from "@/api/clients";
 import type { Place, Plate } from "@/gen/platecount/v1/records_pb";
-import { ask, REASON, type Answers, type Field } from "@/questions";
-import { countText, placeText, reported, typedNumber, typedWhole, when } from "@/words";
+import { openForm, REASON, type Answers, type Field } from "@/dialogs";
+import { countText, placeText, reportedReading, formatTime } from "@/format";
+import { typedNumber, typedWhole } from "@/numbers";
 
 const COUNT: Field[] = [
   { name: "count", label: "Count" },
@@ -48,7 +49,7 @@ export function typedPlace({ sample, test, dilution, volume, replicate }: Answer
 
 /** The share of the agar that the photo's count is of. */
 async function photoShare(plate: Plate): Promise<number> {
-  const { edits, share } = reported(plate);
+  const { edits, share } = reportedReading(plate);
   return edits.some(({ kind }) => kind === "exclude")
     ? (await plates.getPlateResult({ plateId: plate.id })).regionShare
     : share || 1;
@@ -67,8 +68,8 @@ export async function override(plate: Plate, classes: string[]): Promise<boolean
     wide: true,
     shown: () => share < 1,
   };
-  const mayWithdraw = reported(plate).handCount && reported(plate).measurementsSha256;
-  return ask({
+  const mayWithdraw = reportedReading(plate).handCount && reportedReading(plate).measurementsSha256;
+  return openForm({
     title: "Enter the count by hand",
     text: mayWithdraw
       ? "Leave the count empty to return to the photo's."
@@ -91,7 +92,7 @@ export function addByHand(
   place: Partial<Place> & { sampleId: string; testCode: string },
   classes: string[],
 ): Promise<boolean> {
-  return ask({
+  return openForm({
     title: "A plate counted by hand",
     button: "Add",
     fields: [...placeFields(place), ...COUNT, ...byClass(classes)],
@@ -105,7 +106,7 @@ export function addByHand(
 
 export function move(plate: Plate): Promise<boolean> {
   const { place } = plate;
-  return ask({
+  return openForm({
     title: place ? "Move the plate" : "Give the plate its sample",
     button: "Save",
     fields: [
@@ -121,9 +122,9 @@ export function move(plate: Plate): Promise<boolean> {
 
 export function agreeToPlace(plate: Plate): Promise<boolean> {
   const place = plate.suggestedPlace!;
-  return ask({
+  return openForm({
     title: `Is this a plate of ${place.sampleId}?`,
-    text: `The photo ${plate.fileName} came on ${when(plate.createTime)}, before ${placeText(place)} was awaited.`,
+    text: `The photo ${plate.fileName} came on ${formatTime(plate.createTime)}, before ${placeText(place)} was awaited.`,
     button: "It is this plate",
     act: () => plates.placePlate({ ...about(plate), place }),
   });
@@ -133,8 +134,8 @@ export function agreeToPlace(plate: Plate): Promise<boolean> {
 export async function accept(plate: Plate, finding: string): Promise<boolean> {
   const act = ({ reason }: Answers) => plates.acceptPlate({ ...about(plate), finding, reason });
   if (!plate.samePhotoAs) return act({}).then(() => true);
-  const { flags, reviewReasons } = reported(plate);
-  return ask({
+  const { flags, reviewReasons } = reportedReading(plate);
+  return openForm({
     title: "Use one photo for two plates?",
     text: `${reviewReasons[flags.indexOf("same_photo")]} If that is a mistake, add the right photo or void this plate.`,
     button: "Accept",
@@ -144,7 +145,7 @@ export async function accept(plate: Plate, finding: string): Promise<boolean> {
 }
 
 export function voidPlate(plate: Plate): Promise<boolean> {
-  return ask({
+  return openForm({
     title: "Void the plate",
     text: "It leaves the result for good. Its record stays.",
     button: "Void",
@@ -157,7 +158,7 @@ export function chooseReading(plate: Plate): Promise<boolean> {
   const choices = plate.readings.map(
     (each) => `${each.number}: ${each.label || "reading"}, count ${countText(each)}`,
   );
-  return ask({
+  return openForm({
     title: "Report another reading",
     button: "Report",
     fields: [
@@ -170,7 +171,7 @@ export function chooseReading(plate: Plate): Promise<boolean> {
 }
 
 export function confirmColonies(plate: Plate, classes: string[]): Promise<boolean> {
-  return ask({
+  return openForm({
     title: "Confirmation",
     text: "The count is scaled by confirmed over tested.",
     button: "Save",

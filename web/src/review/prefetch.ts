@@ -3,7 +3,7 @@ import { plates } from "@/api/clients";
 import { photo, PREVIEW } from "@/api/photos";
 import type { PlateResult } from "@/gen/platecount/v1/plate_pb";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
-import { reported } from "@/words";
+import { reportedReading } from "@/format";
 
 export interface Loaded {
   plate: Plate;
@@ -12,11 +12,11 @@ export interface Loaded {
 }
 
 const FRESH_MS = 5 * 60_000;
-let ahead: { id: string; time: number; loading: Promise<Loaded> } | undefined;
+let prefetched: { id: string; time: number; loading: Promise<Loaded> } | undefined;
 
 export async function load(plateId: string): Promise<Loaded> {
   const plate = await plates.getPlate({ plateId });
-  const { measurementsSha256, photoSha256, number } = reported(plate);
+  const { measurementsSha256, photoSha256, number } = reportedReading(plate);
   if (!measurementsSha256) return { plate };
   const [result, image] = await Promise.all([
     plates.getPlateResult({ plateId, reading: number, withoutEdits: true }),
@@ -26,14 +26,17 @@ export async function load(plateId: string): Promise<Loaded> {
 }
 
 export function prefetch(id: string | undefined): void {
-  if (!id || ahead?.id === id) return;
-  ahead = { id, time: Date.now(), loading: load(id) };
-  ahead.loading.catch(() => (ahead = undefined));
+  if (!id || prefetched?.id === id) return;
+  prefetched = { id, time: Date.now(), loading: load(id) };
+  prefetched.loading.catch(() => (prefetched = undefined));
 }
 
 /** A plate that has changed since it was fetched is caught by its etag. */
-export function take(id: string): Promise<Loaded> {
-  const ready = ahead?.id === id && Date.now() - ahead.time < FRESH_MS ? ahead.loading : undefined;
-  ahead = undefined;
+export function takePrefetched(id: string): Promise<Loaded> {
+  const ready =
+    prefetched?.id === id && Date.now() - prefetched.time < FRESH_MS
+      ? prefetched.loading
+      : undefined;
+  prefetched = undefined;
   return ready ?? load(id);
 }

@@ -3,13 +3,13 @@ import { Code } from "@connectrpc/connect";
 import { computed, shallowRef } from "vue";
 
 import { isCode, plates, samples } from "@/api/clients";
-import { may } from "@/api/session";
+import { hasRole } from "@/api/session";
 import type { Edit } from "@/gen/platecount/v1/plate_pb";
 import type { Plate, Sample } from "@/gen/platecount/v1/records_pb";
-import { explain, isOffline, tell } from "@/notices";
-import { plateName, reported } from "@/words";
+import { errorMessage, isOffline, notify } from "@/notifications";
+import { plateName, reportedReading } from "@/format";
 
-import { keepDraft, keptDraft } from "./drafts";
+import { storeDraft, storedDraft } from "./drafts";
 import { applyEdits, rebased } from "./marks";
 import { load, type Loaded } from "./prefetch";
 
@@ -26,13 +26,13 @@ export function openReview(first: Loaded) {
   const plate = shallowRef(first.plate);
   const machine = shallowRef(first.machine);
   const sample = shallowRef<Sample>();
-  const reading = computed(() => reported(plate.value));
+  const reading = computed(() => reportedReading(plate.value));
   const edits = shallowRef(reading.value.edits);
   const undone = shallowRef<Edit[]>([]);
   /** The reading and the saved edits that `edits` grew from. */
   const base = shallowRef({ reading: reading.value.number, edits: edits.value });
   const offline = shallowRef(false);
-  const refusal = shallowRef("");
+  const saveError = shallowRef("");
 
   const test = computed(() =>
     sample.value?.tests.find((each) => each.code === plate.value.place?.testCode),
@@ -44,7 +44,9 @@ export function openReview(first: Loaded) {
   );
   const locked = computed(
     () =>
-      !may("technician") || plate.value.state === "void" || Boolean(test.value?.signatures.length),
+      !hasRole("technician") ||
+      plate.value.state === "void" ||
+      Boolean(test.value?.signatures.length),
   );
   const editable = computed(
     () => !locked.value && !conflict.value && Boolean(machine.value) && !reading.value.handCount,
@@ -52,29 +54,31 @@ export function openReview(first: Loaded) {
   const shownEdits = computed(() => (otherReading.value ? reading.value.edits : edits.value));
   const marks = computed(() => applyEdits(machine.value?.result.colonies ?? [], shownEdits.value));
   const dish = computed(() => dishOf(shownEdits.value) ?? machine.value?.result.dish);
+  const flagRegions = computed(() => machine.value?.result.flagRegions ?? []);
+  const highlightedFlag = shallowRef("");
 
   let timer: number | undefined;
   let saving = Promise.resolve();
 
-  function remember(): void {
+  function saveDraft(): void {
     const draft = {
       name: plateName(plate.value),
       reading: base.value.reading,
       base: base.value.edits,
       edits: edits.value,
     };
-    keepDraft(id, unsaved.value ? draft : undefined);
+    storeDraft(id, unsaved.value ? draft : undefined);
   }
 
   /** Takes the server's plate. Unsaved edits stay unless the server turns out to have them. */
-  function adopt(latest: Plate): void {
+  function receive(latest: Plate): void {
     plate.value = latest;
     const { number, edits: saved } = reading.value;
     if (!unsaved.value || (!otherReading.value && same(saved, edits.value))) {
       if (otherReading.value) undone.value = [];
       [edits.value, base.value] = [saved, { reading: number, edits: saved }];
     }
-    remember();
+    saveDraft();
     void loadSample();
   }
 
@@ -88,7 +92,7 @@ export function openReview(first: Loaded) {
   async function reload(): Promise<void> {
     const loaded = await load(id);
     machine.value = loaded.machine;
-    adopt(loaded.plate);
+    receive(loaded.plate);
   }
 
   async function send(): Promise<void> {
@@ -97,9 +101,9 @@ export function openReview(first: Loaded) {
       try {
         const saved = await plates.editPlate({ plateId: id, etag: plate.value.etag, edits: sent });
         const searchedAgain = saved.reportedReading !== base.value.reading;
-        if (searchedAgain) tell("The wider outline is being searched, as a new reading.");
+        if (searchedAgain) notify("The wider outline is being searched, as a new reading.");
         base.value = { ...base.value, edits: searchedAgain ? edits.value : sent };
-        adopt(saved);
+        receive(saved);
         if (!same(dishBefore, dishOf(sent))) await reload();
       } catch (error) {
         if (!isCode(error, Code.Aborted)) throw error;
@@ -112,10 +116,10 @@ export function openReview(first: Loaded) {
   function save(): Promise<void> {
     clearTimeout(timer);
     saving = saving.then(send).then(
-      () => void ([offline.value, refusal.value] = [false, ""]),
+      () => void ([offline.value, saveError.value] = [false, ""]),
       (error) => {
         offline.value = isOffline(error);
-        refusal.value = offline.value ? "" : explain(error);
+        saveError.value = offline.value ? "" : errorMessage(error);
         if (offline.value) timer = window.setTimeout(save, RETRY_MS);
       },
     );
@@ -123,8 +127,8 @@ export function openReview(first: Loaded) {
   }
 
   function change(next: Edit[], redoable: Edit[]): void {
-    [edits.value, undone.value, refusal.value] = [next, redoable, ""];
-    remember();
+    [edits.value, undone.value, saveError.value] = [next, redoable, ""];
+    saveDraft();
     clearTimeout(timer);
     timer = window.setTimeout(save, PAUSE_MS);
   }
@@ -138,10 +142,10 @@ export function openReview(first: Loaded) {
     change(merged, []);
   }
 
-  const draft = keptDraft(id);
+  const draft = storedDraft(id);
   if (draft)
     [base.value, edits.value] = [{ reading: draft.reading, edits: draft.base }, draft.edits];
-  adopt(first.plate);
+  receive(first.plate);
   void save();
 
   return {
@@ -152,17 +156,17 @@ export function openReview(first: Loaded) {
     reading,
     marks,
     dish,
+    flagRegions,
+    highlightedFlag,
     edits: shownEdits,
-    undone,
     unsaved,
     offline,
-    refusal,
+    saveError,
     conflict,
     otherReading,
     locked,
     editable,
     reload,
-    adopt,
     save,
     resolve,
     add: (one: Edit) => editable.value && change([...edits.value, one], []),

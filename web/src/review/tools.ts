@@ -3,7 +3,7 @@ import { computed, ref, shallowRef, watch, type Ref } from "vue";
 
 import type { Dish } from "@/gen/platecount/v1/plate_pb";
 
-import { distance, inPolygon, settled, type Point } from "./geometry";
+import { distance, inPolygon, normalisedDish, type Point } from "./geometry";
 import { edit, halves, isUnknown, markAt, typicalRadius, UNKNOWN, type Mark } from "./marks";
 import type { Review } from "./review";
 
@@ -91,16 +91,17 @@ export function useTools(review: Review, labels: Ref<string[]>) {
   function dragDish(handle: "move" | "major" | "minor", point: Point): void {
     reshapeDish((dish) => {
       if (handle === "move") return point;
-      const reach = distance(dish, point);
-      if (handle === "minor") return { minor: reach };
+      const radius = distance(dish, point);
+      if (handle === "minor") return { minor: radius };
       const angle = (Math.atan2(point.y - dish.y, point.x - dish.x) * 180) / Math.PI;
-      return { major: reach, minor: (dish.minor * reach) / dish.major, angle };
+      return { major: radius, minor: (dish.minor * radius) / dish.major, angle };
     });
   }
 
   /** Ends a drag: a moved dish becomes an edit, and a lasso waits to be told what to do. */
   function finish(): void {
-    if (movedDish.value) review.add(edit({ kind: "move_dish", dish: settled(movedDish.value) }));
+    if (movedDish.value)
+      review.add(edit({ kind: "move_dish", dish: normalisedDish(movedDish.value) }));
     if (movedDish.value || lasso.value.length < 3) clear();
   }
 

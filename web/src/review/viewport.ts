@@ -3,12 +3,12 @@ import { select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
 import { computed, onBeforeUnmount, onMounted, shallowRef, type Ref } from "vue";
 
-import type { Point } from "./geometry";
+import type { Circle, Point } from "./geometry";
 
 /** `drags` says whether one finger or the mouse pans, or is left to a tool. */
 export function useViewport(
   element: Ref<HTMLElement | undefined>,
-  home: () => Point & { radius: number },
+  fitted: () => Circle,
   drags: (event: Event) => boolean,
 ) {
   const view = shallowRef(zoomIdentity);
@@ -33,9 +33,9 @@ export function useViewport(
   }
 
   function fit(): void {
-    const { radius } = home();
+    const { radius } = fitted();
     behaviour.scaleExtent([scaleFor(radius) / 3, scaleFor(radius) * 40]);
-    show(home(), radius);
+    show(fitted(), radius);
   }
 
   function measure(): void {

@@ -6,7 +6,7 @@ import { samples } from "@/api/clients";
 import TableHead from "@/components/TableHead.vue";
 import type { AuditEvent, Plate, Sample } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
-import { placeText, spaced, when } from "@/words";
+import { placeText, codeText, formatTime } from "@/format";
 
 const props = defineProps<{ sample: Sample; plates: Plate[] }>();
 const { data: events, problem } = useLoaded(load, () => props.sample.etag);
@@ -49,12 +49,12 @@ const rows = computed(() =>
     <TableHead :titles="['When', 'Who', 'What', 'Machine', 'Person', 'Reason']" />
     <tbody>
       <tr v-for="{ event, plate, machine, human } in rows" :key="event.sequence">
-        <td class="text-no-wrap">{{ when(event.time) }}</td>
+        <td class="text-no-wrap">{{ formatTime(event.time) }}</td>
         <td>{{ event.actor }}</td>
         <td>
           <details>
             <summary>
-              {{ spaced(event.action) }}{{ plate?.place ? `: ${placeText(plate.place)}` : "" }}
+              {{ codeText(event.action) }}{{ plate?.place ? `: ${placeText(plate.place)}` : "" }}
             </summary>
             <p v-for="change in event.changes" :key="change.field" class="quiet">
               {{ change.field }}: {{ change.oldJson || "none" }} → {{ change.newJson || "none" }}

@@ -3,9 +3,19 @@
 import { computed } from "vue";
 
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
+import TableHead from "@/components/TableHead.vue";
 import type { Plate, Test } from "@/gen/platecount/v1/records_pb";
 import { order } from "@/queue/queue";
-import { countText, levelText, reported, spaced, wasCorrected } from "@/words";
+import {
+  confirmationText,
+  countText,
+  dilutionValue,
+  isBound,
+  levelText,
+  reportedReading,
+  codeText,
+  wasCorrected,
+} from "@/format";
 
 const props = defineProps<{ test: Test; plates: Plate[]; open: boolean }>();
 defineEmits<{
@@ -13,14 +23,9 @@ defineEmits<{
   count: [place: { dilution: string; volumeMl?: number; replicate: number }];
 }>();
 
-const strength = (ratio: string) =>
-  ratio
-    .split(":")
-    .map(Number)
-    .reduce((parts, whole) => parts / whole);
 const places = computed(() =>
   [...props.plates.map((plate) => plate.place!), ...props.test.planned].sort(
-    (a, b) => strength(b.dilution) - strength(a.dilution) || b.volumeMl! - a.volumeMl!,
+    (a, b) => dilutionValue(b.dilution) - dilutionValue(a.dilution) || b.volumeMl! - a.volumeMl!,
   ),
 );
 const replicates = computed(() =>
@@ -37,6 +42,7 @@ const rows = computed(() =>
       return {
         replicate,
         plate,
+        reading: plate && reportedReading(plate),
         use,
         planned: here.find((place) => place.replicate === replicate),
       };
@@ -45,10 +51,10 @@ const rows = computed(() =>
 );
 
 function stateText(plate: Plate): string {
-  const { flags, photoSha256, count } = reported(plate);
+  const { flags, photoSha256, count } = reportedReading(plate);
   const unseen = photoSha256 && count !== undefined && !plate.reviewedBy;
   const state = plate.needsReview ? "flagged" : plate.state + (unseen ? ", not reviewed" : "");
-  return flags.length ? `${state}: ${flags.map(spaced).join(", ")}` : state;
+  return flags.length ? `${state}: ${flags.map(codeText).join(", ")}` : state;
 }
 
 function reviewInOrder() {
@@ -59,39 +65,33 @@ function reviewInOrder() {
 <template>
   <div v-if="rows.length" class="overflow-x-auto">
     <table>
-      <thead>
-        <tr>
-          <th scope="col">Dilution</th>
-          <th v-for="replicate in replicates" :key="replicate" scope="col">
-            Replicate {{ replicate }}
-          </th>
-        </tr>
-      </thead>
+      <TableHead :titles="['Dilution', ...replicates.map((number) => `Replicate ${number}`)]" />
       <tbody>
         <tr v-for="{ level, cells } in rows" :key="level">
           <th scope="row">{{ level }}</th>
           <td
-            v-for="{ replicate, plate, use, planned } in cells"
+            v-for="{ replicate, plate, reading, use, planned } in cells"
             :key="replicate"
             :class="{ used: use?.used }"
           >
-            <template v-if="plate">
+            <template v-if="plate && reading">
               <router-link :to="`/plates/${plate.id}`" class="plate" @click.capture="reviewInOrder">
                 <PlateThumbnail :plate="plate" size="64px" />
                 <div>
-                  <span :class="reported(plate).condition ? 'font-weight-bold' : 'figure'">{{
-                    countText(reported(plate))
-                  }}</span>
-                  <template v-if="!reported(plate).condition">
-                    <p v-if="reported(plate).count && reported(plate).share < 1" class="quiet">
-                      on {{ Math.round(reported(plate).share * 100) }}% of the agar
+                  <span
+                    :class="reading.condition && !isBound(reading) ? 'font-weight-bold' : 'figure'"
+                    >{{ countText(reading) }}</span
+                  >
+                  <template v-if="!reading.condition && !isBound(reading)">
+                    <p v-if="reading.count && reading.share < 1" class="quiet">
+                      on {{ Math.round(reading.share * 100) }}% of the agar
                     </p>
-                    <p v-for="{ name, count } in reported(plate).classes" :key="name" class="quiet">
+                    <p v-for="{ name, count } in reading.classes" :key="name" class="quiet">
                       {{ count }} {{ name }}
                     </p>
                   </template>
-                  <p v-if="wasCorrected(reported(plate))" class="quiet">
-                    machine {{ reported(plate).machineCount }}
+                  <p v-if="wasCorrected(reading)" class="quiet">
+                    machine {{ reading.machineCount }}
                   </p>
                   <p class="quiet">
                     {{ use ? `${use.used ? "Used" : "Not used"}: ${use.why}` : "" }}
@@ -102,10 +102,10 @@ function reviewInOrder() {
                 </div>
               </router-link>
               <p v-for="each in plate.confirmations" :key="each.className" class="quiet">
-                {{ each.confirmed }} of {{ each.tested }} {{ each.className }} confirmed
+                {{ confirmationText(each) }}
               </p>
               <v-btn
-                v-if="open && use?.used && reported(plate).count"
+                v-if="open && use?.used && reading.count"
                 size="small"
                 variant="text"
                 @click="$emit('confirm', plate)"
@@ -129,7 +129,7 @@ function reviewInOrder() {
 table {
   border-spacing: 6px;
 }
-th {
+table :deep(th) {
   padding-right: 8px;
   text-align: left;
   white-space: nowrap;

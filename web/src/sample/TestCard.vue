@@ -2,15 +2,16 @@
 import { computed } from "vue";
 
 import { samples } from "@/api/clients";
-import { classNames, rulesOf } from "@/api/methods";
-import { may, session } from "@/api/session";
+import { classNames, methodKey, rulesOf } from "@/api/methods";
+import { hasRole, session } from "@/api/session";
 import { askToSign, sign } from "@/api/signing";
 import StateChip from "@/components/StateChip.vue";
+import type { Cfu } from "@/gen/platecount/v1/cfu_pb";
 import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
-import { ask, REASON } from "@/questions";
+import { openForm, REASON } from "@/dialogs";
 import { addByHand, confirmColonies } from "@/review/plateForms";
-import { figure, placeText, resultText, when } from "@/words";
+import { intervalText, limitText, placeText, resultText, formatTime } from "@/format";
 
 import { editTest } from "./sampleForm";
 import SeriesGrid from "./SeriesGrid.vue";
@@ -19,28 +20,21 @@ const props = defineProps<{ sample: Sample; test: Test; plates: Plate[] }>();
 const emit = defineEmits<{ changed: [] }>();
 const { data: rules } = useLoaded(
   () => rulesOf(props.test),
-  () => `${props.test.method}/${props.test.methodVersion}`,
+  () => methodKey(props.test),
 );
 const own = computed(() =>
   props.plates.filter((plate) => plate.place?.testCode === props.test.code),
 );
 const signed = computed(() => props.test.signatures.at(-1)?.meaning);
-const open = computed(() => may("technician") && !signed.value);
+const open = computed(() => hasRole("technician") && !signed.value);
 const ownWork = computed(
   () => rules.value?.second_person && props.test.signatures[0]?.user === session.name,
 );
 const then = (done: Promise<unknown>) => done.then(() => emit("changed"));
 
-function limitText(className: string): string {
-  const { minimum, alert, maximum } =
-    props.test.limits.find((limit) => limit.className === className) ?? {};
-  const given = Object.entries({ minimum, alert, maximum }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const grade = props.test.grade && !className ? [`grade ${props.test.grade}`] : [];
-  return [...grade, ...given.map(([name, value]) => `${name} ${value!.toLocaleString()}`)].join(
-    ", ",
-  );
+function limitOf({ className }: Cfu): string {
+  const limit = props.test.limits.find((each) => each.className === className);
+  return limitText(limit, className ? "" : props.test.grade);
 }
 
 /** The signature is for the record as it is on screen now, not as it is after typing a password. */
@@ -60,7 +54,9 @@ function reopen() {
       : "Its signature is withdrawn.";
   const act = ({ reason }: Record<string, string>) =>
     samples.reopenTest({ sampleId: sample.id, testCode: test.code, etag: sample.etag, reason });
-  return then(ask({ title: `Reopen ${test.code}`, text, button: "Reopen", fields: [REASON], act }));
+  return then(
+    openForm({ title: `Reopen ${test.code}`, text, button: "Reopen", fields: [REASON], act }),
+  );
 }
 
 function countByHand({
@@ -97,10 +93,10 @@ function countByHand({
           >{{ result.className && `${result.className}: ` }}{{ result.text }}</span
         >
         <StateChip :state="result.verdict" />
-        <span class="quiet">{{ limitText(result.className) }}</span>
+        <span class="quiet">{{ limitOf(result) }}</span>
       </p>
       <p v-if="result.interval" class="quiet">
-        {{ figure(result.interval.low) }} to {{ figure(result.interval.high) }}:
+        {{ intervalText(result.interval) }}:
         {{ result.interval.kind }}
       </p>
     </div>
@@ -122,9 +118,9 @@ function countByHand({
     </p>
     <p v-for="signature in test.signatures" :key="signature.meaning">
       Signed as {{ signature.meaning }} by <strong>{{ signature.fullName }}</strong>,
-      {{ when(signature.time) }}
+      {{ formatTime(signature.time) }}
     </p>
-    <div v-if="may('technician')" class="row">
+    <div v-if="hasRole('technician')" class="row">
       <v-btn
         v-if="!signed"
         color="primary"
@@ -134,7 +130,7 @@ function countByHand({
       >
       <template v-else-if="signed === 'reviewed'">
         <v-btn
-          v-if="may('reviewer') && !ownWork"
+          v-if="hasRole('reviewer') && !ownWork"
           color="primary"
           :disabled="test.holds.length > 0"
           @click="signAs('approved')"
@@ -145,7 +141,7 @@ function countByHand({
         >
       </template>
       <v-btn
-        v-if="signed && (signed === 'reviewed' || may('reviewer'))"
+        v-if="signed && (signed === 'reviewed' || hasRole('reviewer'))"
         variant="tonal"
         @click="reopen"
         >Reopen</v-btn

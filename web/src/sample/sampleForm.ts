@@ -6,23 +6,17 @@ import { samples } from "@/api/clients";
 import { methodNames } from "@/api/methods";
 import { BasisSchema, LimitSchema } from "@/gen/platecount/v1/cfu_pb";
 import { SampleSchema, TestSchema, type Sample, type Test } from "@/gen/platecount/v1/records_pb";
-import { ask, REASON, type Answers, type Field } from "@/questions";
-import { typedNumber, typedWhole } from "@/words";
+import { openForm, REASON, type Answers, type Field } from "@/dialogs";
+import { typedNumber, typedWhole } from "@/numbers";
 
-const BASES = ["", "g", "ml", "100ml", "cm2", "swab", "plate", "glove", "air", "exposure"];
+import { BASES, USED_BY } from "./bases";
+
 const AMOUNTS = {
   areaCm2: "Area (cm²)",
   suspensionMl: "Swab in (mL)",
   airLitres: "Air (litres)",
   exposureMinutes: "Exposed (min)",
 } as const;
-const USED_BY: Record<string, string[]> = {
-  areaCm2: ["cm2"],
-  suspensionMl: ["cm2", "swab"],
-  airLitres: ["air"],
-  holes: ["air"],
-  exposureMinutes: ["exposure"],
-};
 
 const forBasis = (field: Field): Field => ({
   ...field,
@@ -44,14 +38,14 @@ function sampleFields(sample: Sample): Field[] {
     { name: "batch", label: "Batch", value: sample.batch },
     { name: "samplingPoint", label: "Sampling point", value: sample.samplingPoint },
     { name: "time", label: "Sampled", kind: "datetime-local", value: localTime(sample) },
-    { name: "basis", label: "Result per", choices: BASES, value: sample.basis?.kind },
+    { name: "basis", label: "Result per", choices: ["", ...BASES], value: sample.basis?.kind },
     ...amounts.map(([name, label]) => ({
       name,
       label,
       value: text(sample.basis?.[name] || undefined),
     })),
     {
-      name: "holes",
+      name: "samplerHoles",
       label: "Sampler's holes",
       value: text(sample.basis?.samplerHoles || undefined),
     },
@@ -75,7 +69,7 @@ function fillSample(sample: Sample, answers: Answers): void {
   Object.assign(sample, { product, batch, samplingPoint });
   sample.basis = create(BasisSchema, {
     kind: answers.basis,
-    samplerHoles: typedWhole("Holes", answers.holes!),
+    samplerHoles: typedWhole("Holes", answers.samplerHoles!),
     ...Object.fromEntries(amounts),
   });
   sample.controlIds = answers
@@ -142,7 +136,7 @@ export async function editSample(old?: Sample): Promise<Sample | undefined> {
     { name: "kind", label: "Kind", choices: ["sample", "blank", "positive_control"] },
   ];
   let saved: Sample | undefined;
-  await ask({
+  await openForm({
     title: old ? `Change ${old.id}` : "New sample",
     button: "Save",
     fields: old
@@ -164,7 +158,7 @@ export async function editSample(old?: Sample): Promise<Sample | undefined> {
 /** With no code, a new test. */
 export async function editTest(old: Sample, code?: string): Promise<boolean> {
   const index = old.tests.findIndex((test) => test.code === code);
-  return ask({
+  return openForm({
     title: code ? `Change the test ${code}` : "Add a test",
     button: "Save",
     fields: [...(await testFields(old.tests[index] ?? create(TestSchema))), REASON],

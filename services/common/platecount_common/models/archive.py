@@ -12,6 +12,7 @@ from pathlib import Path
 
 from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_common.models.bundle import SETTINGS_FILE, Bundle
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore
 
 MODELS = "models"
@@ -22,7 +23,10 @@ _FILE = re.compile(rf"{re.escape(SETTINGS_FILE)}|[a-z_]{{1,40}}/[0-9]{{1,10}}/mo
 
 def model_key(version: str) -> str:
     if not re.fullmatch("[0-9a-f]{12}", version):
-        raise BadInputError(f"{version[:40]!r} is not a model's version: 12 hexadecimal digits")
+        raise BadInputError(
+            f"{version[:40]!r} is not a model's version: 12 hexadecimal digits",
+            Reason.FIELD_INVALID,
+        )
     return f"{MODELS}/{version}.zip"
 
 
@@ -52,7 +56,8 @@ def from_files(files: Mapping[str, bytes]) -> Bundle:
     _refuse(name for name in files if not _FILE.fullmatch(name))
     if len(files) > MOST_FILES or SETTINGS_FILE not in files:
         raise BadInputError(
-            f"a model is {SETTINGS_FILE}, and one NETWORK/NUMBER/model.onnx for each network"
+            f"a model is {SETTINGS_FILE}, and one NETWORK/NUMBER/model.onnx for each network",
+            Reason.MODEL_INVALID,
         )
     folder = Path(tempfile.mkdtemp(prefix="platecount-model-"))
     try:
@@ -64,7 +69,9 @@ def from_files(files: Mapping[str, bytes]) -> Bundle:
         shutil.rmtree(folder, ignore_errors=True)
         if isinstance(error, OSError):
             raise
-        raise BadInputError(str(error).replace(str(folder), "this folder")) from None
+        raise BadInputError(
+            str(error).replace(str(folder), "this folder"), Reason.MODEL_INVALID
+        ) from None
     weakref.finalize(bundle, shutil.rmtree, folder, ignore_errors=True)
     used = {path.relative_to(folder).as_posix() for path in bundle.onnx.values()}
     _refuse(files.keys() - used - {SETTINGS_FILE})
@@ -73,7 +80,9 @@ def from_files(files: Mapping[str, bytes]) -> Bundle:
 
 def _refuse(unexpected: Iterable[str]) -> None:
     if (name := min(unexpected, default=None)) is not None:
-        raise BadInputError(f"{name[:100]!r} is not one of the files that a model counts with")
+        raise BadInputError(
+            f"{name[:100]!r} is not one of the files that a model counts with", Reason.MODEL_INVALID
+        )
 
 
 def put_model(store: ObjectStore, bundle: Bundle) -> None:
@@ -95,16 +104,20 @@ def get_model(store: ObjectStore, version: str) -> Bundle:
             return bundle
     except NotFoundError:
         raise NotFoundError(
-            f"model {version} is not in the store: register it, or promote another"
+            f"model {version} is not in the store: register it, or promote another",
+            Reason.MODEL_MISSING,
         ) from None
     except (zipfile.BadZipFile, BadInputError):
         pass
     raise StateError(
         f"model {version} has been altered in the store, or needs a newer platecount:"
-        " register it again"
+        " register it again",
+        Reason.MODEL_ALTERED,
     )
 
 
 def _check_size(sizes: Iterable[int]) -> None:
     if sum(sizes) > MAX_BYTES:
-        raise BadInputError(f"the model is over the limit of {MAX_BYTES // 2**20} MiB")
+        raise BadInputError(
+            f"the model is over the limit of {MAX_BYTES // 2**20} MiB", Reason.MODEL_TOO_LARGE
+        )

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from platecount_common.errors import StateError
+from platecount_common.reasons import Reason
 
 TEACHER = "teacher"
 NETWORKS = ("surveyor", "detector", "classifier", TEACHER)
@@ -179,7 +180,9 @@ class Bundle:
         try:
             settings = Settings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
         except (OSError, ValidationError) as error:
-            raise StateError(f"{folder} is not a platecount model: {error}") from error
+            raise StateError(
+                f"{folder} is not a platecount model: {error}", Reason.MODEL_INVALID
+            ) from error
         # Without the defaults, so that a setting added later leaves every model's name as it is.
         digest = hashlib.sha256(settings.model_dump_json(exclude_defaults=True).encode())
         onnx = {}
@@ -187,11 +190,17 @@ class Bundle:
             paths = list((folder / network).glob("*/model.onnx"))
             content = paths[0].read_bytes() if len(paths) == 1 else b""
             if not content or paths[0].parent.name != triton_version(content):
-                raise StateError(f"the {network} in {folder} is missing or has been altered")
+                raise StateError(
+                    f"the {network} in {folder} is missing or has been altered",
+                    Reason.MODEL_INVALID,
+                )
             digest.update(content)
             onnx[network] = paths[0]
         return cls(folder, digest.hexdigest()[:12], settings, onnx)
 
     def require(self, version: str) -> None:
         if version != self.version:
-            raise StateError(f"model {version!r} was asked for, but {self.version} is loaded")
+            raise StateError(
+                f"model {version!r} was asked for, but {self.version} is loaded",
+                Reason.MODEL_NOT_LOADED,
+            )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 METHODS = ("default", "naets")
 COLOURS = (
@@ -33,11 +34,14 @@ class ColourClass:
 
     def __post_init__(self) -> None:
         if len(self.agar) not in range(0, len(self.examples) + 1, 3):
-            raise BadInputError("a colour class has at most one agar colour for each example")
+            raise BadInputError(
+                "a colour class has at most one agar colour for each example", Reason.FIELD_INVALID
+            )
         in_range = all(0 <= level <= 255 for level in (*self.examples, *self.agar))
         if not (0 < len(self.name) <= 60 and len(self.examples) in range(3, 151, 3) and in_range):
             raise BadInputError(
-                "a colour class has a name, and 1 to 50 examples of red, green and blue"
+                "a colour class has a name, and 1 to 50 examples of red, green and blue",
+                Reason.FIELD_INVALID,
             )
 
 
@@ -74,7 +78,9 @@ class CountOptions:
         for angle in self.sector:
             _within("a sector's angle", angle, -360, 360)
         if self.sector and (len(self.sector) != 2 or self.sector[0] == self.sector[1]):
-            raise BadInputError(f"a sector is two different angles, not {self.sector}")
+            raise BadInputError(
+                f"a sector is two different angles, not {self.sector}", Reason.FIELD_INVALID
+            )
         _within("the number of classes", len(self.classes), 0, 12)
         check_polygon(self.region)
 
@@ -82,14 +88,21 @@ class CountOptions:
 def check_polygon(values: tuple[float, ...]) -> None:
     well_formed = len(values) in range(6, 2 * MAX_REGION_POINTS + 1, 2)
     if values and not (well_formed and all(map(math.isfinite, values))):
-        raise BadInputError(f"a region is the x and y of 3 to {MAX_REGION_POINTS} points")
+        raise BadInputError(
+            f"a region is the x and y of 3 to {MAX_REGION_POINTS} points", Reason.FIELD_INVALID
+        )
 
 
 def _one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
     if value not in allowed:
-        raise BadInputError(f"{value[:40]!r} is not a {name}: choose from {', '.join(allowed)}")
+        raise BadInputError(
+            f"{value[:40]!r} is not a {name}: choose from {', '.join(allowed)}",
+            Reason.FIELD_INVALID,
+        )
 
 
 def _within(name: str, value: float | None, least: float, most: float) -> None:
     if value is not None and not least <= value <= most:
-        raise BadInputError(f"{name} must be from {least} to {most}, not {value}")
+        raise BadInputError(
+            f"{name} must be from {least} to {most}, not {value}", Reason.FIELD_INVALID
+        )

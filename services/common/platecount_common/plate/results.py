@@ -108,8 +108,10 @@ class Counted:
     source: str
     result: PlateResult | None = None
     error: str = ""
+    reason: str = ""
+    """The error's code, as in `PlatecountError.reason`."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"source": self.source} | (
-            self.result.to_dict() if self.result else {"error": self.error}
+            self.result.to_dict() if self.result else {"error": self.error, "reason": self.reason}
         )

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass
 from platecount_common.errors import BadInputError
 from platecount_common.plate.dish import ROUND, SQUARE, Dish
 from platecount_common.plate.options import check_polygon
+from platecount_common.reasons import Reason
 
 MOST_EDITS, MOST_CIRCLES, MOST_EXCLUSIONS = 5000, 10_000, 20
 FARTHEST = 1e6
@@ -46,15 +47,20 @@ class Edit:
         }
         if self.kind not in needs:
             raise BadInputError(
-                f"{self.kind[:40]!r} is not an edit: choose from {', '.join(needs)}"
+                f"{self.kind[:40]!r} is not an edit: choose from {', '.join(needs)}",
+                Reason.EDIT_INVALID,
             )
         if not needs[self.kind][0]:
-            raise BadInputError(f"the edit {self.kind} needs {needs[self.kind][1]}")
+            raise BadInputError(
+                f"the edit {self.kind} needs {needs[self.kind][1]}", Reason.EDIT_INVALID
+            )
         if not all(
             0 < circle.radius < FARTHEST and math.isfinite(circle.x + circle.y)
             for circle in self.circles
         ):
-            raise BadInputError("a circle needs a position and a radius above 0")
+            raise BadInputError(
+                "a circle needs a position and a radius above 0", Reason.EDIT_INVALID
+            )
         check_polygon(self.polygon)
 
 
@@ -74,7 +80,7 @@ def check_edits(edits: Sequence[Edit]) -> None:
     }
     for name, (amount, most) in amounts.items():
         if amount > most:
-            raise BadInputError(f"a review holds at most {most:,} {name}")
+            raise BadInputError(f"a review holds at most {most:,} {name}", Reason.TOO_MANY_ITEMS)
 
 
 def moved_dish(edits: Sequence[Edit]) -> Dish | None:

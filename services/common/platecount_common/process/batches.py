@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from platecount_common.errors import BadInputError, NotFoundError, PlatecountError
+from platecount_common.reasons import Reason
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,17 +22,18 @@ def cores() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-def item_error(error: Exception) -> str:
+def item_error(error: Exception) -> PlatecountError:
     """What to say of the photo that raised it, after which a batch goes on.
 
     An error that the next photo would meet too, such as an outage, is raised again.
     """
     if isinstance(error, BadInputError | NotFoundError) or type(error) is PlatecountError:
-        return str(error)
+        return error
     if isinstance(error, PlatecountError):
         raise error
     logging.getLogger("platecount").error("a photo could not be counted", exc_info=error)
-    return f"an internal error ({type(error).__name__}) stopped its count"
+    message = f"an internal error ({type(error).__name__}) stopped its count"
+    return PlatecountError(message, Reason.INTERNAL)
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:

@@ -75,7 +75,9 @@ def busy(doing: str, seconds: float, reason: Reason = Reason.SERVER_BUSY) -> Thr
 
 
 def too_large(largest: int) -> BadInputError:
-    return BadInputError(f"the request is over the limit of {largest:,} bytes")
+    return BadInputError(
+        f"the request is over the limit of {largest:,} bytes", Reason.REQUEST_TOO_LARGE
+    )
 
 
 @dataclass(frozen=True)

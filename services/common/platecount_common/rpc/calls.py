@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from platecount_common.errors import DeadlineError
+from platecount_common.reasons import Reason
 
 DEFAULT_SECONDS = 120.0
 PROBE_SECONDS = 2.0
@@ -33,7 +34,7 @@ def seconds_left() -> float:
     """The time-out for the next onward call, which always has one."""
     left = current().deadline - time.monotonic()
     if left <= 0:
-        raise DeadlineError("the deadline passed")
+        raise DeadlineError("the deadline passed", Reason.DEADLINE_EXCEEDED)
     return min(left, DEFAULT_SECONDS)
 
 

@@ -12,6 +12,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from platecount_common.errors import NotReadyError, ThrottledError
 from platecount_common.imaging.photos import MAX_BYTES
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls, statuses
 from platecount_common.rpc.tls import Tls
 
@@ -97,7 +98,7 @@ class ServiceClient:
                 health_pb2.HealthCheckRequest(), **call | {"timeout": calls.PROBE_SECONDS}
             )
         if reply.status != health_pb2.HealthCheckResponse.SERVING:
-            raise NotReadyError(f"the {self.name} is not ready")
+            raise NotReadyError(f"the {self.name} is not ready", Reason.SERVICE_NOT_READY)
 
 
 def retry_when_throttled(call: Callable[P, R]) -> Callable[P, R]:

@@ -11,6 +11,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
 
 from platecount_common.errors import BadInputError, PlatecountError
+from platecount_common.reasons import Reason
 from platecount_common.rpc import statuses, value_limit
 from platecount_common.rpc.admission import LONGEST_WAIT_SECONDS, MemoryReservation, too_large
 from platecount_common.rpc.middleware import Middleware
@@ -93,7 +94,9 @@ def _parsed(handler: Any, kind: Descriptor, body: bytes) -> Any:
     try:
         return handler.request_deserializer(body)
     except DecodeError as error:
-        raise BadInputError(f"the request cannot be read: {error}") from error
+        raise BadInputError(
+            f"the request cannot be read: {error}", Reason.REQUEST_MALFORMED
+        ) from error
 
 
 def _with_read_timeout(bodies: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:

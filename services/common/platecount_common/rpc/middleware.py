@@ -11,6 +11,7 @@ import structlog
 from prometheus_client import Counter, Gauge, Histogram
 
 from platecount_common.errors import PlatecountError
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls, tracing
 from platecount_common.rpc.admission import ConcurrencyLimits, MemoryBudget, MemoryReservation
 
@@ -80,7 +81,9 @@ def _accounted(method: str) -> Iterator[None]:
     except Exception as error:
         log.exception("unexpected error", request_id=call.request_id)
         status = PlatecountError.status
-        raise PlatecountError(f"internal error in request {call.request_id}") from error
+        raise PlatecountError(
+            f"internal error in request {call.request_id}", Reason.INTERNAL
+        ) from error
     finally:
         taken = time.perf_counter() - started
         REQUESTS.labels(method, status).inc()

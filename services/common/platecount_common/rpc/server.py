@@ -15,6 +15,7 @@ from starlette.routing import BaseRoute
 
 from platecount_common.errors import UnavailableError
 from platecount_common.process import batches, garbage
+from platecount_common.reasons import Reason
 from platecount_common.rpc import tracing
 from platecount_common.rpc.admission import ConcurrencyLimits
 from platecount_common.rpc.client import KEEPALIVE, MAX_MESSAGE_BYTES, PING_MS
@@ -115,7 +116,8 @@ class Server:
             )
         except (RuntimeError, OSError) as error:
             raise UnavailableError(
-                f"cannot listen on {host}, ports {grpc_port} and {http_port}: {error}"
+                f"cannot listen on {host}, ports {grpc_port} and {http_port}: {error}",
+                Reason.PORT_UNAVAILABLE,
             ) from error
         self.http_port = self._http.port
 

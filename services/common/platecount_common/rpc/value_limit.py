@@ -6,6 +6,7 @@ from contextlib import suppress
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 MOST_VALUES = 1_000_000
 VARINT, DELIMITED = 0, 2
@@ -31,7 +32,9 @@ def check_binary(body: bytes, kind: Descriptor) -> None:
 
 def _check(values: int) -> None:
     if values > MOST_VALUES:
-        raise BadInputError(f"the request is over the limit of {MOST_VALUES:,} values")
+        raise BadInputError(
+            f"the request is over the limit of {MOST_VALUES:,} values", Reason.REQUEST_TOO_LARGE
+        )
 
 
 def _values(body: memoryview, kind: Descriptor) -> Iterator[int]:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Protocol
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 MAX_KEY_BYTES = 900
 
@@ -26,5 +27,8 @@ def check_key(key: str) -> str:
     parts = key.split("/")
     odd = not key.isprintable() or "\\" in key or ":" in parts[0]
     if odd or {"", ".", ".."} & set(parts) or len(key.encode()) > MAX_KEY_BYTES:
-        raise BadInputError(f"{key[:100]!r} is not an object key: use a plain relative path")
+        raise BadInputError(
+            f"{key[:100]!r} is not an object key: use a plain relative path",
+            Reason.OBJECT_KEY_INVALID,
+        )
     return key

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from platecount_common.errors import NotFoundError, UnavailableError
 from platecount_common.imaging.photo_files import read_file
+from platecount_common.reasons import Reason
 from platecount_common.storage import check_key
 
 
@@ -31,13 +32,13 @@ class FolderStore:
             with suppress(OSError):
                 unfinished.unlink()
             raise UnavailableError(
-                f"the object store cannot be written: {error.strerror}"
+                f"the object store cannot be written: {error.strerror}", Reason.STORE_UNAVAILABLE
             ) from error
 
     def get(self, key: str) -> bytes:
         path = Path(os.path.realpath(self._root / check_key(key)))
         if not (path.is_relative_to(self._root) and os.path.isfile(path)):  # noqa: PTH113
-            raise NotFoundError(f"there is no object {key!r}")
+            raise NotFoundError(f"there is no object {key!r}", Reason.OBJECT_NOT_FOUND)
         return read_file(path)
 
     def delete_older(self, prefix: str, cutoff: datetime) -> int:
@@ -49,7 +50,9 @@ class FolderStore:
 
     def check(self) -> None:
         if not os.access(self._root, os.W_OK):
-            raise UnavailableError("the object store's folder cannot be written")
+            raise UnavailableError(
+                "the object store's folder cannot be written", Reason.STORE_UNAVAILABLE
+            )
 
 
 def _sync(folder: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from platecount_common.errors import BadInputError
 from platecount_common.imaging import photo_files
+from platecount_common.reasons import Reason
 
 AnyPath = str | os.PathLike[str]
 TABLE, PAGE, PICTURE = (".csv", ".xlsx"), (".html", ".htm"), (".jpg", ".jpeg")
@@ -34,21 +35,30 @@ class Outputs:
             return
         advice = f"give the output a name of its own, such as results{endings[0]}"
         if path.is_dir():
-            raise BadInputError(f"{path} is a folder: {advice}")
+            raise BadInputError(f"{path} is a folder: {advice}", Reason.OUTPUT_NAME_INVALID)
         if self.is_input(path):
-            raise BadInputError(f"{path} is an input, and would be overwritten: {advice}")
+            raise BadInputError(
+                f"{path} is an input, and would be overwritten: {advice}",
+                Reason.OUTPUT_WOULD_OVERWRITE,
+            )
         # `--csv *.jpg` takes the first photo for its value, so that photo is among no inputs.
         if endings != PICTURE and path.is_file() and photo_files.is_photo(path):
-            raise BadInputError(f"{path} is a photo, and would be overwritten: {advice}")
+            raise BadInputError(
+                f"{path} is a photo, and would be overwritten: {advice}",
+                Reason.OUTPUT_WOULD_OVERWRITE,
+            )
         for name in (path, Path(os.path.realpath(path))):
             if name.suffix.lower() in KNOWN_ENDINGS.difference(endings) or (
                 endings == PICTURE and name.suffix.lower() not in PICTURE
             ):
                 raise BadInputError(
-                    f"{name} is named as another kind of file: end it in {' or '.join(endings)}"
+                    f"{name} is named as another kind of file: end it in {' or '.join(endings)}",
+                    Reason.OUTPUT_NAME_INVALID,
                 )
         if _identity(path) in self._written:
-            raise BadInputError(f"{path} is named for two outputs: {advice}")
+            raise BadInputError(
+                f"{path} is named for two outputs: {advice}", Reason.OUTPUT_WOULD_OVERWRITE
+            )
         self._written.add(_identity(path))
 
     def check_replaced(self, *paths: Path) -> None:
@@ -58,7 +68,8 @@ class Outputs:
         for path in filter(os.path.lexists, paths):
             if self.is_input(path) or _identity(path) in holders:
                 raise BadInputError(
-                    f"{path} is or holds an input, and would be overwritten: choose another folder"
+                    f"{path} is or holds an input, and would be overwritten: choose another folder",
+                    Reason.OUTPUT_WOULD_OVERWRITE,
                 )
 
 

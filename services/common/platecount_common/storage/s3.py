@@ -11,6 +11,7 @@ from minio.error import MinioException, S3Error
 
 from platecount_common.errors import NotFoundError, UnavailableError
 from platecount_common.imaging.photos import check_size
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls
 from platecount_common.storage import check_key
 
@@ -57,7 +58,9 @@ class S3Store:
         with _errors(""):
             exists = self._client.bucket_exists(self._bucket)
         if not exists:
-            raise UnavailableError(f"the object store has no bucket {self._bucket!r}")
+            raise UnavailableError(
+                f"the object store has no bucket {self._bucket!r}", Reason.STORE_UNAVAILABLE
+            )
 
 
 @contextmanager
@@ -66,5 +69,7 @@ def _errors(key: str) -> Iterator[None]:
         yield
     except (MinioException, urllib3.exceptions.HTTPError) as error:
         if isinstance(error, S3Error) and error.code == "NoSuchKey":
-            raise NotFoundError(f"there is no object {key!r}") from None
-        raise UnavailableError(f"the object store is unavailable: {error}") from None
+            raise NotFoundError(f"there is no object {key!r}", Reason.OBJECT_NOT_FOUND) from None
+        raise UnavailableError(
+            f"the object store is unavailable: {error}", Reason.STORE_UNAVAILABLE
+        ) from None

@@ -10,6 +10,7 @@ from argon2.exceptions import VerificationError
 
 from platecount.v1.access_pb2 import UpdateUserRequest, User
 from platecount_common.errors import BadInputError, ExistsError, StateError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.auth.throttle import reset_failures
 from platecount_gateway.database.schema import sessions
@@ -29,9 +30,11 @@ _hashing = threading.Semaphore(2)
 def create(uow: UnitOfWork, asked: User, password: str) -> User:
     name = asked.name.strip().lower()
     if not LOCAL_NAME.fullmatch(name):
-        raise BadInputError("a user's name is up to 100 letters, digits and . _ @ + -")
+        raise BadInputError(
+            "a user's name is up to 100 letters, digits and . _ @ + -", Reason.FIELD_INVALID
+        )
     if uow.find(USERS, name):
-        raise ExistsError(f"there is already a user {name!r}")
+        raise ExistsError(f"there is already a user {name!r}", Reason.NAME_TAKEN)
     full_name = checks.identifier("full_name, which signatures show,", asked.full_name)
     user = User(
         name=name,
@@ -54,11 +57,14 @@ def update(uow: UnitOfWork, asked: UpdateUserRequest) -> User:
     if asked.HasField("disabled"):
         user.disabled = asked.disabled
     if was_last_admin and (user.disabled or user.role != Role.ADMIN):
-        raise StateError(f"{user.name} is the last admin: make someone else an admin first")
+        raise StateError(
+            f"{user.name} is the last admin: make someone else an admin first", Reason.LAST_ADMIN
+        )
     if asked.HasField("password"):
         if not LOCAL_NAME.fullmatch(user.name):
             raise BadInputError(
-                "this user logs in through OpenID Connect, and has no password here"
+                "this user logs in through OpenID Connect, and has no password here",
+                Reason.PASSWORD_INVALID,
             )
         secret["password_hash"] = _hashed(asked.password)
         user.password_time.CopyFrom(now())
@@ -88,7 +94,8 @@ def is_right(password: str, password_hash: str | None) -> bool:
 def _hashed(password: str) -> str:
     if len(password) not in PASSWORD_LENGTHS:
         raise BadInputError(
-            f"a password is {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
+            f"a password is {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters",
+            Reason.PASSWORD_INVALID,
         )
     with _hashing:
         return _hasher.hash(password)

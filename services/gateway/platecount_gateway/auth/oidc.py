@@ -15,6 +15,7 @@ from platecount_common.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_common.rpc.tls import is_loopback
 from platecount_gateway.lims.records import checks
@@ -34,7 +35,9 @@ class Provider:
     def __post_init__(self) -> None:
         url = urllib3.util.parse_url(self.issuer)
         if not self.client_id or not (url.scheme == "https" or is_loopback(url.host or "")):
-            raise BadInputError("OpenID Connect needs an https issuer and a client id")
+            raise BadInputError(
+                "OpenID Connect needs an https issuer and a client id", Reason.SETTING_INVALID
+            )
 
     @cached_property
     def _keys(self) -> jwt.PyJWKClient:
@@ -62,11 +65,17 @@ class Provider:
             KeyError,
             ValueError,
         ) as error:
-            raise UnavailableError("the identity provider is unavailable") from error
+            raise UnavailableError(
+                "the identity provider is unavailable", Reason.IDENTITY_PROVIDER_UNAVAILABLE
+            ) from error
         except (jwt.PyJWTError, TypeError) as error:
-            raise UnauthenticatedError(f"the ID token is not valid: {error}") from error
+            raise UnauthenticatedError(
+                f"the ID token is not valid: {error}", Reason.ID_TOKEN_INVALID
+            ) from error
         if claims.get("azp", self.client_id) != self.client_id:
-            raise UnauthenticatedError("the ID token was issued to another client")
+            raise UnauthenticatedError(
+                "the ID token was issued to another client", Reason.ID_TOKEN_INVALID
+            )
         full_name = claims.get("name") or claims.get("preferred_username") or claims["sub"]
         user = User(
             name=f"oidc/{checks.line('sub', claims['sub'])}",
@@ -86,6 +95,7 @@ class Provider:
         ]
         if not granted:
             raise ForbiddenError(
-                f"the claim {self.role_claim!r} holds no role such as {ROLE_PREFIX}viewer"
+                f"the claim {self.role_claim!r} holds no role such as {ROLE_PREFIX}viewer",
+                Reason.ROLE_REQUIRED,
             )
         return granted[-1]

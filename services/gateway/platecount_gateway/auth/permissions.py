@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from platecount_common.errors import UnauthenticatedError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.auth import tokens
 from platecount_gateway.auth.sessions import PREFIX, Sessions
@@ -34,7 +35,9 @@ def authorize(sessions: Sessions, method: str, metadata: Mapping[str, str]) -> N
         return
     scheme, _, secret = metadata.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not (secret := secret.strip()):
-        raise UnauthenticatedError("a token is needed: send 'authorization: Bearer TOKEN'")
+        raise UnauthenticatedError(
+            "a token is needed: send 'authorization: Bearer TOKEN'", Reason.TOKEN_MISSING
+        )
     with begin_read(sessions.database) as uow:
         caller = (
             sessions.caller_of(uow, secret)
@@ -42,6 +45,6 @@ def authorize(sessions: Sessions, method: str, metadata: Mapping[str, str]) -> N
             else tokens.caller_of(uow, secret)
         )
     if caller is None:
-        raise UnauthenticatedError("the token is unknown, revoked or expired")
+        raise UnauthenticatedError("the token is unknown, revoked or expired", Reason.TOKEN_INVALID)
     caller.require(LEAST_ROLE.get(method, Role.ADMIN), method)
     CALLER.set(caller)

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from platecount.v1.access_pb2 import User
 from platecount_common.errors import ForbiddenError, UnauthenticatedError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.auth import accounts
 from platecount_gateway.auth.oidc import Provider
@@ -54,7 +55,9 @@ class Sessions:
         if id_token:
             user, authenticated = self._identify(id_token)
             if user.name != caller.name:
-                raise UnauthenticatedError(f"this is the session of {caller.full_name}")
+                raise UnauthenticatedError(
+                    f"this is the session of {caller.full_name}", Reason.ID_TOKEN_INVALID
+                )
         else:
             self.check_password(caller.name, password)
             authenticated = time.time()
@@ -63,20 +66,20 @@ class Sessions:
                 _follow_provider(uow, user)
             own = sessions.update().where(sessions.c.sha256 == caller.session)
             if not uow.connection.execute(own.values(authenticated=authenticated)).rowcount:
-                raise UnauthenticatedError("the session has ended")
+                raise UnauthenticatedError("the session has ended", Reason.TOKEN_INVALID)
             uow.log("user.reauthenticated", f"users/{caller.name}")
             return self._caller(uow.get(USERS, caller.name), caller.session, authenticated)
 
     def _identify(self, id_token: str) -> tuple[User, float]:
         if self.provider is None:
-            raise UnauthenticatedError("OpenID Connect is not set up")
+            raise UnauthenticatedError("OpenID Connect is not set up", Reason.ID_TOKEN_INVALID)
         return self.provider.identify(id_token)
 
     def check_password(self, name: str, password: str) -> str:
         """Returns the account's name as it is stored."""
         name = name.strip().lower()
         if not accounts.LOCAL_NAME.fullmatch(name):
-            raise UnauthenticatedError(WRONG)
+            raise UnauthenticatedError(WRONG, Reason.CREDENTIALS_WRONG)
         # The attempt counts as failed until it proves right, so guesses sent at once gain nothing.
         with begin_write(self.database) as uow:
             count_attempt(uow, name)
@@ -90,12 +93,12 @@ class Sessions:
             elif password_hash:
                 uow.log("user.log_in_failed", f"users/{name}")
         if not right:
-            raise UnauthenticatedError(WRONG)
+            raise UnauthenticatedError(WRONG, Reason.CREDENTIALS_WRONG)
         return name
 
     def _start(self, uow: UnitOfWork, user: User, authenticated: float) -> Session:
         if user.disabled:
-            raise ForbiddenError(f"the account {user.name} is disabled")
+            raise ForbiddenError(f"the account {user.name} is disabled", Reason.ACCOUNT_DISABLED)
         secret, expires = PREFIX + secrets.token_urlsafe(32), time.time() + self.session_seconds
         uow.connection.execute(sessions.delete().where(sessions.c.expires < time.time()))
         row = {

@@ -6,6 +6,7 @@ import time
 from sqlalchemy import select
 
 from platecount_common.errors import ThrottledError
+from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import log_in_failures
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
@@ -21,6 +22,7 @@ def count_attempt(uow: UnitOfWork, name: str) -> None:
     if row and row.wait_until > now:
         raise ThrottledError(
             f"too many wrong passwords: try again in {math.ceil(row.wait_until - now)} seconds",
+            Reason.LOG_IN_THROTTLED,
             retry_seconds=row.wait_until - now,
         )
     failures = 1 + (row.failures if row else 0)

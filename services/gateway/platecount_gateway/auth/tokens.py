@@ -4,6 +4,7 @@ import secrets
 
 from platecount.v1.access_pb2 import CreateTokenResponse, Token
 from platecount_common.errors import ExistsError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.lims.records import checks
 from platecount_gateway.lims.records.callers import Caller
@@ -16,7 +17,8 @@ def create(uow: UnitOfWork, name: str, role: Role) -> CreateTokenResponse:
     token = Token(name=checks.identifier("a token's name", name), role=role, create_time=now())
     if uow.find(TOKENS, token.name):
         raise ExistsError(
-            f"a token is already named {token.name!r}, and the audit trail needs names to be unique"
+            f"a token is already named {token.name!r}, and the audit trail needs unique names",
+            Reason.NAME_TAKEN,
         )
     secret = f"pc_{secrets.token_urlsafe(32)}"
     uow.save(TOKENS, token, "token.created", sha256=sha256(secret))

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
 from platecount_common.errors import BadInputError, UnavailableError
+from platecount_common.reasons import Reason
 from platecount_gateway.database.formats import upgrade
 
 FILE = "platecount.sqlite"
@@ -28,7 +29,7 @@ class Database:
             url = make_url(url)
         except exc.ArgumentError:
             raise BadInputError(
-                "a database's URL is postgresql://USER:PASSWORD@HOST/NAME"
+                "a database's URL is postgresql://USER:PASSWORD@HOST/NAME", Reason.SETTING_INVALID
             ) from None
         self._is_sqlite = url.get_backend_name() == "sqlite"
         self._writer = threading.Lock()
@@ -88,9 +89,13 @@ class Database:
             exc.TimeoutError,
         ) as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0]
-            raise UnavailableError(f"the database is unavailable: {cause}") from error
+            raise UnavailableError(
+                f"the database is unavailable: {cause}", Reason.DATABASE_UNAVAILABLE
+            ) from error
         except exc.DataError as error:
-            raise BadInputError("a value cannot be stored or searched for") from error
+            raise BadInputError(
+                "a value cannot be stored or searched for", Reason.FIELD_INVALID
+            ) from error
 
     def check(self) -> None:
         with self.begin_read() as connection:

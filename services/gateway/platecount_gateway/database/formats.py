@@ -8,13 +8,16 @@ from alembic.util import CommandError
 from sqlalchemy import Connection
 
 from platecount_common.errors import StateError
+from platecount_common.reasons import Reason
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
     try:
         command.upgrade(_config(connection), revision)
     except CommandError as error:
-        raise StateError(f"these records were written by a newer platecount: {error}") from error
+        raise StateError(
+            f"these records were written by a newer platecount: {error}", Reason.FORMAT_MISMATCH
+        ) from error
 
 
 def format_of(connection: Connection) -> str | None:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from platecount.v1.records_pb2 import ControlFailure, Sample, Test
 from platecount_common.errors import BadInputError, StateError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.database.schema import controls
 from platecount_gateway.lims import places
@@ -28,7 +29,9 @@ LIFTED, UPDATED = "control.holds_lifted", "sample.updated"
 
 def link(uow: UnitOfWork, sample: Sample) -> None:
     if sample.control_ids and sample.kind != SAMPLE:
-        raise BadInputError("a control cannot have controls of its own")
+        raise BadInputError(
+            "a control cannot have controls of its own", Reason.CONTROL_LINK_INVALID
+        )
     own = controls.c.sample_id == sample.id
     linked = uow.connection.scalars(select(controls.c.control_id).where(own))
     if set(linked) - set(sample.control_ids):
@@ -36,7 +39,10 @@ def link(uow: UnitOfWork, sample: Sample) -> None:
     uow.connection.execute(controls.delete().where(own))
     for control_id in sample.control_ids:
         if uow.get(SAMPLES, control_id).kind == SAMPLE:
-            raise BadInputError(f"{control_id!r} is neither a blank nor a positive control")
+            raise BadInputError(
+                f"{control_id!r} is neither a blank nor a positive control",
+                Reason.CONTROL_LINK_INVALID,
+            )
         uow.connection.execute(
             controls.insert(), {"control_id": control_id, "sample_id": sample.id}
         )
@@ -125,7 +131,8 @@ def _liftable(control: Sample) -> list[ControlFailure]:
     raise StateError(
         f"{control.id} still fails: correct it, or unlink it from the sample"
         if failing
-        else f"{control.id} has no failure to lift"
+        else f"{control.id} has no failure to lift",
+        Reason.HOLD_NOT_LIFTABLE,
     )
 
 

@@ -9,6 +9,7 @@ from platecount.v1.records_pb2 import HandCount, Reading
 from platecount_common.cfu.methods import Method
 from platecount_common.errors import BadInputError, StateError
 from platecount_common.plate.results import PlateResult
+from platecount_common.reasons import Reason
 
 COUNTABLE, NO_GROWTH, TOO_NUMEROUS, SPREADER = "countable", "no_growth", "too_numerous", "spreader"
 UNCOUNTABLE = (TOO_NUMEROUS, SPREADER)
@@ -45,7 +46,8 @@ def about_photo(result: PlateResult, method: Method | None) -> Question:
         return NO_DISH
     spreading = method is not None and result.confluent_share > method.spreader_share
     if spreading or OVERGROWN_FLAGS.intersection(result.flags):
-        return OVERGROWN if result.count else OVERGROWN._replace(choices=DOUBTFUL_ZERO.choices)
+        choices = (OVERGROWN if result.outlined_count else DOUBTFUL_ZERO).choices
+        return OVERGROWN._replace(choices=choices)
     if not result.count and (result.flags or result.region_share < 1):
         return DOUBTFUL_ZERO
     return Question()
@@ -60,17 +62,35 @@ def check(reading: Reading, finding: str) -> None:
     """Raises unless a person who says this may accept the reading."""
     if reading.question and not (reading.choices and finding):
         answers = f" The finding is one of {', '.join(reading.choices)}." * bool(reading.choices)
-        raise StateError(f"the plate cannot be accepted as it is. {reading.question}{answers}")
+        raise StateError(
+            f"the plate cannot be accepted as it is. {reading.question}{answers}",
+            Reason.PLATE_UNDECIDED,
+        )
     if finding and reading.HasField("hand_count"):
-        raise BadInputError("a count by hand needs no finding: change the count itself")
-    allowed = (COUNTABLE if reading.count else NO_GROWTH, *UNCOUNTABLE)
+        raise BadInputError(
+            "a count by hand needs no finding: change the count itself", Reason.FINDING_INVALID
+        )
+    count = colonies(reading)
+    allowed = (COUNTABLE if count else NO_GROWTH, *UNCOUNTABLE)
     if finding and finding not in allowed:
         raise BadInputError(
-            f"with a count of {reading.count}, the finding is one of {', '.join(allowed)}"
+            f"with a count of {count}, the finding is one of {', '.join(allowed)}",
+            Reason.FINDING_INVALID,
         )
 
 
-def condition(reading: Reading, finding: str) -> str:
+def colonies(reading: Reading) -> int:
+    """Those that were outlined, or counted by hand. It is never a bound."""
+    return reading.overgrowth.outlined_count if reading.HasField("overgrowth") else reading.count
+
+
+def apply(reading: Reading, finding: str) -> None:
+    """Sets what the reading reports, given what a person said about it, if anything."""
     if finding:
-        return finding if finding in UNCOUNTABLE else ""
-    return UNDECIDED if reading.question else reading.hand_count.condition
+        reading.condition = finding if finding in UNCOUNTABLE else ""
+    else:
+        reading.condition = UNDECIDED if reading.question else reading.hand_count.condition
+    is_bound = reading.HasField("overgrowth") and finding not in (COUNTABLE, NO_GROWTH)
+    reading.comparator = ">" if is_bound else ""
+    if reading.HasField("overgrowth"):
+        reading.count = reading.overgrowth.lower_bound if is_bound else colonies(reading)

@@ -6,6 +6,7 @@ from platecount.v1 import records_pb2
 from platecount.v1.records_pb2 import Test
 from platecount_common.cfu import methods
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_gateway.lims.records.record_types import METHODS
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
@@ -34,7 +35,9 @@ def newest(uow: UnitOfWork) -> dict[str, records_pb2.Method]:
 def named(uow: UnitOfWork, name: str) -> records_pb2.Method:
     known = newest(uow)
     if (method := known.get(name.strip().lower())) is None:
-        raise BadInputError(f"{name[:60]!r} is not a method: choose from {', '.join(known)}")
+        raise BadInputError(
+            f"{name[:60]!r} is not a method: choose from {', '.join(known)}", Reason.METHOD_UNKNOWN
+        )
     return method
 
 
@@ -46,7 +49,8 @@ def pin(uow: UnitOfWork, test: Test) -> None:
     method = _with_current_arithmetic(uow, named(uow, test.method))
     if test.method_version not in (0, method.version):
         raise BadInputError(
-            f"{test.method} has no version {test.method_version}: its newest is {method.version}"
+            f"{test.method} has no version {test.method_version}: its newest is {method.version}",
+            Reason.METHOD_UNKNOWN,
         )
     test.method_version = method.version
     uow.save(METHODS, method, "method.adopted")
@@ -94,7 +98,8 @@ def put(uow: UnitOfWork, toml: str, reason: str) -> records_pb2.Method:
     rules = methods.parse_method(toml)
     if rules.name in methods.built_in_names():
         raise BadInputError(
-            f'{rules.name} is built in: choose another name, and write based_on = "{rules.name}"'
+            f'{rules.name} is built in: choose another name, and write based_on = "{rules.name}"',
+            Reason.METHOD_INVALID,
         )
     last = newest(uow).get(rules.name)
     if last and last.toml == toml and not is_outdated(last):

@@ -10,6 +10,7 @@ from platecount_common.cfu.methods import Method
 from platecount_common.errors import ConflictError, NotFoundError, StateError
 from platecount_common.models.archive import put_model, put_wanted
 from platecount_common.models.bundle import Bundle, shipped_models
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.lims import plates
@@ -95,14 +96,16 @@ def smoke_tested(deps: Dependencies, version: str) -> str:
 def usable(uow: UnitOfWork, version: str) -> Model:
     model = uow.get(MODELS, version.strip().lower())
     if model.retired:
-        raise StateError(f"model {model.version} is retired: register it again")
+        raise StateError(
+            f"model {model.version} is retired: register it again", Reason.MODEL_RETIRED
+        )
     return model
 
 
 def retire(deps: Dependencies, uow: UnitOfWork, version: str, reason: str) -> Model:
     model = uow.get(MODELS, version.strip().lower())
     if need := next(_needs(deps, uow, model), None):
-        raise StateError(f"model {model.version} cannot be retired: {need}")
+        raise StateError(f"model {model.version} cannot be retired: {need}", Reason.MODEL_IN_USE)
     model.retired, model.waiting = True, False
     uow.save(MODELS, model, "model.retired", checks.reason(reason))
     publish(uow, deps.uploads.store)
@@ -145,9 +148,15 @@ def _record(deps: Dependencies, uow: UnitOfWork, bundle: Bundle, label: str) -> 
 def _to_roll_back(uow: UnitOfWork, expected: str) -> Model:
     model = promoted(uow)
     if model and expected and model.version != expected.strip().lower():
-        raise ConflictError(f"the promoted model is now {model.version}, not {expected[:40]}")
+        raise ConflictError(
+            f"the promoted model is now {model.version}, not {expected[:40]}",
+            Reason.PROMOTED_MODEL_CHANGED,
+        )
     if not (model and model.replaced_version):
-        raise StateError("the promoted model replaced no other, so there is none to return to")
+        raise StateError(
+            "the promoted model replaced no other, so there is none to return to",
+            Reason.NO_EARLIER_MODEL,
+        )
     return model
 
 

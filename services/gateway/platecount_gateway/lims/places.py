@@ -6,6 +6,7 @@ from platecount.v1.records_pb2 import Place, PlannedPlate, Plate, Sample, Test
 from platecount_common.cfu.quantities import dilution_text, read_dilution
 from platecount_common.cfu.series import check_amount
 from platecount_common.errors import BadInputError, NotFoundError, StateError
+from platecount_common.reasons import Reason
 from platecount_gateway.lims.records.record_types import PLATES, SAMPLES, folded
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
@@ -29,10 +30,11 @@ def normalise(place: Place | PlannedPlate, taken: Iterable[Position]) -> None:
     used = {replicate for *level, replicate in taken if level == [place.dilution, place.volume_ml]}
     place.replicate = place.replicate or min(set(range(1, len(used) + 2)) - used)
     if not 1 <= place.replicate <= MOST_PLATES:
-        raise BadInputError(f"a replicate is from 1 to {MOST_PLATES}")
+        raise BadInputError(f"a replicate is from 1 to {MOST_PLATES}", Reason.FIELD_INVALID)
     if place.replicate in used:
         raise BadInputError(
-            f"there is already a plate at {described(place)}: add a reading to it, or void it"
+            f"there is already a plate at {described(place)}: add a reading to it, or void it",
+            Reason.PLACE_TAKEN,
         )
 
 
@@ -54,13 +56,21 @@ def find_test(sample: Sample, code: str) -> Test:
         return matching[0]
     codes = ", ".join(test.code for test in sample.tests)
     if code:
-        raise NotFoundError(f"sample {sample.id!r} has no test {code[:100]!r}: it has {codes}")
-    raise BadInputError(f"name a test of sample {sample.id!r}: it has {codes}")
+        raise NotFoundError(
+            f"sample {sample.id!r} has no test {code[:100]!r}: it has {codes}",
+            Reason.RECORD_NOT_FOUND,
+        )
+    raise BadInputError(
+        f"name a test of sample {sample.id!r}: it has {codes}", Reason.FIELD_MISSING
+    )
 
 
 def require_unsigned(sample: Sample, test: Test) -> None:
     if test.signatures:
-        raise StateError(f"test {test.code} of sample {sample.id!r} is signed: reopen it first")
+        raise StateError(
+            f"test {test.code} of sample {sample.id!r} is signed: reopen it first",
+            Reason.TEST_SIGNED,
+        )
 
 
 def plates_of(uow: UnitOfWork, sample_id: str, test_code: str | None = None) -> list[Plate]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
 from platecount_common.cfu.methods import Method
 from platecount_common.errors import BadInputError, StateError
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.lims import findings, methods, pinning, places, results, same_photo
@@ -30,7 +31,7 @@ USUAL_REASONS = {
 def for_change(uow: UnitOfWork, plate_id: str, etag: str | None) -> Plate:
     plate = uow.get(PLATES, plate_id, etag)
     if plate.void_reason:
-        raise StateError("the plate is void")
+        raise StateError("the plate is void", Reason.PLATE_VOID)
     if plate.HasField("place"):
         sample = uow.get(SAMPLES, plate.place.sample_id)
         places.require_unsigned(sample, places.find_test(sample, plate.place.test_code))
@@ -70,7 +71,7 @@ def revise(
         plate.reviewed_by = plate.finding = ""
     for reading in plate.readings:
         is_reported = reading.number == plate.reported_reading
-        reading.condition = findings.condition(reading, plate.finding if is_reported else "")
+        findings.apply(reading, plate.finding if is_reported else "")
     if _confirmed(plate) != _confirmed(before):
         del plate.confirmations[:]
     write_state(uow, plate, action, reason)
@@ -93,7 +94,7 @@ def _confirmed(plate: Plate) -> tuple[object, ...]:
 
 def _counted(reading: Reading) -> tuple[object, ...]:
     classes = {tally.name: tally.count for tally in reading.classes}
-    return reading.number, reading.state, reading.count, classes, reading.share
+    return reading.number, reading.state, findings.colonies(reading), classes, reading.share
 
 
 def _holds_photo(plate: Plate) -> tuple[object, ...]:
@@ -129,7 +130,7 @@ def append_reading(deps: Dependencies, uow: UnitOfWork, plate: Plate, new: Readi
 def require_share(plate: Plate, hand: HandCount) -> None:
     """A count by hand neither drops nor inherits the scaling of the count that it replaces."""
     if question := findings.about_hand_count(hand, reading_of(plate).share).text:
-        raise BadInputError(question)
+        raise BadInputError(question, Reason.SHARE_REQUIRED)
 
 
 def count_again(

@@ -14,6 +14,7 @@ from platecount_common.plate.measurements import Measurements
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import UNKNOWN, PlateResult, Tally, class_key
 from platecount_common.plate.review import Edit
+from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.database import schema
 from platecount_gateway.lims import findings, methods, places
@@ -30,7 +31,7 @@ LEAST_SHARE = 0.001
 def reading_of(plate: Plate, number: int = 0) -> Reading:
     """By default the reported one."""
     if not 0 <= number <= len(plate.readings):
-        raise NotFoundError(f"the plate has no reading {number}")
+        raise NotFoundError(f"the plate has no reading {number}", Reason.RECORD_NOT_FOUND)
     return plate.readings[(number or plate.reported_reading) - 1]
 
 
@@ -54,14 +55,15 @@ def keep_measurements(uow: UnitOfWork, measurements: Measurements) -> str:
 
 def measurements_of(uow: UnitOfWork, reading: Reading) -> Measurements:
     if not reading.measurements_sha256:
-        raise StateError(f"reading {reading.number} has no counted photo")
+        raise StateError(f"reading {reading.number} has no counted photo", Reason.PLATE_NOT_COUNTED)
     table = schema.measurements
     content = uow.connection.scalar(
         select(table.c.content).where(table.c.sha256 == reading.measurements_sha256)
     )
     if sha256(content or b"") != reading.measurements_sha256:
         raise StateError(
-            "this reading's measurements are missing or altered: run `platecount audit verify`"
+            "this reading's measurements are missing or altered: run `platecount audit verify`",
+            Reason.RECORD_ALTERED,
         )
     return unpack(
         Measurements, measurements_pb2.Measurements.FromString(zlib.decompress(content or b""))
@@ -87,14 +89,19 @@ def result_of(
 def recount(deps: Dependencies, uow: UnitOfWork, reading: Reading, method: Method | None) -> None:
     """Brings what the reading reports into line with its measurements, edits and hand count."""
     question, photo_share = findings.Question(), 1.0
+    reading.ClearField("overgrowth")
     if reading.measurements_sha256:
         result = result_of(deps, uow, reading, method, kinds=())
         reading.machine_count = result.count
+        reading.machine_count_is_bound = result.comparator == ">"
         refill(reading.flags, result.flags)
         refill(reading.review_reasons, result.review_reasons)
         if reading.edits:
             result = result_of(deps, uow, reading, method)
         reading.count, reading.share = result.count, result.region_share
+        if result.comparator == ">" and not reading.HasField("hand_count"):
+            reading.overgrowth.lower_bound = result.count
+            reading.overgrowth.outlined_count = result.outlined_count
         refill(reading.classes, pack(_classes(result, method)))
         question, photo_share = findings.about_photo(result, method), result.region_share
     if reading.HasField("hand_count"):
@@ -126,14 +133,18 @@ def _classes(result: PlateResult, method: Method | None) -> tuple[Tally, ...]:
 def _check(hand: HandCount, method: Method | None) -> None:
     if not (hand.HasField("count") or hand.condition) or hand.condition not in HAND_CONDITIONS:
         raise BadInputError(
-            "a count by hand needs a count, or the condition too_numerous, spreader or accident"
+            "a count by hand needs a count, or the condition too_numerous, spreader or accident",
+            Reason.HAND_COUNT_INVALID,
         )
     if hand.HasField("share") and not LEAST_SHARE <= hand.share <= 1:
-        raise BadInputError(f"the share that was counted is from {LEAST_SHARE} to 1")
+        raise BadInputError(
+            f"the share that was counted is from {LEAST_SHARE} to 1", Reason.HAND_COUNT_INVALID
+        )
     names = [tally.name for tally in hand.classes]
     if len(set(names)) < len(names) or (method and not set(names) <= {*method.classes, OTHER}):
         raise BadInputError(
-            f"name each class once, from {', '.join([*(method.classes if method else ()), OTHER])}"
+            f"name each class once, from {', '.join([*(method.classes if method else ()), OTHER])}",
+            Reason.HAND_COUNT_INVALID,
         )
     PlateCount(
         "",

@@ -9,6 +9,7 @@ from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
 from platecount_common.cfu.series import Confirmation
 from platecount_common.errors import BadInputError, StateError
 from platecount_common.plate.review import Edit, moved_dish
+from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.lims import findings, plates, results
 from platecount_gateway.lims.dependencies import Dependencies
@@ -26,13 +27,14 @@ def edit(
     edits = tuple(unpack(Edit, each) for each in asked)
     if reading.HasField("hand_count") and reading.measurements_sha256:
         raise StateError(
-            "the count was overridden, so edits would change nothing: withdraw the override first"
+            "the count was overridden, so edits would change nothing: withdraw the override first",
+            Reason.COUNT_OVERRIDDEN,
         )
     detection = measurements_of(uow, reading).detection
     if dish := moved_dish(edits):
         bounds = dish.bounds().clip(0, [detection.width, detection.height] * 2)
         if (bounds[2:] - bounds[:2] < 16).any():
-            raise BadInputError("the dish's outline lies outside the photo")
+            raise BadInputError("the dish's outline lies outside the photo", Reason.EDIT_INVALID)
         if (
             np.concatenate(
                 [detection.searched[:2] - bounds[:2], bounds[2:] - detection.searched[2:]]
@@ -53,14 +55,17 @@ def override(
 ) -> Plate:
     reading = reading_of(plate)
     if reading.state == QUEUED:
-        raise StateError("the photo is being counted: wait for it, or add a reading by hand")
+        raise StateError(
+            "the photo is being counted: wait for it, or add a reading by hand",
+            Reason.PLATE_NOT_COUNTED,
+        )
     if hand is not None:
         plates.require_share(plate, hand)
         reading.hand_count.CopyFrom(hand)
     elif reading.measurements_sha256:
         reading.ClearField("hand_count")
     else:
-        raise StateError("there is no counted photo to return to")
+        raise StateError("there is no counted photo to return to", Reason.PLATE_NOT_COUNTED)
     return _changed(deps, uow, plate, "plate.overridden", checks.reason(reason))
 
 
@@ -84,15 +89,18 @@ def confirm(
     confirmations = tuple(unpack(Confirmation, each) for each in asked)
     reading = reading_of(plate)
     if reading.condition == findings.UNDECIDED:
-        raise StateError(f"the plate has no count to confirm yet. {reading.question}")
+        raise StateError(
+            f"the plate has no count to confirm yet. {reading.question}", Reason.PLATE_UNDECIDED
+        )
     colonies = {"": reading.count} | {tally.name: tally.count for tally in reading.classes}
     if len({each.class_name for each in confirmations}) < len(confirmations):
-        raise BadInputError("give one confirmation for each class")
+        raise BadInputError("give one confirmation for each class", Reason.CONFIRMATION_INVALID)
     for each in confirmations:
         uncounted = reading.condition and not each.class_name
         if each.tested > colonies.get(each.class_name, 0) and not uncounted:
             raise BadInputError(
-                f"the plate has fewer than {each.tested} {each.class_name[:60]} colonies to test"
+                f"the plate has fewer than {each.tested} {each.class_name[:60]} colonies to test",
+                Reason.CONFIRMATION_INVALID,
             )
     reason = checks.reason(reason) if plate.confirmations else reason
     refill(plate.confirmations, pack(confirmations))
@@ -103,7 +111,9 @@ def accept(
     deps: Dependencies, uow: UnitOfWork, plate: Plate, user: str, finding: str, reason: str
 ) -> Plate:
     if not reading_of(plate).HasField("count"):
-        raise StateError(f"the plate is {plate.state}, so there is no count to accept")
+        raise StateError(
+            f"the plate is {plate.state}, so there is no count to accept", Reason.PLATE_NOT_COUNTED
+        )
     findings.check(reading_of(plate), finding)
     plate.reviewed_by, plate.finding = user, finding
     return plates.save(deps, uow, plate, "plate.reviewed", reason)

@@ -5,6 +5,7 @@ import math
 from platecount.v1.records_pb2 import Sample, Test
 from platecount_common.cfu.series import Basis
 from platecount_common.errors import BadInputError, ExistsError, StateError
+from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import unpack
 from platecount_gateway.lims import controls, methods, places, plates, results
 from platecount_gateway.lims.dependencies import Dependencies
@@ -58,11 +59,14 @@ def create(deps: Dependencies, uow: UnitOfWork, asked: Sample) -> Sample:
     sample = normalised(uow, asked, existing)
     if existing:
         if sample != given_sample(existing):
-            raise ExistsError(f"another sample already has the id {sample.id!r}")
+            raise ExistsError(
+                f"another sample already has the id {sample.id!r}", Reason.SAMPLE_EXISTS
+            )
         return existing
     if others := places.samples_spelt_like(uow, sample.id):
         raise ExistsError(
-            f"there is already a sample {others[0].id!r}: {sample.id!r} differs only in letter case"
+            f"there is already a sample {others[0].id!r}: {sample.id!r} differs only in case",
+            Reason.SAMPLE_EXISTS,
         )
     sample.create_time.CopyFrom(now())
     for test in sample.tests:
@@ -77,7 +81,7 @@ def update(deps: Dependencies, uow: UnitOfWork, old: Sample, asked: Sample, reas
     if sample == given_sample(old):
         return old
     if sample.kind != old.kind:
-        raise BadInputError("a sample's kind cannot change")
+        raise BadInputError("a sample's kind cannot change", Reason.FIELD_INVALID)
     sample.create_time.CopyFrom(old.create_time)
     refill(sample.failures, old.failures)
     tests, new_method = {test.code: test for test in sample.tests}, []
@@ -87,7 +91,10 @@ def update(deps: Dependencies, uow: UnitOfWork, old: Sample, asked: Sample, reas
         after = tests.get(before.code)
         if after is None:
             if places.plates_of(uow, old.id, before.code):
-                raise StateError(f"test {before.code} has plates, so it cannot be removed")
+                raise StateError(
+                    f"test {before.code} has plates, so it cannot be removed",
+                    Reason.TEST_HAS_PLATES,
+                )
         elif given_test(after) == given_test(before) and description(sample) == description(old):
             after.CopyFrom(before)
         else:
@@ -114,12 +121,14 @@ def normalised(uow: UnitOfWork, asked: Sample, old: Sample | None) -> Sample:
     sample.id = checks.identifier("a sample's id", sample.id)
     sample.kind = sample.kind.strip().lower().replace(" ", "_") or controls.SAMPLE
     if sample.kind not in controls.KINDS:
-        raise BadInputError(f"a sample's kind is one of {', '.join(controls.KINDS)}")
+        raise BadInputError(
+            f"a sample's kind is one of {', '.join(controls.KINDS)}", Reason.FIELD_INVALID
+        )
     sample.basis.kind = unpack(Basis, sample.basis).kind
     if not (
         YEAR_1900 < sample.sample_time.seconds < YEAR_2200 and 0 <= sample.sample_time.nanos < 10**9
     ):
-        raise BadInputError("sample_time is not a plausible time")
+        raise BadInputError("sample_time is not a plausible time", Reason.FIELD_INVALID)
     for name in ("sampling_point", "product", "batch"):
         setattr(sample, name, checks.line(name, getattr(sample, name)))
     checks.at_most("fields", len(sample.fields), MOST_FIELDS)
@@ -142,7 +151,9 @@ def normalised(uow: UnitOfWork, asked: Sample, old: Sample | None) -> Sample:
         )
         _normalise_test(uow, sample, test)
     if not sample.tests or len({test.code.casefold() for test in sample.tests}) < len(sample.tests):
-        raise BadInputError("a sample needs at least one test, each with a code of its own")
+        raise BadInputError(
+            "a sample needs at least one test, each with a code of its own", Reason.FIELD_INVALID
+        )
     return sample
 
 
@@ -151,15 +162,22 @@ def _normalise_test(uow: UnitOfWork, sample: Sample, test: Test) -> None:
     test.medium_lot = checks.line("medium_lot", test.medium_lot)
     test.grade = test.grade.strip()
     if not (math.isfinite(test.incubation_celsius) and 0 <= test.incubation_hours < 1e5):
-        raise BadInputError("the incubation is not a temperature and a number of hours")
+        raise BadInputError(
+            "the incubation is not a temperature and a number of hours", Reason.FIELD_INVALID
+        )
     rules = methods.rules_of(uow, test)
     limited = [limit.class_name for limit in test.limits]
     if len(set(limited)) < len(limited) or not set(limited) <= {"", *rules.classes, *rules.sums}:
-        raise BadInputError(f"each limit is for the total, or for one class of {rules.name}, once")
+        raise BadInputError(
+            f"each limit is for the total, or for one class of {rules.name}, once",
+            Reason.LIMIT_INVALID,
+        )
     if test.grade and any(
         limit.HasField("maximum") and not limit.class_name for limit in test.limits
     ):
-        raise BadInputError("a grade sets the total's maximum: give one or the other")
+        raise BadInputError(
+            "a grade sets the total's maximum: give one or the other", Reason.LIMIT_INVALID
+        )
     results.series_of(uow, sample, test, [])
     checks.at_most("planned plates", len(test.planned), places.MOST_PLATES)
     taken: list[places.Position] = []

@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 
 from platecount.v1.records_pb2 import Plate, Release, Sample, Test
 from platecount_common.errors import BadInputError, ForbiddenError, StateError, UnauthenticatedError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.lims import methods, places, plates, results, samples
@@ -23,12 +24,16 @@ from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
 def check_signer(caller: Caller, meaning: str) -> None:
     if meaning not in (REVIEWED, APPROVED):
-        raise BadInputError(f"a signature's meaning is {REVIEWED} or {APPROVED}")
+        raise BadInputError(
+            f"a signature's meaning is {REVIEWED} or {APPROVED}", Reason.FIELD_INVALID
+        )
     caller.require_person("sign")
     if meaning == APPROVED:
         caller.require(Role.REVIEWER, "approving")
     if time.time() > caller.may_sign_until:
-        raise UnauthenticatedError("signing takes a fresh log-in: log in again")
+        raise UnauthenticatedError(
+            "signing takes a fresh log-in: log in again", Reason.REAUTHENTICATION_REQUIRED
+        )
 
 
 def sign(
@@ -49,7 +54,8 @@ def sign(
     record = _signed_record(uow, sample, test, members)
     if any(earlier.record_sha256 != sha256(record) for earlier in test.signatures):
         raise StateError(
-            "the record is not the one that was reviewed: run `platecount audit verify`"
+            "the record is not the one that was reviewed: run `platecount audit verify`",
+            Reason.RECORD_ALTERED,
         )
     test.signatures.add(
         user=caller.name,
@@ -78,18 +84,21 @@ def _check_ready(uow: UnitOfWork, sample: Sample, test: Test, meaning: str, call
     name = f"test {test.code} of sample {sample.id!r}"
     signed = [signature.meaning for signature in test.signatures]
     if meaning in signed:
-        raise StateError(f"{name} is already {meaning}")
+        raise StateError(f"{name} is already {meaning}", Reason.TEST_SIGNED)
     if not test.results or test.open_points:
         raise StateError(
-            f"{name} cannot be signed. {next(iter(test.open_points), 'It has no counted plate.')}"
+            f"{name} cannot be signed. {next(iter(test.open_points), 'It has no counted plate.')}",
+            Reason.TEST_INCOMPLETE,
         )
     if meaning == APPROVED:
         if not signed:
-            raise StateError(f"{name} must be signed as reviewed first")
+            raise StateError(f"{name} must be signed as reviewed first", Reason.TEST_NOT_SIGNED)
         if test.holds:
-            raise StateError(f"{name} is held. {test.holds[0]}")
+            raise StateError(f"{name} is held. {test.holds[0]}", Reason.TEST_HELD)
         if methods.rules_of(uow, test).second_person and test.signatures[0].user == caller.name:
-            raise ForbiddenError(f"{test.method} needs a second person to approve")
+            raise ForbiddenError(
+                f"{test.method} needs a second person to approve", Reason.SECOND_PERSON_REQUIRED
+            )
 
 
 def _signed_record(uow: UnitOfWork, sample: Sample, test: Test, members: list[Plate]) -> str:
@@ -132,7 +141,7 @@ def reopen(
     test, reason = places.find_test(sample, code), checks.reason(reason)
     caller.require_person("reopen a signed test")
     if not test.signatures:
-        raise StateError(f"test {test.code} is not signed")
+        raise StateError(f"test {test.code} is not signed", Reason.TEST_NOT_SIGNED)
     if released := test.signatures[-1].meaning == APPROVED:
         caller.require(Role.REVIEWER, "reopening an approved test")
     del test.signatures[:]

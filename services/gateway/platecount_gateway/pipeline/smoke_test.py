@@ -17,6 +17,7 @@ from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.models.bundle import Settings
 from platecount_common.plate.measurements import KINDS, Candidates, Measurements, Patches, Search
 from platecount_common.plate.options import CountOptions
+from platecount_common.reasons import Reason
 from platecount_gateway.pipeline import Pipeline
 from platecount_gateway.pipeline.uploads import Uploads
 
@@ -29,9 +30,11 @@ def check_settings(settings: Settings) -> None:
     search = settings.search
     sides = (search.survey_side, search.tile, search.dish_pixels * max(search.pinpoint_zoom, 1))
     if not all(32 <= side <= LARGEST_SIDE for side in sides):
-        raise BadInputError(f"a model searches pictures of 32 to {LARGEST_SIDE} pixels a side")
+        raise BadInputError(
+            f"a model searches pictures of 32 to {LARGEST_SIDE} pixels a side", Reason.MODEL_INVALID
+        )
     if not 0 <= search.overlap <= search.tile / 2:
-        raise BadInputError("a model's tiles overlap by at most half")
+        raise BadInputError("a model's tiles overlap by at most half", Reason.MODEL_INVALID)
 
 
 def run_smoke_test(pipeline: Pipeline, uploads: Uploads, version: str) -> None:
@@ -42,7 +45,9 @@ def run_smoke_test(pipeline: Pipeline, uploads: Uploads, version: str) -> None:
     except Exception as error:
         # A runtime may raise anything at a network that it cannot run.
         cause = " ".join(str(error).split())[-300:]
-        raise StateError(f"model {version} cannot count a test plate: {cause}") from error
+        raise StateError(
+            f"model {version} cannot count a test plate: {cause}", Reason.MODEL_CANNOT_COUNT
+        ) from error
 
 
 def _count(pipeline: Pipeline, uploads: Uploads, version: str) -> None:
@@ -58,9 +63,14 @@ def _count(pipeline: Pipeline, uploads: Uploads, version: str) -> None:
     appearance = pipeline.classifier.classify(patches, version)
     outputs = (appearance.kinds, appearance.species, appearance.rays)
     if appearance.kinds.shape[1] != len(KINDS) or not all(np.isfinite(o).all() for o in outputs):
-        raise StateError("its classifier's answers are not a classifier's")
+        raise StateError(
+            "its classifier's answers are not a classifier's", Reason.MODEL_CANNOT_COUNT
+        )
     if len(settings.classes) not in (found_as, appearance.species.shape[1]):
-        raise StateError(f"neither of its networks has the {len(settings.classes)} classes named")
+        raise StateError(
+            f"neither of its networks has the {len(settings.classes)} classes named",
+            Reason.MODEL_CANNOT_COUNT,
+        )
     measurements = Measurements(version, settings.model_dump_json(), detection, appearance)
     pipeline.postproc.judge(measurements, CountOptions())
 

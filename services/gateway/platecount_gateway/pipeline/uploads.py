@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from platecount_common.errors import BadInputError, NotFoundError
 from platecount_common.imaging import photos
 from platecount_common.plate.measurements import PhotoReference
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore, check_key
 from platecount_gateway.pipeline.stage_metrics import stage
 
@@ -15,7 +16,9 @@ UPLOADS, INBOX, PHOTOS = "uploads", "inbox", "photos"
 
 def photo_key(sha256: str, prefix: str = PHOTOS) -> str:
     if not re.fullmatch("[0-9a-f]{64}", sha256):
-        raise BadInputError("a photo's SHA-256 is 64 hexadecimal digits, in lower case")
+        raise BadInputError(
+            "a photo's SHA-256 is 64 hexadecimal digits, in lower case", Reason.FIELD_INVALID
+        )
     return f"{prefix}/{sha256}"
 
 
@@ -49,7 +52,9 @@ class Uploads:
     def refer(self, key: str) -> PhotoReference:
         """A photo that its owner put in the store. It never expires."""
         if not check_key(key).startswith(f"{self._inbox}/"):
-            raise BadInputError(f"an object key must start with '{self._inbox}/'")
+            raise BadInputError(
+                f"an object key must start with '{self._inbox}/'", Reason.OBJECT_KEY_INVALID
+            )
         return PhotoReference(key)
 
     def sweep(self) -> int:

@@ -8,6 +8,7 @@ from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Sample, Test
 from platecount.v1.samples_pb2 import File
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_common.tables import writing
 from platecount_gateway.lims import places
 from platecount_gateway.lims.readings import reading_of
@@ -53,7 +54,7 @@ def export(uow: UnitOfWork, samples: Iterable[Sample], form: str) -> File:
     if form.lower() == "xlsx":
         return File(name="results.xlsx", media_type=XLSX, content=writing.workbook(HEADER, rows))
     if form.lower() != "csv":
-        raise BadInputError("the format is csv or xlsx")
+        raise BadInputError("the format is csv or xlsx", Reason.FIELD_INVALID)
     text = io.StringIO(newline="")
     writer = writing.CsvWriter(text, HEADER)
     for row in rows:

@@ -157,9 +157,10 @@ def _plate_row(test: Test, plate: Plate) -> list[str]:
     use = next(
         (use for result in test.results[:1] for use in result.plates if use.id == plate.id), None
     )
+    by_machine = "> " * reading.machine_count_is_bound + str(reading.machine_count)
     return [
         places.described(plate.place),
-        str(reading.machine_count) if reading.HasField("machine_count") else "",
+        by_machine if reading.HasField("machine_count") else "",
         reading.condition.replace("_", " ")
         or (str(reading.count) if reading.HasField("count") else ""),
         f"{'yes' if use.used else 'no'}: {use.why}" if use else "no",

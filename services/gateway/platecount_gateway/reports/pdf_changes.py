@@ -31,7 +31,7 @@ WITH_A_REASON = {"plate.placed": "Plate placed", "plate.reviewed": "Plate accept
 DERIVED = re.compile(
     r"\b(edits|results|counts|warnings|open_points|holds|failures|signatures|state|needs_review"
     r"|classes|review_reasons|reviewed_by|question|choices|same_photo_as|suggested_place"
-    r"|unmatched_reason)\b|^readings\.\d+$"
+    r"|unmatched_reason|comparator|overgrowth|machine_count_is_bound)\b|^readings\.\d+$"
 )
 ANOTHER = "[another sample]"
 

@@ -21,6 +21,7 @@ from starlette.routing import Route
 from platecount.v1.samples_pb2 import File
 from platecount_common.errors import BadInputError, PlatecountError, ThrottledError
 from platecount_common.imaging import overlay, photos
+from platecount_common.reasons import Reason
 from platecount_common.rpc import statuses, value_limit
 from platecount_common.rpc.admission import MemoryReservation, too_large
 from platecount_common.rpc.middleware import Middleware
@@ -63,7 +64,9 @@ def photo_routes(uploads: Uploads, middleware: Middleware) -> list[Route]:
     def upright(request: Request, _: MemoryReservation) -> Response:
         side = request.query_params.get("side", str(LARGEST_PICTURE_SIDE))
         if not (side.isdecimal() and len(side) < 5 and 16 <= int(side) <= LARGEST_PICTURE_SIDE):
-            raise BadInputError(f"side is from 16 to {LARGEST_PICTURE_SIDE} pixels")
+            raise BadInputError(
+                f"side is from 16 to {LARGEST_PICTURE_SIDE} pixels", Reason.FIELD_INVALID
+            )
         content = uploads.store.get(photo_key(request.path_params["sha256"]))
         return Response(
             overlay.to_jpeg(overlay.picture_of(content, int(side), enlarge=False)[0]),
@@ -130,7 +133,7 @@ def _rpc(method: MethodDescriptor, handler: Callable[[Any, None], Any]) -> Answe
             message = kind.FromString(body) if binary else json_format.Parse(body or "{}", kind())
         except (json_format.ParseError, DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise BadInputError(
-                f"the request is not a {method.input_type.name}: {error}"
+                f"the request is not a {method.input_type.name}: {error}", Reason.REQUEST_MALFORMED
             ) from error
         reply = handler(message, None)
         if isinstance(reply, File) and "download" in request.query_params:
@@ -166,4 +169,4 @@ def _body(request: Request, largest: int, reservation: MemoryReservation) -> byt
     try:
         return anyio.from_thread.run(read)
     except (ClientDisconnect, TimeoutError) as error:
-        raise BadInputError("the request was cut short") from error
+        raise BadInputError("the request was cut short", Reason.REQUEST_MALFORMED) from error

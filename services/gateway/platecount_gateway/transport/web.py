@@ -32,7 +32,7 @@ POLICY = (
 
 class _App(StaticFiles):
     def __init__(self, policy: str) -> None:
-        super().__init__(directory=Path(__file__).parents[1] / "app", html=True)
+        super().__init__(directory=Path(__file__).with_name("app"), html=True)
         self._headers = {
             "content-security-policy": policy,
             "x-content-type-options": "nosniff",

@@ -20,6 +20,7 @@ from platecount_common.errors import (
 )
 from platecount_common.plate.dish import Dish
 from platecount_common.plate.measurements import Measurements, PhotoReference, Search
+from platecount_common.reasons import Reason
 from platecount_common.rpc import tracing
 from platecount_common.rpc.packing import unpack
 from platecount_gateway.database import leases
@@ -77,12 +78,14 @@ class QueueWorker:
         try:
             if job.attempts >= (MOST_ATTEMPTS if job.last_error else MOST_INTERRUPTIONS):
                 cause = job.last_error or "the server stopped while counting it"
-                raise BadInputError(f"counting failed {job.attempts} times: {cause}")
+                raise BadInputError(
+                    f"counting failed {job.attempts} times: {cause}", Reason.COUNTING_FAILED
+                )
             measurements = self._measure(job)
             not_the_photos_fault += (UnavailableError,)
             self._finish(job, measurements)
         except (BadInputError, NotFoundError) as error:
-            self._finish(job, str(error))
+            self._finish(job, error)
         except Exception as error:
             self._must_check_pipeline = True
             JOBS.labels("retried").inc()
@@ -110,7 +113,7 @@ class QueueWorker:
         search = Search(wanted.model_version, dish, read_barcodes=not plate.HasField("place"))
         return self._deps.pipeline.measure(PhotoReference(photo_key(wanted.photo_sha256)), search)
 
-    def _finish(self, job: Row[Any], outcome: Measurements | str) -> None:
+    def _finish(self, job: Row[Any], outcome: Measurements | PlatecountError) -> None:
         """Records measurements, or the reason that there will be none."""
         with stage("record"), begin_write(self._deps.database) as uow:
             if not leases.finish(uow.connection, jobs, job):
@@ -121,8 +124,9 @@ class QueueWorker:
                 # Its test may have been signed since, and a signed record does not change.
                 return
             known_barcodes = len(plate.barcodes)
-            if isinstance(outcome, str):
-                done.state, done.failure = readings.FAILED, outcome
+            if isinstance(outcome, PlatecountError):
+                done.state = readings.FAILED
+                done.failure, done.failure_reason = str(outcome), outcome.reason
             else:
                 done.state = readings.COUNTED
                 done.measurements_sha256 = readings.keep_measurements(uow, outcome)

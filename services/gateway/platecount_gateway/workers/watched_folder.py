@@ -10,6 +10,7 @@ from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
 from platecount_common.imaging import photo_files, photos
 from platecount_common.process import batches
+from platecount_common.reasons import Reason
 from platecount_common.tables import sheets
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake import planning, submission
@@ -30,7 +31,7 @@ Stamp = tuple[int, int]
 class FolderWatcher:
     def __init__(self, deps: Dependencies, folder: Path, settle_seconds: float) -> None:
         if not folder.is_dir():
-            raise BadInputError(f"{folder} is not a folder to watch")
+            raise BadInputError(f"{folder} is not a folder to watch", Reason.SETTING_INVALID)
         self._deps, self._folder, self._settle_seconds = deps, folder, settle_seconds
         self._still_since: dict[Path, tuple[Stamp, float]] = {}
         self._done: dict[Path, Stamp] = {}
@@ -83,7 +84,7 @@ class FolderWatcher:
             # The server may be to blame, so the file is tried again and never given up.
             self._still_since[path] = stamp, time.monotonic()
             if path in self._unreadable:
-                self._refuse(path, stamp, fault)
+                self._refuse(path, stamp, str(fault))
             self._unreadable[path] = stamp
             return
         self._done[path] = stamp
@@ -91,7 +92,9 @@ class FolderWatcher:
     def _take(self, path: Path, stamp: Stamp) -> bool:
         """Whether that is the end of it."""
         if not stamp[0]:
-            raise BadInputError("it is empty, or is a link, or cannot be opened")
+            raise BadInputError(
+                "it is empty, or is a link, or cannot be opened", Reason.PHOTO_UNREADABLE
+            )
         is_worklist = path.suffix.lower() in WORKLISTS
         if not (is_worklist or photo_files.is_photo(path)):
             if path.suffix.lower() not in photo_files.DOCUMENT_SUFFIXES:

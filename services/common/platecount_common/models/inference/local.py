@@ -14,6 +14,7 @@ import numpy as np
 from platecount_common.arrays import Array
 from platecount_common.errors import StateError
 from platecount_common.models.inference import INPUT
+from platecount_common.reasons import Reason
 from platecount_common.storage.cache import keep, read_kept
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -96,7 +97,9 @@ class LocalRuntime:
             model.reshape(list(shape))
             model = self._core.compile_model(model, "CPU", self._options)
         except RuntimeError as error:
-            raise StateError(f"the model cannot take images of {shape}: {error}") from error
+            raise StateError(
+                f"the model cannot take images of {shape}: {error}", Reason.MODEL_CANNOT_COUNT
+            ) from error
         if kept:
             keep(kept, model.export_model().getvalue())
         return model

@@ -16,6 +16,7 @@ from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_common.models.archive import get_model, get_wanted
 from platecount_common.models.bundle import Bundle, shipped_models
 from platecount_common.models.inference.triton import model_name
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore
 
 log = structlog.get_logger()
@@ -94,6 +95,8 @@ class Repository:
             try:
                 text_format.Merge(path.read_text(), config)
             except text_format.ParseError as error:
-                raise BadInputError(f"{path} is not a Triton configuration: {error}") from error
+                raise BadInputError(
+                    f"{path} is not a Triton configuration: {error}", Reason.SETTING_INVALID
+                ) from error
         config.ClearField("name")
         return str(text_format.MessageToString(config))

@@ -1,10 +1,9 @@
 """Inference on NVIDIA Triton."""
 
 import math
-import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,10 @@ from tritonclient.utils import InferenceServerException
 from platecount_common.arrays import Array
 from platecount_common.errors import DeadlineError, NotReadyError, UnavailableError
 from platecount_common.models.inference import INPUT
-from platecount_common.models.inference.shared_memory import SharedMemory
+from platecount_common.reasons import Reason
 from platecount_common.rpc import calls
 from platecount_common.rpc.client import CHANNEL_OPTIONS
-from platecount_common.rpc.tls import Tls, is_loopback
+from platecount_common.rpc.tls import Tls
 
 LOAD_SECONDS = 20.0
 """How long a call waits for a replica that has its model."""
@@ -29,7 +28,7 @@ NOT_LOADED = ("unknown model", "not at ready state", "no available versions", "i
 
 
 def model_name(network: str, number: str) -> str:
-    """In a repository that `platecount model sync` fills. In a model's folder it is `network`."""
+    """As `platecount model sync` names it in Triton's repository."""
     return f"{network}-{number}"
 
 
@@ -39,12 +38,10 @@ class _Client(triton.InferenceServerClient):  # type: ignore[misc]
 
 
 @cache
-def _connection(address: str, tls: Tls | None) -> tuple[Any, SharedMemory | None]:
+def _connection(address: str, tls: Tls | None) -> Any:
     """One for the life of the process: `tritonclient` leaks when clients come and go."""
     credentials = tls.for_client() if tls else None
-    client = _Client(address, creds=credentials, channel_args=CHANNEL_OPTIONS)
-    # Any other name may stand for several replicas, and a region is known to only one.
-    return client, SharedMemory(client) if is_loopback(address.rpartition(":")[0]) else None
+    return _Client(address, creds=credentials, channel_args=CHANNEL_OPTIONS)
 
 
 class TritonRuntime:
@@ -54,9 +51,8 @@ class TritonRuntime:
         self, address: str, onnx: Mapping[str, Path], tls: Tls | None = None, precision: str = "f32"
     ) -> None:
         """`precision` is that of the files. Triton may be set to run them at half of it."""
-        self._client, self._shared = _connection(address, tls)
+        self._client = _connection(address, tls)
         self._numbers = {network: path.parent.name for network, path in onnx.items()}
-        self._names = {network: model_name(network, n) for network, n in self._numbers.items()}
         self.precision = self._own_precision = precision
         self._precision_time = -math.inf
 
@@ -69,7 +65,9 @@ class TritonRuntime:
         if not outputs or any(
             len(values) != len(images) or not values.size for values in outputs.values()
         ):
-            raise UnavailableError(f"triton returned empty tensors for the {network}")
+            raise UnavailableError(
+                f"triton returned empty tensors for the {network}", Reason.TRITON_UNAVAILABLE
+            )
         self._refresh_precision()
         return outputs
 
@@ -77,31 +75,22 @@ class TritonRuntime:
         ask = partial(self._client.is_model_ready, client_timeout=calls.PROBE_SECONDS)
         for network, number in self._numbers.items():
             with _errors():
-                if not any(ask(name, number) for name in self._candidates(network)):
-                    raise NotReadyError(f"triton has not loaded version {number} of the {network}")
+                if not ask(model_name(network, number), number):
+                    raise NotReadyError(
+                        f"triton has not loaded version {number} of the {network}",
+                        Reason.MODEL_NOT_LOADED,
+                    )
         self._refresh_precision()
 
     def _infer(self, images: Array, name: str, number: str) -> Any:
-        def send(tensor: Any) -> Any:
-            return self._client.infer(
-                name,
-                [tensor],
-                model_version=number,
-                request_id=calls.current().request_id,
-                client_timeout=_timeout_seconds(),
-            )
-
-        tensor = triton.InferInput(INPUT, list(images.shape), "UINT8")
-        with self._shared.reservation(images) if self._shared else nullcontext() as held:
-            if self._shared and held:
-                region, offset = held
-                try:
-                    return send(tensor.set_shared_memory(region, images.nbytes, offset))
-                except InferenceServerException as error:
-                    if "shared memory" not in error.message():
-                        raise
-                    self._shared.forget(region)
-        return send(tensor.set_data_from_numpy(images))
+        tensor = triton.InferInput(INPUT, list(images.shape), "UINT8").set_data_from_numpy(images)
+        return self._client.infer(
+            name,
+            [tensor],
+            model_version=number,
+            request_id=calls.current().request_id,
+            client_timeout=_timeout_seconds(),
+        )
 
     def _refresh_precision(self) -> None:
         if self._own_precision != "f32" or time.monotonic() < self._precision_time:
@@ -116,33 +105,22 @@ class TritonRuntime:
         self.precision = "f16" if halved else "f32"
         self._precision_time = time.monotonic() + PRECISION_SECONDS
 
-    def _candidates(self, network: str) -> list[str]:
-        """The name that last answered comes first."""
-        names = (self._names[network], model_name(network, self._numbers[network]), network)
-        return list(dict.fromkeys(names))
-
     def _when_loaded(self, network: str, ask: Callable[[str, str], Any]) -> Any:
         """Replicas load a new model one by one, and each try goes to the next of them."""
         number = self._numbers[network]
         give_up = time.monotonic() + LOAD_SECONDS
-        names = self._candidates(network)
         with _errors():
             while time.monotonic() < give_up:
-                for name in names:
-                    try:
-                        answer = ask(name, number)
-                    except InferenceServerException as error:
-                        if not any(words in error.message() for words in NOT_LOADED):
-                            raise
-                    else:
-                        self._names[network] = name
-                        return answer
+                try:
+                    return ask(model_name(network, number), number)
+                except InferenceServerException as error:
+                    if not any(words in error.message() for words in NOT_LOADED):
+                        raise
                 time.sleep(min(0.2, calls.seconds_left()))
-                # Or the right name could fall to the same replica in every round.
-                random.shuffle(names)
         raise NotReadyError(
             f"triton has not loaded version {number} of the {network}: see its log, and that of"
-            " `platecount model sync`"
+            " `platecount model sync`",
+            Reason.MODEL_NOT_LOADED,
         )
 
 
@@ -156,5 +134,9 @@ def _errors() -> Iterator[None]:
         yield
     except InferenceServerException as error:
         if "DEADLINE_EXCEEDED" in str(error.status()):
-            raise DeadlineError("triton did not answer in time") from error
-        raise UnavailableError(f"triton is unavailable: {error.message()}") from error
+            raise DeadlineError(
+                "triton did not answer in time", Reason.DEADLINE_EXCEEDED
+            ) from error
+        raise UnavailableError(
+            f"triton is unavailable: {error.message()}", Reason.TRITON_UNAVAILABLE
+        ) from error

@@ -8,6 +8,7 @@ from dateutil import parser
 
 from platecount_common.cfu.quantities import LONGEST
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 ORDERS = DAY_FIRST, MONTH_FIRST = ("day-first", "month-first")
 _YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")
@@ -18,11 +19,13 @@ class DateReader:
     def __init__(self, column: list[str], order: str, zone: str) -> None:
         """One date such as 25/12/2026 settles the order for the whole column."""
         if order and order not in ORDERS:
-            raise BadInputError(f"date_order is {' or '.join(ORDERS)}")
+            raise BadInputError(f"date_order is {' or '.join(ORDERS)}", Reason.FIELD_INVALID)
         try:
             self._zone = ZoneInfo(zone) if zone else None
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            raise BadInputError(f"{zone[:60]!r} is not a time zone such as Europe/Paris") from error
+            raise BadInputError(
+                f"{zone[:60]!r} is not a time zone such as Europe/Paris", Reason.FIELD_INVALID
+            ) from error
         shown = {order} if order else {_order_shown(text) for text in set(column)} - {""}
         self._order = shown.pop() if len(shown) == 1 else ""
 
@@ -30,26 +33,34 @@ class DateReader:
         readings = _readings(text)
         if len(set(readings.values())) > 1 and not self._order:
             raise BadInputError(
-                f"{text!r} could be day first or month first: write YYYY-MM-DD, or set the order"
+                f"{text!r} could be day first or month first: write YYYY-MM-DD, or set the order",
+                Reason.DATE_AMBIGUOUS,
             )
         time = readings[self._order or DAY_FIRST]
         weekdays = {_WORDS.weekday(word) for word in re.findall("[A-Za-z]+", text)} - {None}
         if weekdays - {time.weekday()}:
-            raise BadInputError(f"{text!r} is read as {time:%d %B %Y}, which is a {time:%A}")
+            raise BadInputError(
+                f"{text!r} is read as {time:%d %B %Y}, which is a {time:%A}", Reason.DATE_UNREADABLE
+            )
         try:
             return time if time.tzinfo else time.replace(tzinfo=self._zone).astimezone()
         except (ValueError, OverflowError) as error:
-            raise BadInputError(f"{text!r} is not a plausible date") from error
+            raise BadInputError(
+                f"{text!r} is not a plausible date", Reason.DATE_UNREADABLE
+            ) from error
 
 
 def _readings(text: str) -> dict[str, datetime]:
     """By order. The parser fills gaps from a default, so two defaults show if the date is whole."""
     if len(text) > LONGEST:
-        raise BadInputError(f"{text[:40]!r} is too long for a date")
+        raise BadInputError(f"{text[:40]!r} is too long for a date", Reason.DATE_UNREADABLE)
 
     def zone(name: str | None, offset: int | None) -> int | None:
         if name and offset is None:
-            raise BadInputError(f"{name} is not one time zone: write its offset, such as +01:00")
+            raise BadInputError(
+                f"{name} is not one time zone: write its offset, such as +01:00",
+                Reason.DATE_UNREADABLE,
+            )
         return offset
 
     readings = {}
@@ -65,7 +76,9 @@ def _readings(text: str) -> dict[str, datetime]:
             if readings[order] != again or re.fullmatch(r"\d{1,7}([.,]\d+)?", text):
                 raise ValueError
     except (ValueError, ArithmeticError) as error:
-        raise BadInputError(f"{text[:40]!r} is not a whole date: write YYYY-MM-DD HH:MM") from error
+        raise BadInputError(
+            f"{text[:40]!r} is not a whole date: write YYYY-MM-DD HH:MM", Reason.DATE_UNREADABLE
+        ) from error
     return readings
 
 

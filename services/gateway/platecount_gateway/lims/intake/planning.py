@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from platecount.v1.records_pb2 import Sample
 from platecount.v1.samples_pb2 import ImportWorklistResponse
 from platecount_common.errors import BadInputError, ExistsError, NotFoundError, StateError
+from platecount_common.reasons import Reason
 from platecount_gateway.lims import places, samples
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake import matching
@@ -69,5 +70,6 @@ def _require_agreement(stored: dict[str, object], listed: dict[str, object]) -> 
         if change["new_json"]:
             was = change["old_json"] or "empty"
             raise ExistsError(
-                f"it is already recorded, with {change['field']} {was} and not {change['new_json']}"
+                f"it is already recorded, with {change['field']} {was}, not {change['new_json']}",
+                Reason.SAMPLE_EXISTS,
             )

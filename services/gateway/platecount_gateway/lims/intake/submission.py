@@ -10,6 +10,7 @@ from sqlalchemy import select
 from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Plate, Reading
 from platecount_common.errors import BadInputError, ExistsError, ThrottledError
+from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import requests
 from platecount_gateway.lims import plates
 from platecount_gateway.lims.dependencies import Dependencies
@@ -92,7 +93,8 @@ def _stored(deps: Dependencies, new: NewReading, request_id: str) -> Reading:
             content = uploads.by_hash(new.photo_sha256)
         case _:
             raise BadInputError(
-                "a reading needs content, an object_key, a photo_sha256 or a hand_count"
+                "a reading needs content, an object_key, a photo_sha256 or a hand_count",
+                Reason.FIELD_MISSING,
             )
     return Reading(label=label, photo_sha256=uploads.keep(content))
 
@@ -121,7 +123,8 @@ def _once(
         ):
             if seen.fingerprint != fingerprint:
                 raise ExistsError(
-                    f"the request id {request_id[:100]!r} was already used for something else"
+                    f"the request id {request_id[:100]!r} was already used for something else",
+                    Reason.REQUEST_ID_REUSED,
                 )
             return uow.get(PLATES, seen.plate_id)
         plate = act(uow)

@@ -9,6 +9,7 @@ from platecount.v1.records_pb2 import Sample, Test
 from platecount_common.cfu import methods
 from platecount_common.cfu.series import Limit
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import pack
 from platecount_common.tables import headings
 from platecount_common.tables.cells import read_replicate
@@ -145,7 +146,8 @@ def _read_basis(sample: Sample, series: list[SeriesRows], units: list[str]) -> N
     if len(kinds) > 1 and not are_usual:
         raise BadInputError(
             f"line {series[-1].rows[0].line}: {sample.id!r} has tests per {kinds[0]} and per "
-            f"{kinds[1]}, but a sample has one basis"
+            f"{kinds[1]}, but a sample has one basis",
+            Reason.ROWS_DISAGREE,
         )
     if len(kinds) == 1 and (is_stated or not are_usual):
         sample.basis.kind = kinds[0]

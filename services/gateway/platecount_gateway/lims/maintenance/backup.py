@@ -17,6 +17,7 @@ from sqlalchemy import Connection, LargeBinary, MetaData, Table, select
 
 from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_common.models.archive import MODELS, model_key
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore
 from platecount_gateway.database import Database, schema
 from platecount_gateway.database.formats import format_of, upgrade
@@ -37,7 +38,9 @@ MOST_OWN_EVENTS = 100
 def back_up(database: Database, store: ObjectStore, path: Path) -> dict[str, Any]:
     """Returns the manifest. The tables come from one moment, however busy the server is."""
     if path.exists():
-        raise BadInputError(f"{path} already exists: a backup never replaces another")
+        raise BadInputError(
+            f"{path} already exists: a backup never replaces another", Reason.OUTPUT_WOULD_OVERWRITE
+        )
     unfinished = path.with_name(f".{path.name}.partial")
     unfinished.touch(mode=0o600)
     try:
@@ -96,10 +99,14 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] > FORMAT:
-                raise StateError(f"{path} was written by a newer platecount")
+                raise StateError(
+                    f"{path} was written by a newer platecount", Reason.FORMAT_MISMATCH
+                )
             yield archive, manifest
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise BadInputError(f"{path} is not a whole platecount backup: {error}") from error
+        raise BadInputError(
+            f"{path} is not a whole platecount backup: {error}", Reason.BACKUP_DAMAGED
+        ) from error
 
 
 def head_of(path: Path) -> str:
@@ -149,7 +156,10 @@ def _empty_tables(connection: Connection) -> MetaData:
             event.actor == SYSTEM and event.resource.startswith(f"{schema.models.name}/")
             for event in events
         ):
-            raise StateError("this installation already has records: restore into an empty one")
+            raise StateError(
+                "this installation already has records: restore into an empty one",
+                Reason.INSTALLATION_NOT_EMPTY,
+            )
     return tables
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from platecount.v1.records_pb2 import Sample, Test
 from platecount_common.cfu.series import Calculation, Cfu, Series
 from platecount_common.errors import StateError, ThrottledError
+from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import unpack
 from platecount_gateway.lims import methods, results
 from platecount_gateway.lims.dependencies import Dependencies
@@ -34,8 +35,14 @@ def _line(result: Cfu) -> str:
 def require_current(deps: Dependencies, uow: UnitOfWork, sample: Sample, test: Test) -> None:
     if change := next(changes(deps.calculate, uow, sample, test), ""):
         if test.signatures:
-            raise StateError(f"{test.method} was mended since the review, so reopen it: {change}")
-        raise ThrottledError("the test is being calculated again after an upgrade: try again")
+            raise StateError(
+                f"{test.method} was mended since the review, so reopen it: {change}",
+                Reason.RULES_CHANGED,
+            )
+        raise ThrottledError(
+            "the test is being calculated again after an upgrade: try again",
+            Reason.UPGRADE_IN_PROGRESS,
+        )
 
 
 class Recalculation:

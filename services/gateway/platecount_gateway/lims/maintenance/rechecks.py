@@ -12,6 +12,7 @@ from platecount.v1.records_pb2 import Plate, Reading
 from platecount_common.cfu.methods import Method
 from platecount_common.errors import BadInputError, StateError, ThrottledError
 from platecount_common.plate.results import UNKNOWN
+from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import audit_events, rechecks
 from platecount_gateway.lims import findings, plates, results, same_photo
 from platecount_gateway.lims.dependencies import Dependencies
@@ -74,8 +75,14 @@ def require_current(deps: Dependencies, uow: UnitOfWork, plate: Plate, signed: b
     suspect = uow.connection.scalar(waiting) or audit.events(uow, *questioned, limit=1)
     if suspect and (doubt := next(_doubts(deps, uow, plate), "")):
         if signed:
-            raise StateError(f"a plate was reviewed under earlier rules: reopen the test. {doubt}")
-        raise ThrottledError("a plate is being judged again after an upgrade: try again shortly")
+            raise StateError(
+                f"a plate was reviewed under earlier rules: reopen the test. {doubt}",
+                Reason.RULES_CHANGED,
+            )
+        raise ThrottledError(
+            "a plate is being judged again after an upgrade: try again shortly",
+            Reason.UPGRADE_IN_PROGRESS,
+        )
 
 
 def _doubts(deps: Dependencies, uow: UnitOfWork, plate: Plate) -> Iterator[str]:

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from platecount.v1.records_pb2 import AuditEvent, Plate
 from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_common.models.archive import get_model
+from platecount_common.reasons import Reason
 from platecount_common.storage import ObjectStore
 from platecount_gateway.database import schema
 from platecount_gateway.database.schema import audit_events
@@ -66,7 +67,9 @@ def problems(uow: UnitOfWork, store: ObjectStore, head: str = "") -> Iterator[st
 def _head_problems(uow: UnitOfWork, head: str) -> Iterator[str]:
     sequence, colon, digest = "".join(head.lower().split()).partition(":")
     if head and not (colon and sequence.isdecimal() and len(sequence) < 10):
-        raise BadInputError("a head is SEQUENCE:HASH, as a backup or a report shows it")
+        raise BadInputError(
+            "a head is SEQUENCE:HASH, as a backup or a report shows it", Reason.FIELD_INVALID
+        )
     if head and int(sequence):
         found = uow.connection.scalar(
             select(audit_events.c.sha256).where(audit_events.c.sequence == int(sequence))

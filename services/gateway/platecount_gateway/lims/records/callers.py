@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from platecount_common.errors import BadInputError, ForbiddenError
+from platecount_common.reasons import Reason
 from platecount_common.roles import Role
 
 
@@ -25,11 +26,17 @@ class Caller:
 
     def require(self, role: Role, what: str) -> None:
         if not self.role.includes(role):
-            raise ForbiddenError(f"{what} needs the role {role}, and {self.name} is {self.role}")
+            raise ForbiddenError(
+                f"{what} needs the role {role}, and {self.name} is {self.role}",
+                Reason.ROLE_REQUIRED,
+            )
 
     def require_person(self, what: str) -> None:
         if not self.session:
-            raise ForbiddenError(f"only a person who has logged in can {what}: a token cannot")
+            raise ForbiddenError(
+                f"only a person who has logged in can {what}: a token cannot",
+                Reason.PERSON_REQUIRED,
+            )
 
 
 CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
@@ -58,4 +65,6 @@ def role_named(name: str) -> Role:
     try:
         return Role(name.strip().lower())
     except ValueError:
-        raise BadInputError(f"{name[:40]!r} is not a role: choose from {', '.join(Role)}") from None
+        raise BadInputError(
+            f"{name[:40]!r} is not a role: choose from {', '.join(Role)}", Reason.FIELD_INVALID
+        ) from None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 
 LONGEST_NAME, LONGEST_TEXT = 100, 500
 _CONTROL = re.compile(
@@ -14,22 +15,27 @@ _CONTROL = re.compile(
 def line(name: str, value: str, longest: int = LONGEST_TEXT) -> str:
     value = " ".join(unicodedata.normalize("NFC", value).split())
     if len(value) > longest or _CONTROL.search(value):
-        raise BadInputError(f"{name} is at most {longest} characters, with no control characters")
+        raise BadInputError(
+            f"{name} is at most {longest} characters, with no control characters",
+            Reason.FIELD_INVALID,
+        )
     return value
 
 
 def identifier(name: str, value: str) -> str:
     if not (value := line(name, value, LONGEST_NAME)):
-        raise BadInputError(f"{name} is needed")
+        raise BadInputError(f"{name} is needed", Reason.FIELD_MISSING)
     return value
 
 
 def reason(value: str) -> str:
     if not value.strip():
-        raise BadInputError("this change needs a reason")
+        raise BadInputError("this change needs a reason", Reason.REASON_REQUIRED)
     return value
 
 
 def at_most(name: str, number: int, most: int) -> None:
     if number > most:
-        raise BadInputError(f"there may be at most {most:,} {name}, not {number:,}")
+        raise BadInputError(
+            f"there may be at most {most:,} {name}, not {number:,}", Reason.TOO_MANY_ITEMS
+        )

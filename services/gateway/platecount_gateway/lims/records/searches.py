@@ -5,6 +5,7 @@ from sqlalchemy import ColumnElement, Table
 from platecount.v1.plates_pb2 import ListPlatesRequest
 from platecount.v1.samples_pb2 import SampleFilter
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import plates, samples
 from platecount_gateway.lims.records.record_types import PLATE_STATES, SAMPLE_STATES
 
@@ -38,7 +39,8 @@ def _common(
 ) -> Conditions:
     if wanted.state and wanted.state not in states:
         raise BadInputError(
-            f"{wanted.state[:40]!r} is not a state: choose from {', '.join(states)}"
+            f"{wanted.state[:40]!r} is not a state: choose from {', '.join(states)}",
+            Reason.FIELD_INVALID,
         )
     conditions = [
         table.c[name] == value for name in ("state", *equal) if (value := getattr(wanted, name))

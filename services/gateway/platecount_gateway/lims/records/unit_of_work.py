@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from platecount.v1.records_pb2 import AuditEvent
 from platecount_common.errors import BadInputError, ConflictError, NotFoundError
+from platecount_common.reasons import Reason
 from platecount_gateway.database import Database
 from platecount_gateway.database.schema import audit_events
 from platecount_gateway.lims.records.documents import M, canonical, differences, now, plain, sha256
@@ -33,14 +34,18 @@ class UnitOfWork:
     def get(self, record_type: RecordType[M], record_id: str, etag: str | None = None) -> M:
         """With an etag, only if the record has not changed since the caller read it."""
         if (record := self.find(record_type, record_id)) is None:
-            raise NotFoundError(f"there is no {record_type.noun} {record_id[:100]!r}")
+            raise NotFoundError(
+                f"there is no {record_type.noun} {record_id[:100]!r}", Reason.RECORD_NOT_FOUND
+            )
         if etag == "":
             raise BadInputError(
-                f"a change needs the {record_type.noun}'s etag, as it was last read"
+                f"a change needs the {record_type.noun}'s etag, as it was last read",
+                Reason.ETAG_MISSING,
             )
         if etag is not None and etag != getattr(record, "etag", None):
             raise ConflictError(
-                f"the {record_type.noun} has changed since it was read: read it again"
+                f"the {record_type.noun} has changed since it was read: read it again",
+                Reason.ETAG_STALE,
             )
         return record
 
@@ -117,7 +122,9 @@ class UnitOfWork:
 
     def log(self, action: str, resource: str, **details: Any) -> int:
         if len(details.get("reason", "")) > LONGEST_REASON:
-            raise BadInputError(f"a reason is at most {LONGEST_REASON} characters")
+            raise BadInputError(
+                f"a reason is at most {LONGEST_REASON} characters", Reason.FIELD_INVALID
+            )
         last, previous = self.head()
         event = AuditEvent(
             sequence=last + 1,
@@ -158,11 +165,13 @@ def begin_write(database: Database, actor: str = SYSTEM) -> Iterator[UnitOfWork]
 
 def page_size(asked: int) -> int:
     if asked < 0:
-        raise BadInputError(f"page_size cannot be {asked}")
+        raise BadInputError(f"page_size cannot be {asked}", Reason.FIELD_INVALID)
     return min(asked or USUAL_PAGE, LARGEST_PAGE)
 
 
 def cursor(token: str) -> int:
     if token and not (token.isascii() and token.isdigit() and len(token) < 10):
-        raise BadInputError("the page token or cursor is not one that this server gave")
+        raise BadInputError(
+            "the page token or cursor is not one that this server gave", Reason.PAGE_TOKEN_INVALID
+        )
     return int(token or 0)

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from platecount.v1.access_pb2 import CreateWebhookResponse, Webhook
 from platecount_common.errors import BadInputError
+from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import deliveries, webhooks
 from platecount_gateway.lims.records import checks
 from platecount_gateway.lims.records.record_types import WEBHOOKS
@@ -24,7 +25,10 @@ def create(uow: UnitOfWork, url: str) -> CreateWebhookResponse:
     except urllib3.exceptions.LocationParseError:
         parts = urllib3.util.Url()
     if parts.scheme not in ("http", "https") or not parts.host or parts.auth:
-        raise BadInputError("a webhook's URL is http:// or https://, with no user name or password")
+        raise BadInputError(
+            "a webhook's URL is http:// or https://, with no user name or password",
+            Reason.FIELD_INVALID,
+        )
     checks.at_most("webhooks", len(listed(uow)) + 1, MOST_WEBHOOKS)
     webhook = Webhook(id=uuid.uuid4().hex, url=url)
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"

@@ -47,7 +47,9 @@ class Counting(BaseServicer, GatewayServiceServicer):
             )
         except Exception as error:
             fault = batches.item_error(error)
-            return api.CountPlatesResponse(source=request.plate.source, error=fault)
+            return api.CountPlatesResponse(
+                source=request.plate.source, error=str(fault), reason=fault.reason
+            )
 
     def _count_named(self, request: api.CountPlateRequest) -> PlateResult:
         try:

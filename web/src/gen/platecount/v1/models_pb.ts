@@ -249,7 +249,7 @@ export const ModelService: GenService<{
     output: typeof ListModelsResponseSchema;
   },
   /**
-   * Counts a trial plate with the model, then makes it count every photo that is submitted from now
+   * Counts a test plate with the model, then makes it count every photo that is submitted from now
    * on, unless the photo's method names another. One that cannot count gives FAILED_PRECONDITION,
    * or UNAVAILABLE when Triton does not load it.
    *

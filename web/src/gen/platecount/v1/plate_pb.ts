@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/plate.proto.
  */
 export const file_platecount_v1_plate: GenFile = /*@__PURE__*/
-  fileDesc("ChlwbGF0ZWNvdW50L3YxL3BsYXRlLnByb3RvEg1wbGF0ZWNvdW50LnYxItoDCgtQbGF0ZVJlc3VsdBINCgVjb3VudBgBIAEoBRIUCgxuZWVkc19yZXZpZXcYAiABKAgSDQoFZmxhZ3MYAyADKAkSFgoOcmV2aWV3X3JlYXNvbnMYBCADKAkSFAoMdW5zdXJlX2NvdW50GAUgASgFEiQKBmxhYmVscxgGIAMoCzIULnBsYXRlY291bnQudjEuVGFsbHkSIwoFdHlwZXMYByADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EiUKBXNpemVzGAggAygLMhYucGxhdGVjb3VudC52MS5TaXplQmluEhcKD2NvbmZsdWVudF9zaGFyZRgJIAEoARIUCgxyZWdpb25fc2hhcmUYCiABKAESGQoRd2hvbGVfcGxhdGVfY291bnQYCyABKAUSDQoFd2lkdGgYDCABKAUSDgoGaGVpZ2h0GA0gASgFEiEKBGRpc2gYDiABKAsyEy5wbGF0ZWNvdW50LnYxLkRpc2gSLQoKcHJvdmVuYW5jZRgPIAEoCzIZLnBsYXRlY291bnQudjEuUHJvdmVuYW5jZRInCghjb2xvbmllcxgQIAMoCzIVLnBsYXRlY291bnQudjEuQ29sb255EhMKC2FnYXJfY29sb3VyGBEgAygFIoEDCgZDb2xvbnkSCgoCaWQYASABKAUSHwoDYm94GAIgASgLMhIucGxhdGVjb3VudC52MS5Cb3gSDwoHb3V0bGluZRgDIAMoARINCgVzY29yZRgEIAEoARINCgVsYWJlbBgFIAEoCRIMCgR0eXBlGAYgASgJEg8KB2NvdW50ZWQYByABKAgSDgoGcmVhc29uGAggASgJEg4KBnVuc3VyZRgJIAEoCBIPCgdhdF93YWxsGAogASgIEhQKDHNpemVfb3V0bGllchgLIAEoCBIYCgtkaWFtZXRlcl9tbRgMIAEoAUgAiAEBEhUKCGFyZWFfbW0yGA0gASgBSAGIAQESEQoJcm91bmRuZXNzGA4gASgBEg4KBmNvbG91chgPIAMoBRIOCgZtYW51YWwYECABKAgSHgoRbGFiZWxfcHJvYmFiaWxpdHkYESABKAFIAogBAUIOCgxfZGlhbWV0ZXJfbW1CCwoJX2FyZWFfbW0yQhQKEl9sYWJlbF9wcm9iYWJpbGl0eSI6CgNCb3gSCQoBeBgBIAEoARIJCgF5GAIgASgBEg0KBXdpZHRoGAMgASgBEg4KBmhlaWdodBgEIAEoASJYCgREaXNoEg0KBXNoYXBlGAEgASgJEgkKAXgYAiABKAESCQoBeRgDIAEoARINCgVtYWpvchgEIAEoARINCgVtaW5vchgFIAEoARINCgVhbmdsZRgGIAEoASIkCgVUYWxseRIMCgRuYW1lGAEgASgJEg0KBWNvdW50GAIgASgFIjgKB1NpemVCaW4SDwoHZnJvbV9tbRgBIAEoARINCgV0b19tbRgCIAEoARINCgVjb3VudBgDIAEoBSJ1CgpQcm92ZW5hbmNlEhQKDHBob3RvX3NoYTI1NhgBIAEoCRIVCg1tb2RlbF92ZXJzaW9uGAIgASgJEg8KB3J1bnRpbWUYAyABKAkSEQoJcHJlY2lzaW9uGAQgASgJEhYKDm1ldGhvZF92ZXJzaW9uGAUgASgJIuYCCgxDb3VudE9wdGlvbnMSEwoGbWV0aG9kGAEgASgJSACIAQESFgoJbWluX3Njb3JlGAIgASgBSAGIAQESFAoHZGlzaF9tbRgDIAEoAUgCiAEBEhoKDW1heF9jb3VudGFibGUYBCABKAVIA4gBARIcCg9taW5fZGlhbWV0ZXJfbW0YBSABKAFIBIgBARIcCg9tYXhfZGlhbWV0ZXJfbW0YBiABKAFIBYgBARIPCgdjb2xvdXJzGAcgAygJEg4KBnNlY3RvchgIIAMoARIOCgZyZWdpb24YCSADKAESKwoHY2xhc3NlcxgKIAMoCzIaLnBsYXRlY291bnQudjEuQ29sb3VyQ2xhc3NCCQoHX21ldGhvZEIMCgpfbWluX3Njb3JlQgoKCF9kaXNoX21tQhAKDl9tYXhfY291bnRhYmxlQhIKEF9taW5fZGlhbWV0ZXJfbW1CEgoQX21heF9kaWFtZXRlcl9tbSI7CgtDb2xvdXJDbGFzcxIMCgRuYW1lGAEgASgJEhAKCGV4YW1wbGVzGAIgAygFEgwKBGFnYXIYAyADKAUikwEKBEVkaXQSDAoEa2luZBgBIAEoCRISCgpjb2xvbnlfaWRzGAIgAygFEiYKB2NpcmNsZXMYAyADKAsyFS5wbGF0ZWNvdW50LnYxLkNpcmNsZRINCgVsYWJlbBgEIAEoCRIhCgRkaXNoGAUgASgLMhMucGxhdGVjb3VudC52MS5EaXNoEg8KB3BvbHlnb24YBiADKAEiLgoGQ2lyY2xlEgkKAXgYASABKAESCQoBeRgCIAEoARIOCgZyYWRpdXMYAyABKAFiBnByb3RvMw");
+  fileDesc("ChlwbGF0ZWNvdW50L3YxL3BsYXRlLnByb3RvEg1wbGF0ZWNvdW50LnYxIrcECgtQbGF0ZVJlc3VsdBINCgVjb3VudBgBIAEoBRIUCgxuZWVkc19yZXZpZXcYAiABKAgSDQoFZmxhZ3MYAyADKAkSFgoOcmV2aWV3X3JlYXNvbnMYBCADKAkSFAoMdW5zdXJlX2NvdW50GAUgASgFEiQKBmxhYmVscxgGIAMoCzIULnBsYXRlY291bnQudjEuVGFsbHkSIwoFdHlwZXMYByADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EiUKBXNpemVzGAggAygLMhYucGxhdGVjb3VudC52MS5TaXplQmluEhcKD2NvbmZsdWVudF9zaGFyZRgJIAEoARIUCgxyZWdpb25fc2hhcmUYCiABKAESGQoRd2hvbGVfcGxhdGVfY291bnQYCyABKAUSDQoFd2lkdGgYDCABKAUSDgoGaGVpZ2h0GA0gASgFEiEKBGRpc2gYDiABKAsyEy5wbGF0ZWNvdW50LnYxLkRpc2gSLQoKcHJvdmVuYW5jZRgPIAEoCzIZLnBsYXRlY291bnQudjEuUHJvdmVuYW5jZRInCghjb2xvbmllcxgQIAMoCzIVLnBsYXRlY291bnQudjEuQ29sb255EhMKC2FnYXJfY29sb3VyGBEgAygFEhIKCmNvbXBhcmF0b3IYEiABKAkSFgoOb3V0bGluZWRfY291bnQYEyABKAUSLwoMZmxhZ19yZWdpb25zGBQgAygLMhkucGxhdGVjb3VudC52MS5GbGFnUmVnaW9uIisKCkZsYWdSZWdpb24SDAoEZmxhZxgBIAEoCRIPCgdwb2x5Z29uGAIgAygBIoEDCgZDb2xvbnkSCgoCaWQYASABKAUSHwoDYm94GAIgASgLMhIucGxhdGVjb3VudC52MS5Cb3gSDwoHb3V0bGluZRgDIAMoARINCgVzY29yZRgEIAEoARINCgVsYWJlbBgFIAEoCRIMCgR0eXBlGAYgASgJEg8KB2NvdW50ZWQYByABKAgSDgoGcmVhc29uGAggASgJEg4KBnVuc3VyZRgJIAEoCBIPCgdhdF93YWxsGAogASgIEhQKDHNpemVfb3V0bGllchgLIAEoCBIYCgtkaWFtZXRlcl9tbRgMIAEoAUgAiAEBEhUKCGFyZWFfbW0yGA0gASgBSAGIAQESEQoJcm91bmRuZXNzGA4gASgBEg4KBmNvbG91chgPIAMoBRIOCgZtYW51YWwYECABKAgSHgoRbGFiZWxfcHJvYmFiaWxpdHkYESABKAFIAogBAUIOCgxfZGlhbWV0ZXJfbW1CCwoJX2FyZWFfbW0yQhQKEl9sYWJlbF9wcm9iYWJpbGl0eSI6CgNCb3gSCQoBeBgBIAEoARIJCgF5GAIgASgBEg0KBXdpZHRoGAMgASgBEg4KBmhlaWdodBgEIAEoASJYCgREaXNoEg0KBXNoYXBlGAEgASgJEgkKAXgYAiABKAESCQoBeRgDIAEoARINCgVtYWpvchgEIAEoARINCgVtaW5vchgFIAEoARINCgVhbmdsZRgGIAEoASIkCgVUYWxseRIMCgRuYW1lGAEgASgJEg0KBWNvdW50GAIgASgFIjgKB1NpemVCaW4SDwoHZnJvbV9tbRgBIAEoARINCgV0b19tbRgCIAEoARINCgVjb3VudBgDIAEoBSJ1CgpQcm92ZW5hbmNlEhQKDHBob3RvX3NoYTI1NhgBIAEoCRIVCg1tb2RlbF92ZXJzaW9uGAIgASgJEg8KB3J1bnRpbWUYAyABKAkSEQoJcHJlY2lzaW9uGAQgASgJEhYKDm1ldGhvZF92ZXJzaW9uGAUgASgJIuYCCgxDb3VudE9wdGlvbnMSEwoGbWV0aG9kGAEgASgJSACIAQESFgoJbWluX3Njb3JlGAIgASgBSAGIAQESFAoHZGlzaF9tbRgDIAEoAUgCiAEBEhoKDW1heF9jb3VudGFibGUYBCABKAVIA4gBARIcCg9taW5fZGlhbWV0ZXJfbW0YBSABKAFIBIgBARIcCg9tYXhfZGlhbWV0ZXJfbW0YBiABKAFIBYgBARIPCgdjb2xvdXJzGAcgAygJEg4KBnNlY3RvchgIIAMoARIOCgZyZWdpb24YCSADKAESKwoHY2xhc3NlcxgKIAMoCzIaLnBsYXRlY291bnQudjEuQ29sb3VyQ2xhc3NCCQoHX21ldGhvZEIMCgpfbWluX3Njb3JlQgoKCF9kaXNoX21tQhAKDl9tYXhfY291bnRhYmxlQhIKEF9taW5fZGlhbWV0ZXJfbW1CEgoQX21heF9kaWFtZXRlcl9tbSI7CgtDb2xvdXJDbGFzcxIMCgRuYW1lGAEgASgJEhAKCGV4YW1wbGVzGAIgAygFEgwKBGFnYXIYAyADKAUikwEKBEVkaXQSDAoEa2luZBgBIAEoCRISCgpjb2xvbnlfaWRzGAIgAygFEiYKB2NpcmNsZXMYAyADKAsyFS5wbGF0ZWNvdW50LnYxLkNpcmNsZRINCgVsYWJlbBgEIAEoCRIhCgRkaXNoGAUgASgLMhMucGxhdGVjb3VudC52MS5EaXNoEg8KB3BvbHlnb24YBiADKAEiLgoGQ2lyY2xlEgkKAXgYASABKAESCQoBeRgCIAEoARIOCgZyYWRpdXMYAyABKAFiBnByb3RvMw");
 
 /**
  * The result of counting one plate. Positions are pixels of the upright photo (its EXIF rotation
@@ -20,7 +20,8 @@ export const file_platecount_v1_plate: GenFile = /*@__PURE__*/
  */
 export type PlateResult = Message<"platecount.v1.PlateResult"> & {
   /**
-   * The colonies counted. Do not report it unseen while `needs_review` is true.
+   * The colonies counted, or a bound: see `comparator`. Do not report it unseen while
+   * `needs_review` is true.
    *
    * @generated from field: int32 count = 1;
    */
@@ -130,6 +131,28 @@ export type PlateResult = Message<"platecount.v1.PlateResult"> & {
    * @generated from field: repeated int32 agar_colour = 17;
    */
   agarColour: number[];
+
+  /**
+   * "=", or ">" on an overgrown plate, whose `count` is only a lower bound. Where growth hides the
+   * colonies, that bound is at least `max_countable`.
+   *
+   * @generated from field: string comparator = 18;
+   */
+  comparator: string;
+
+  /**
+   * The colonies that are outlined and counted. Only a bound can be above it.
+   *
+   * @generated from field: int32 outlined_count = 19;
+   */
+  outlinedCount: number;
+
+  /**
+   * Where each flag's cause lies. A flag may have several.
+   *
+   * @generated from field: repeated platecount.v1.FlagRegion flag_regions = 20;
+   */
+  flagRegions: FlagRegion[];
 };
 
 /**
@@ -138,6 +161,32 @@ export type PlateResult = Message<"platecount.v1.PlateResult"> & {
  */
 export const PlateResultSchema: GenMessage<PlateResult> = /*@__PURE__*/
   messageDesc(file_platecount_v1_plate, 0);
+
+/**
+ * A part of the photo that caused a flag. For a flag about the whole photo, it is the dish.
+ *
+ * @generated from message platecount.v1.FlagRegion
+ */
+export type FlagRegion = Message<"platecount.v1.FlagRegion"> & {
+  /**
+   * @generated from field: string flag = 1;
+   */
+  flag: string;
+
+  /**
+   * x, y, x, y and so on.
+   *
+   * @generated from field: repeated double polygon = 2;
+   */
+  polygon: number[];
+};
+
+/**
+ * Describes the message platecount.v1.FlagRegion.
+ * Use `create(FlagRegionSchema)` to create a new message.
+ */
+export const FlagRegionSchema: GenMessage<FlagRegion> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plate, 1);
 
 /**
  * One object on a plate.
@@ -259,7 +308,7 @@ export type Colony = Message<"platecount.v1.Colony"> & {
  * Use `create(ColonySchema)` to create a new message.
  */
 export const ColonySchema: GenMessage<Colony> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 1);
+  messageDesc(file_platecount_v1_plate, 2);
 
 /**
  * @generated from message platecount.v1.Box
@@ -291,7 +340,7 @@ export type Box = Message<"platecount.v1.Box"> & {
  * Use `create(BoxSchema)` to create a new message.
  */
 export const BoxSchema: GenMessage<Box> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 2);
+  messageDesc(file_platecount_v1_plate, 3);
 
 /**
  * The dish's outer edge.
@@ -343,7 +392,7 @@ export type Dish = Message<"platecount.v1.Dish"> & {
  * Use `create(DishSchema)` to create a new message.
  */
 export const DishSchema: GenMessage<Dish> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 3);
+  messageDesc(file_platecount_v1_plate, 4);
 
 /**
  * @generated from message platecount.v1.Tally
@@ -365,7 +414,7 @@ export type Tally = Message<"platecount.v1.Tally"> & {
  * Use `create(TallySchema)` to create a new message.
  */
 export const TallySchema: GenMessage<Tally> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 4);
+  messageDesc(file_platecount_v1_plate, 5);
 
 /**
  * Colonies with a diameter of at least `from_mm` and under `to_mm`.
@@ -394,7 +443,7 @@ export type SizeBin = Message<"platecount.v1.SizeBin"> & {
  * Use `create(SizeBinSchema)` to create a new message.
  */
 export const SizeBinSchema: GenMessage<SizeBin> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 5);
+  messageDesc(file_platecount_v1_plate, 6);
 
 /**
  * What made a result.
@@ -435,7 +484,7 @@ export type Provenance = Message<"platecount.v1.Provenance"> & {
  * Use `create(ProvenanceSchema)` to create a new message.
  */
 export const ProvenanceSchema: GenMessage<Provenance> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 6);
+  messageDesc(file_platecount_v1_plate, 7);
 
 /**
  * Choices about a count. None is needed.
@@ -517,7 +566,7 @@ export type CountOptions = Message<"platecount.v1.CountOptions"> & {
  * Use `create(CountOptionsSchema)` to create a new message.
  */
 export const CountOptionsSchema: GenMessage<CountOptions> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 7);
+  messageDesc(file_platecount_v1_plate, 8);
 
 /**
  * @generated from message platecount.v1.ColourClass
@@ -549,7 +598,7 @@ export type ColourClass = Message<"platecount.v1.ColourClass"> & {
  * Use `create(ColourClassSchema)` to create a new message.
  */
 export const ColourClassSchema: GenMessage<ColourClass> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 8);
+  messageDesc(file_platecount_v1_plate, 9);
 
 /**
  * One correction to a count. A review is a list of them, applied in order.
@@ -601,7 +650,7 @@ export type Edit = Message<"platecount.v1.Edit"> & {
  * Use `create(EditSchema)` to create a new message.
  */
 export const EditSchema: GenMessage<Edit> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 9);
+  messageDesc(file_platecount_v1_plate, 10);
 
 /**
  * @generated from message platecount.v1.Circle
@@ -628,5 +677,5 @@ export type Circle = Message<"platecount.v1.Circle"> & {
  * Use `create(CircleSchema)` to create a new message.
  */
 export const CircleSchema: GenMessage<Circle> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plate, 10);
+  messageDesc(file_platecount_v1_plate, 11);
 

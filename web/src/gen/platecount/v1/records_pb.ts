@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/records.proto.
  */
 export const file_platecount_v1_records: GenFile = /*@__PURE__*/
-  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEiygMKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRIvCghmYWlsdXJlcxgOIAMoCzIdLnBsYXRlY291bnQudjEuQ29udHJvbEZhaWx1cmUaLQoLRmllbGRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLKAQoOQ29udHJvbEZhaWx1cmUSEQoJdGVzdF9jb2RlGAEgASgJEg8KB3Byb2JsZW0YAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLb3RoZXJfdGVzdHMYBCADKAkSEQoJbGlmdGVkX2J5GAUgASgJEi0KCWxpZnRfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLbGlmdF9yZWFzb24YByABKAkinQQKBFRlc3QSDAoEY29kZRgBIAEoCRIOCgZtZXRob2QYAiABKAkSFgoObWV0aG9kX3ZlcnNpb24YAyABKAUSEgoKbWVkaXVtX2xvdBgEIAEoCRIfChJpbmN1YmF0aW9uX2NlbHNpdXMYBSABKAFIAIgBARIdChBpbmN1YmF0aW9uX2hvdXJzGAYgASgBSAGIAQESJAoGbGltaXRzGAcgAygLMhQucGxhdGVjb3VudC52MS5MaW1pdBINCgVncmFkZRgIIAEoCRIsCgdwbGFubmVkGAkgAygLMhsucGxhdGVjb3VudC52MS5QbGFubmVkUGxhdGUSFgoObGltaXRzX3ZlcnNpb24YCiABKAUSDQoFc3RhdGUYCyABKAkSIwoHcmVzdWx0cxgMIAMoCzISLnBsYXRlY291bnQudjEuQ2Z1EikKBmNvdW50cxgNIAMoCzIZLnBsYXRlY291bnQudjEuUGxhdGVDb3VudBIQCgh3YXJuaW5ncxgOIAMoCRITCgtvcGVuX3BvaW50cxgPIAMoCRINCgVob2xkcxgQIAMoCRIsCgpzaWduYXR1cmVzGBEgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEAoIcmVsZWFzZXMYEiABKAUSDwoHdmVyZGljdBgTIAEoCUIVChNfaW5jdWJhdGlvbl9jZWxzaXVzQhMKEV9pbmN1YmF0aW9uX2hvdXJzIn0KDFBsYW5uZWRQbGF0ZRIQCghkaWx1dGlvbhgBIAEoCRIWCgl2b2x1bWVfbWwYAiABKAFIAIgBARIRCglyZXBsaWNhdGUYAyABKAUSEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAlCDAoKX3ZvbHVtZV9tbCJ+CglTaWduYXR1cmUSDAoEdXNlchgBIAEoCRIRCglmdWxsX25hbWUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHbWVhbmluZxgEIAEoCRIVCg1yZWNvcmRfc2hhMjU2GAUgASgJItQDCgVQbGF0ZRIKCgJpZBgBIAEoCRIjCgVwbGFjZRgCIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDQoFc3RhdGUYAyABKAkSFAoMbmVlZHNfcmV2aWV3GAQgASgIEigKCHJlYWRpbmdzGAUgAygLMhYucGxhdGVjb3VudC52MS5SZWFkaW5nEhgKEHJlcG9ydGVkX3JlYWRpbmcYBiABKAUSEQoJZmlsZV9uYW1lGAcgASgJEhAKCGJhcmNvZGVzGAggAygJEhgKEHVubWF0Y2hlZF9yZWFzb24YCSABKAkSMgoNY29uZmlybWF0aW9ucxgKIAMoCzIbLnBsYXRlY291bnQudjEuQ29uZmlybWF0aW9uEhMKC3Jldmlld2VkX2J5GAsgASgJEhMKC3ZvaWRfcmVhc29uGAwgASgJEgwKBGV0YWcYDSABKAkSLwoLY3JlYXRlX3RpbWUYDiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2ZpbmRpbmcYDyABKAkSFQoNc2FtZV9waG90b19hcxgQIAEoCRItCg9zdWdnZXN0ZWRfcGxhY2UYESABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlIngKBVBsYWNlEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSEAoIZGlsdXRpb24YAyABKAkSFgoJdm9sdW1lX21sGAQgASgBSACIAQESEQoJcmVwbGljYXRlGAUgASgFQgwKCl92b2x1bWVfbWwitAQKB1JlYWRpbmcSDgoGbnVtYmVyGAEgASgFEg0KBWxhYmVsGAIgASgJEhQKDHBob3RvX3NoYTI1NhgDIAEoCRISCgpjcmVhdGVkX2J5GAQgASgJEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhUKDW1vZGVsX3ZlcnNpb24YCCABKAkSGwoTbWVhc3VyZW1lbnRzX3NoYTI1NhgJIAEoCRIqCg1zZWFyY2hlZF9kaXNoGAogASgLMhMucGxhdGVjb3VudC52MS5EaXNoEhoKDW1hY2hpbmVfY291bnQYCyABKAVIAIgBARINCgVmbGFncxgMIAMoCRIWCg5yZXZpZXdfcmVhc29ucxgNIAMoCRIiCgVlZGl0cxgOIAMoCzITLnBsYXRlY291bnQudjEuRWRpdBIsCgpoYW5kX2NvdW50GA8gASgLMhgucGxhdGVjb3VudC52MS5IYW5kQ291bnQSEgoFY291bnQYECABKAVIAYgBARIlCgdjbGFzc2VzGBEgAygLMhQucGxhdGVjb3VudC52MS5UYWxseRIRCgljb25kaXRpb24YEiABKAkSDQoFc2hhcmUYEyABKAESEAoIcXVlc3Rpb24YFCABKAkSDwoHY2hvaWNlcxgVIAMoCUIQCg5fbWFjaGluZV9jb3VudEIICgZfY291bnQigQEKCUhhbmRDb3VudBISCgVjb3VudBgBIAEoBUgAiAEBEhEKCWNvbmRpdGlvbhgCIAEoCRIlCgdjbGFzc2VzGAMgAygLMhQucGxhdGVjb3VudC52MS5UYWxseRISCgVzaGFyZRgEIAEoAUgBiAEBQggKBl9jb3VudEIICgZfc2hhcmUi1gEKB1JlbGVhc2USEQoJc2FtcGxlX2lkGAEgASgJEhEKCXRlc3RfY29kZRgCIAEoCRIRCglhbWVuZG1lbnQYAyABKAUSGAoQYW1lbmRtZW50X3JlYXNvbhgEIAEoCRIjCgdyZXN1bHRzGAUgAygLMhIucGxhdGVjb3VudC52MS5DZnUSEAoId2FybmluZ3MYBiADKAkSLAoKc2lnbmF0dXJlcxgHIAMoCzIYLnBsYXRlY291bnQudjEuU2lnbmF0dXJlEhMKC3JlY29yZF9qc29uGAggASgJIokCCgpBdWRpdEV2ZW50EhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBWFjdG9yGAMgASgJEg4KBmFjdGlvbhgEIAEoCRIQCghyZXNvdXJjZRgFIAEoCRIRCglzYW1wbGVfaWQYBiABKAkSDgoGcmVhc29uGAcgASgJEisKB2NoYW5nZXMYCCADKAsyGi5wbGF0ZWNvdW50LnYxLkZpZWxkQ2hhbmdlEhUKDXJlY29yZF9zaGEyNTYYCSABKAkSFwoPcHJldmlvdXNfc2hhMjU2GAogASgJEg4KBnNoYTI1NhgLIAEoCSJACgtGaWVsZENoYW5nZRINCgVmaWVsZBgBIAEoCRIQCghvbGRfanNvbhgCIAEoCRIQCghuZXdfanNvbhgDIAEoCSJqCgZNZXRob2QSDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgFEg0KBXRpdGxlGAMgASgJEgwKBHRvbWwYBCABKAkSEgoKcnVsZXNfanNvbhgFIAEoCRIQCghidWlsdF9pbhgGIAEoCGIGcHJvdG8z", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
+  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEiygMKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRIvCghmYWlsdXJlcxgOIAMoCzIdLnBsYXRlY291bnQudjEuQ29udHJvbEZhaWx1cmUaLQoLRmllbGRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLKAQoOQ29udHJvbEZhaWx1cmUSEQoJdGVzdF9jb2RlGAEgASgJEg8KB3Byb2JsZW0YAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLb3RoZXJfdGVzdHMYBCADKAkSEQoJbGlmdGVkX2J5GAUgASgJEi0KCWxpZnRfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLbGlmdF9yZWFzb24YByABKAkinQQKBFRlc3QSDAoEY29kZRgBIAEoCRIOCgZtZXRob2QYAiABKAkSFgoObWV0aG9kX3ZlcnNpb24YAyABKAUSEgoKbWVkaXVtX2xvdBgEIAEoCRIfChJpbmN1YmF0aW9uX2NlbHNpdXMYBSABKAFIAIgBARIdChBpbmN1YmF0aW9uX2hvdXJzGAYgASgBSAGIAQESJAoGbGltaXRzGAcgAygLMhQucGxhdGVjb3VudC52MS5MaW1pdBINCgVncmFkZRgIIAEoCRIsCgdwbGFubmVkGAkgAygLMhsucGxhdGVjb3VudC52MS5QbGFubmVkUGxhdGUSFgoObGltaXRzX3ZlcnNpb24YCiABKAUSDQoFc3RhdGUYCyABKAkSIwoHcmVzdWx0cxgMIAMoCzISLnBsYXRlY291bnQudjEuQ2Z1EikKBmNvdW50cxgNIAMoCzIZLnBsYXRlY291bnQudjEuUGxhdGVDb3VudBIQCgh3YXJuaW5ncxgOIAMoCRITCgtvcGVuX3BvaW50cxgPIAMoCRINCgVob2xkcxgQIAMoCRIsCgpzaWduYXR1cmVzGBEgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEAoIcmVsZWFzZXMYEiABKAUSDwoHdmVyZGljdBgTIAEoCUIVChNfaW5jdWJhdGlvbl9jZWxzaXVzQhMKEV9pbmN1YmF0aW9uX2hvdXJzIn0KDFBsYW5uZWRQbGF0ZRIQCghkaWx1dGlvbhgBIAEoCRIWCgl2b2x1bWVfbWwYAiABKAFIAIgBARIRCglyZXBsaWNhdGUYAyABKAUSEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAlCDAoKX3ZvbHVtZV9tbCJ+CglTaWduYXR1cmUSDAoEdXNlchgBIAEoCRIRCglmdWxsX25hbWUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHbWVhbmluZxgEIAEoCRIVCg1yZWNvcmRfc2hhMjU2GAUgASgJItQDCgVQbGF0ZRIKCgJpZBgBIAEoCRIjCgVwbGFjZRgCIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDQoFc3RhdGUYAyABKAkSFAoMbmVlZHNfcmV2aWV3GAQgASgIEigKCHJlYWRpbmdzGAUgAygLMhYucGxhdGVjb3VudC52MS5SZWFkaW5nEhgKEHJlcG9ydGVkX3JlYWRpbmcYBiABKAUSEQoJZmlsZV9uYW1lGAcgASgJEhAKCGJhcmNvZGVzGAggAygJEhgKEHVubWF0Y2hlZF9yZWFzb24YCSABKAkSMgoNY29uZmlybWF0aW9ucxgKIAMoCzIbLnBsYXRlY291bnQudjEuQ29uZmlybWF0aW9uEhMKC3Jldmlld2VkX2J5GAsgASgJEhMKC3ZvaWRfcmVhc29uGAwgASgJEgwKBGV0YWcYDSABKAkSLwoLY3JlYXRlX3RpbWUYDiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2ZpbmRpbmcYDyABKAkSFQoNc2FtZV9waG90b19hcxgQIAEoCRItCg9zdWdnZXN0ZWRfcGxhY2UYESABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlIngKBVBsYWNlEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSEAoIZGlsdXRpb24YAyABKAkSFgoJdm9sdW1lX21sGAQgASgBSACIAQESEQoJcmVwbGljYXRlGAUgASgFQgwKCl92b2x1bWVfbWwirwUKB1JlYWRpbmcSDgoGbnVtYmVyGAEgASgFEg0KBWxhYmVsGAIgASgJEhQKDHBob3RvX3NoYTI1NhgDIAEoCRISCgpjcmVhdGVkX2J5GAQgASgJEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhYKDmZhaWx1cmVfcmVhc29uGBkgASgJEhUKDW1vZGVsX3ZlcnNpb24YCCABKAkSGwoTbWVhc3VyZW1lbnRzX3NoYTI1NhgJIAEoCRIqCg1zZWFyY2hlZF9kaXNoGAogASgLMhMucGxhdGVjb3VudC52MS5EaXNoEhoKDW1hY2hpbmVfY291bnQYCyABKAVIAIgBARIeChZtYWNoaW5lX2NvdW50X2lzX2JvdW5kGBggASgIEg0KBWZsYWdzGAwgAygJEhYKDnJldmlld19yZWFzb25zGA0gAygJEiIKBWVkaXRzGA4gAygLMhMucGxhdGVjb3VudC52MS5FZGl0EiwKCmhhbmRfY291bnQYDyABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudBISCgVjb3VudBgQIAEoBUgBiAEBEiUKB2NsYXNzZXMYESADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhEKCWNvbmRpdGlvbhgSIAEoCRINCgVzaGFyZRgTIAEoARIQCghxdWVzdGlvbhgUIAEoCRIPCgdjaG9pY2VzGBUgAygJEhIKCmNvbXBhcmF0b3IYFiABKAkSLQoKb3Zlcmdyb3d0aBgXIAEoCzIZLnBsYXRlY291bnQudjEuT3Zlcmdyb3d0aEIQCg5fbWFjaGluZV9jb3VudEIICgZfY291bnQiOQoKT3Zlcmdyb3d0aBITCgtsb3dlcl9ib3VuZBgBIAEoBRIWCg5vdXRsaW5lZF9jb3VudBgCIAEoBSKBAQoJSGFuZENvdW50EhIKBWNvdW50GAEgASgFSACIAQESEQoJY29uZGl0aW9uGAIgASgJEiUKB2NsYXNzZXMYAyADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhIKBXNoYXJlGAQgASgBSAGIAQFCCAoGX2NvdW50QggKBl9zaGFyZSLWAQoHUmVsZWFzZRIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEhEKCWFtZW5kbWVudBgDIAEoBRIYChBhbWVuZG1lbnRfcmVhc29uGAQgASgJEiMKB3Jlc3VsdHMYBSADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdRIQCgh3YXJuaW5ncxgGIAMoCRIsCgpzaWduYXR1cmVzGAcgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEwoLcmVjb3JkX2pzb24YCCABKAkiiQIKCkF1ZGl0RXZlbnQSEAoIc2VxdWVuY2UYASABKAUSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGYWN0aW9uGAQgASgJEhAKCHJlc291cmNlGAUgASgJEhEKCXNhbXBsZV9pZBgGIAEoCRIOCgZyZWFzb24YByABKAkSKwoHY2hhbmdlcxgIIAMoCzIaLnBsYXRlY291bnQudjEuRmllbGRDaGFuZ2USFQoNcmVjb3JkX3NoYTI1NhgJIAEoCRIXCg9wcmV2aW91c19zaGEyNTYYCiABKAkSDgoGc2hhMjU2GAsgASgJIkAKC0ZpZWxkQ2hhbmdlEg0KBWZpZWxkGAEgASgJEhAKCG9sZF9qc29uGAIgASgJEhAKCG5ld19qc29uGAMgASgJImoKBk1ldGhvZBIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKAUSDQoFdGl0bGUYAyABKAkSDAoEdG9tbBgEIAEoCRISCgpydWxlc19qc29uGAUgASgJEhAKCGJ1aWx0X2luGAYgASgIYgZwcm90bzM", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
 
 /**
  * What the laboratory was given to test.
@@ -610,6 +610,13 @@ export type Reading = Message<"platecount.v1.Reading"> & {
   failure: string;
 
   /**
+   * Its reason code, such as "PHOTO_DAMAGED".
+   *
+   * @generated from field: string failure_reason = 25;
+   */
+  failureReason: string;
+
+  /**
    * Pinned when the photo is submitted.
    *
    * @generated from field: string model_version = 8;
@@ -634,6 +641,13 @@ export type Reading = Message<"platecount.v1.Reading"> & {
    * @generated from field: optional int32 machine_count = 11;
    */
   machineCount?: number | undefined;
+
+  /**
+   * Whether that was only a lower bound.
+   *
+   * @generated from field: bool machine_count_is_bound = 24;
+   */
+  machineCountIsBound: boolean;
 
   /**
    * Those of the machine's own result, and "same_photo".
@@ -697,6 +711,21 @@ export type Reading = Message<"platecount.v1.Reading"> & {
    * @generated from field: repeated string choices = 21;
    */
   choices: string[];
+
+  /**
+   * ">" while `count` is only a lower bound: the photo shows an overgrown plate, and no person has
+   * found it countable. Otherwise it is empty.
+   *
+   * @generated from field: string comparator = 22;
+   */
+  comparator: string;
+
+  /**
+   * Set when the photo shows an overgrown plate, and there is no count by hand.
+   *
+   * @generated from field: platecount.v1.Overgrowth overgrowth = 23;
+   */
+  overgrowth?: Overgrowth | undefined;
 };
 
 /**
@@ -705,6 +734,32 @@ export type Reading = Message<"platecount.v1.Reading"> & {
  */
 export const ReadingSchema: GenMessage<Reading> = /*@__PURE__*/
   messageDesc(file_platecount_v1_records, 7);
+
+/**
+ * The two figures that an overgrown plate may report.
+ *
+ * @generated from message platecount.v1.Overgrowth
+ */
+export type Overgrowth = Message<"platecount.v1.Overgrowth"> & {
+  /**
+   * @generated from field: int32 lower_bound = 1;
+   */
+  lowerBound: number;
+
+  /**
+   * The count, if a person finds the plate countable.
+   *
+   * @generated from field: int32 outlined_count = 2;
+   */
+  outlinedCount: number;
+};
+
+/**
+ * Describes the message platecount.v1.Overgrowth.
+ * Use `create(OvergrowthSchema)` to create a new message.
+ */
+export const OvergrowthSchema: GenMessage<Overgrowth> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_records, 8);
 
 /**
  * @generated from message platecount.v1.HandCount
@@ -745,7 +800,7 @@ export type HandCount = Message<"platecount.v1.HandCount"> & {
  * Use `create(HandCountSchema)` to create a new message.
  */
 export const HandCountSchema: GenMessage<HandCount> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 8);
+  messageDesc(file_platecount_v1_records, 9);
 
 /**
  * An approved result, as it went out. It never changes.
@@ -805,7 +860,7 @@ export type Release = Message<"platecount.v1.Release"> & {
  * Use `create(ReleaseSchema)` to create a new message.
  */
 export const ReleaseSchema: GenMessage<Release> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 9);
+  messageDesc(file_platecount_v1_records, 10);
 
 /**
  * One link of the audit chain.
@@ -888,7 +943,7 @@ export type AuditEvent = Message<"platecount.v1.AuditEvent"> & {
  * Use `create(AuditEventSchema)` to create a new message.
  */
 export const AuditEventSchema: GenMessage<AuditEvent> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 10);
+  messageDesc(file_platecount_v1_records, 11);
 
 /**
  * @generated from message platecount.v1.FieldChange
@@ -919,7 +974,7 @@ export type FieldChange = Message<"platecount.v1.FieldChange"> & {
  * Use `create(FieldChangeSchema)` to create a new message.
  */
 export const FieldChangeSchema: GenMessage<FieldChange> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 11);
+  messageDesc(file_platecount_v1_records, 12);
 
 /**
  * A version of a method. It never changes.
@@ -969,5 +1024,5 @@ export type Method = Message<"platecount.v1.Method"> & {
  * Use `create(MethodSchema)` to create a new message.
  */
 export const MethodSchema: GenMessage<Method> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 12);
+  messageDesc(file_platecount_v1_records, 13);
 

@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { computed, ref, watch } from "vue";
 
-import { explain } from "@/notices";
-import { question, type Answers } from "@/questions";
+import { errorMessage } from "@/notifications";
+import { activeForm, type Answers } from "@/dialogs";
 
 import ChoiceField from "./ChoiceField.vue";
 
@@ -11,27 +11,27 @@ const problem = ref("");
 const busy = ref(false);
 const form = ref<HTMLFormElement>();
 const shown = computed(
-  () => question.value?.fields?.filter((field) => field.shown?.(answers.value) ?? true) ?? [],
+  () => activeForm.value?.fields?.filter((field) => field.shown?.(answers.value) ?? true) ?? [],
 );
 
-watch(question, (asked) => {
-  const fields = asked?.fields ?? [];
+watch(activeForm, (opened) => {
+  const fields = opened?.fields ?? [];
   answers.value = Object.fromEntries(fields.map((f) => [f.name, f.value ?? f.choices?.[0] ?? ""]));
   problem.value = "";
 });
 
 async function submit() {
-  const asked = question.value!;
+  const opened = activeForm.value!;
   busy.value = true;
   try {
-    const hidden = asked.fields?.filter((field) => !shown.value.includes(field)) ?? [];
-    await asked.act({
+    const hidden = opened.fields?.filter((field) => !shown.value.includes(field)) ?? [];
+    await opened.act({
       ...answers.value,
       ...Object.fromEntries(hidden.map(({ name }) => [name, ""])),
     });
-    asked.close(true);
+    opened.close(true);
   } catch (error) {
-    problem.value = explain(error);
+    problem.value = errorMessage(error);
   }
   busy.value = false;
 }
@@ -44,23 +44,23 @@ function focusFirst() {
 
 <template>
   <v-dialog
-    v-if="question"
+    v-if="activeForm"
     :model-value="true"
     :max-width="
-      question.fields?.some((field) => field.kind === 'textarea') ||
-      (question.fields?.length ?? 0) > 6
+      activeForm.fields?.some((field) => field.kind === 'textarea') ||
+      (activeForm.fields?.length ?? 0) > 6
         ? 760
         : 480
     "
-    :aria-label="question.title"
-    @update:model-value="question.close(false)"
+    :aria-label="activeForm.title"
+    @update:model-value="activeForm.close(false)"
     @after-enter="focusFirst"
   >
     <v-card>
       <form ref="form" class="stack pa-5" @submit.prevent="busy || submit()">
-        <h2>{{ question.title }}</h2>
-        <p v-if="question.text">{{ question.text }}</p>
-        <div v-if="question.fields?.length" class="fields mt-2">
+        <h2>{{ activeForm.title }}</h2>
+        <p v-if="activeForm.text">{{ activeForm.text }}</p>
+        <div v-if="activeForm.fields?.length" class="fields mt-2">
           <template v-for="field in shown" :key="field.name">
             <ChoiceField
               v-if="field.choices"
@@ -104,8 +104,8 @@ function focusFirst() {
         </div>
         <v-alert v-if="problem" type="error" :text="problem" />
         <div class="row justify-end">
-          <v-btn variant="text" @click="question.close(false)">Cancel</v-btn>
-          <v-btn type="submit" color="primary" :disabled="busy">{{ question.button }}</v-btn>
+          <v-btn variant="text" @click="activeForm.close(false)">Cancel</v-btn>
+          <v-btn type="submit" color="primary" :disabled="busy">{{ activeForm.button }}</v-btn>
         </div>
       </form>
     </v-card>

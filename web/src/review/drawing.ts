@@ -42,7 +42,7 @@ function outlines(marks: Mark[], gap: number): Path2D {
 }
 
 /** `pixel` is the size of one screen pixel, in the photo's. */
-export function paint(
+export function drawMarks(
   context: CanvasRenderingContext2D,
   pixel: number,
   marks: Mark[],

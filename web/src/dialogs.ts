@@ -18,7 +18,7 @@ export interface Field {
 
 export type Answers = Record<string, string>;
 
-export interface Question {
+export interface Form {
   title: string;
   text?: string;
   button: string;
@@ -27,15 +27,15 @@ export interface Question {
 }
 
 export const REASON: Field = { name: "reason", label: "Reason", needed: true, wide: true };
-export const question = shallowRef<Question & { close: (done: boolean) => void }>();
+export const activeForm = shallowRef<Form & { close: (done: boolean) => void }>();
 
 /** Resolves to whether the action was carried out. */
-export function ask(asked: Question): Promise<boolean> {
+export function openForm(form: Form): Promise<boolean> {
   return new Promise((resolve) => {
-    question.value = {
-      ...asked,
+    activeForm.value = {
+      ...form,
       close(done) {
-        question.value = undefined;
+        activeForm.value = undefined;
         resolve(done);
       },
     };

@@ -4,7 +4,7 @@ import { ref } from "vue";
 
 export const notice = ref<{ text: string; failed: boolean }>();
 
-export function tell(text: string): void {
+export function notify(text: string): void {
   notice.value = { text, failed: false };
 }
 
@@ -13,15 +13,15 @@ export function isOffline(error: unknown): boolean {
   return code === Code.Unavailable || code === Code.DeadlineExceeded || cause instanceof TypeError;
 }
 
-export function explain(error: unknown): string {
+export function errorMessage(error: unknown): string {
   if (isOffline(error)) return "The server cannot be reached. Check the connection and try again.";
   const words = ConnectError.from(error).rawMessage;
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-export function report(error: unknown): void {
+export function reportError(error: unknown): void {
   if (ConnectError.from(error).code === Code.Canceled) return;
   // A plain Error is a message for the user. Its subclasses are faults in the code.
   if (!(error instanceof ConnectError) && (error as Error).name !== "Error") console.error(error);
-  notice.value = { text: explain(error), failed: true };
+  notice.value = { text: errorMessage(error), failed: true };
 }

@@ -1,0 +1,107 @@
+/** Records as a technician reads them. */
+import { timestampDate, type Timestamp } from "@bufbuild/protobuf/wkt";
+
+import type { Cfu, Confirmation, Interval, Limit } from "./gen/platecount/v1/cfu_pb";
+import type { Place, Plate, Reading } from "./gen/platecount/v1/records_pb";
+
+const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+/** The server reads what a person types, and stores every dilution as a ratio such as 1:100. */
+export function dilutionValue(ratio: string): number {
+  const [parts, whole] = ratio.split(":").map(Number);
+  return parts! / whole!;
+}
+
+export function dilutionText(ratio: string): string {
+  if (ratio === "1:1") return "undiluted";
+  const zeros = /^1:1(0+)$/.exec(ratio)?.[1]?.length;
+  return zeros ? `10⁻${[...String(zeros)].map((digit) => SUPERSCRIPTS[+digit]).join("")}` : ratio;
+}
+
+export function levelText(place: Pick<Place, "dilution" | "volumeMl">): string {
+  return dilutionText(place.dilution) + (place.volumeMl === 1 ? "" : `, ${place.volumeMl} mL`);
+}
+
+export function placeText(place: Place): string {
+  return `${place.testCode}, ${levelText(place)}, replicate ${place.replicate}`;
+}
+
+export function plateName(plate: Plate): string {
+  return plate.place?.sampleId || plate.fileName || "Unnamed plate";
+}
+
+export function reportedReading(plate: Plate): Reading {
+  return plate.readings[plate.reportedReading - 1]!;
+}
+
+/** Whether the plate is overgrown, and no person has said yet what it is. */
+export function isBound({ comparator, condition }: Reading): boolean {
+  return comparator === ">" && ["", "undecided"].includes(condition);
+}
+
+export function countText(reading: Reading): string {
+  if (isBound(reading)) return `> ${reading.count}`;
+  return codeText(reading.condition) || String(reading.count ?? "–");
+}
+
+export function plateState({ needsReview, state }: Plate): string {
+  return needsReview ? "flagged" : state;
+}
+
+/** The total, and then each class that did not pass. */
+export function resultText([total, ...classes]: Cfu[]): string {
+  const notable = classes.filter(({ verdict }) => verdict && verdict !== "pass");
+  return [total?.text ?? "–", ...notable.map((each) => `${each.className}: ${each.text}`)].join(
+    "; ",
+  );
+}
+
+export function wasCorrected({ machineCount, count, comparator }: Reading): boolean {
+  return comparator !== ">" && machineCount !== undefined && machineCount !== count;
+}
+
+export function codeText(code: string): string {
+  return code.replaceAll(/[_.]/g, " ");
+}
+
+export function formatTime(time: Timestamp | undefined): string {
+  return time
+    ? timestampDate(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })
+    : "";
+}
+
+/** In the notation of the server's results, whatever the browser's language. */
+export function intervalText({ low, high }: Pick<Interval, "low" | "high">): string {
+  const format = new Intl.NumberFormat("en", {
+    maximumSignificantDigits: 3,
+    roundingMode: "halfEven",
+  });
+  return `${format.format(low)} to ${format.format(high)}`;
+}
+
+/** Empty where there is none. `unit` follows each number. */
+export function limitText(limit: Limit | undefined, grade: string, unit = ""): string {
+  const bounds = { "at least": limit?.minimum, alert: limit?.alert, "at most": limit?.maximum };
+  const parts = Object.entries(bounds).flatMap(([words, value]) =>
+    value === undefined
+      ? []
+      : `${words} ${value.toLocaleString("en", { maximumFractionDigits: 9 })}${unit}`,
+  );
+  return [...parts, ...(grade ? [`grade ${grade}`] : [])].join(", ");
+}
+
+export function confirmationText({ confirmed, tested, className }: Confirmation): string {
+  return `${confirmed} of ${tested} ${className} confirmed`;
+}
+
+export function actorName(actor: string): string {
+  return actor.replace(/^user:/, "");
+}
+
+export function plural(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function samplePath(id: string): string {
+  return `/samples/${encodeURIComponent(id)}`;
+}
