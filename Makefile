@@ -60,7 +60,7 @@ test-deploy: install-dev .tools/installed
 test-faults: install-dev .tools/installed
 	$(BIN)/pytest -q -s -o addopts=--import-mode=importlib tests/faults $(ARGS)
 
-test-web: install-dev web/node_modules docs
+test-web: install-dev web/node_modules docs .tools/installed
 	cd web && npm run --silent lint && npm run --silent typecheck && npm run --silent test
 	$(BIN)/pytest -q -o addopts=--import-mode=importlib tests/web
 

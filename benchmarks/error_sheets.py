@@ -27,7 +27,7 @@ def errors(plate: Plate, result: PlateResult) -> Iterator[tuple[str, Array]]:
         compared = Compared.of(plate.labelled(), result)
         for verb, wrong, others in (
             ("missed", compared.missed, compared.counted.box),
-            ("invented", compared.invented.box, compared.truth),
+            ("invented", compared.false_positives.box, compared.truth),
         ):
             touching, _, iou = boxes.overlaps(wrong, others)
             kinds = np.where(boxes.widths(wrong) > LARGE * 2 * dish.major, "large", "small").astype(

@@ -9,15 +9,15 @@ from functools import partial
 from typing import Any
 
 import typer
-from platecount_gateway.records.documents import canonical, plain
-from platecount_gateway.records.kinds import PLATES
-from platecount_gateway.records.ledger import writing
 from sqlalchemy import select
 
 from benchmarks.serving import Gateway
 from platecount.training.synthetic.scenes import render_plate
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_gateway.database import Database, schema
+from platecount_gateway.lims.records.documents import canonical, plain
+from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.unit_of_work import begin_write
 
 SIZES = (1000, 100_000)
 ROUNDS = 40
@@ -26,9 +26,9 @@ Call = Callable[[], Any]
 
 def multiply(database: Database, plate_id: str, number: int) -> None:
     """Copies one counted plate, with its events: counting 100,000 photos would take hours."""
-    with writing(database) as ledger:
-        plate, (sequence, _) = ledger.get(PLATES, plate_id), ledger.head()
-        event = ledger.connection.execute(select(schema.audit_events)).all()[-1]._asdict()
+    with begin_write(database) as uow:
+        plate, (sequence, _) = uow.get(PLATES, plate_id), uow.head()
+        event = uow.connection.execute(select(schema.audit_events)).all()[-1]._asdict()
         fields, columns = plain(plate), PLATES.columns_of(plate)
         document = canonical(fields)
         for start in range(0, number, 1000):
@@ -41,8 +41,8 @@ def multiply(database: Database, plate_id: str, number: int) -> None:
                     columns | spread | stored | {"document": document.replace(plate_id, copy)}
                 )
                 events.append(event | {"sequence": position, "resource": f"plates/{copy}"})
-            ledger.connection.execute(schema.plates.insert(), rows)
-            ledger.connection.execute(schema.audit_events.insert(), events)
+            uow.connection.execute(schema.plates.insert(), rows)
+            uow.connection.execute(schema.audit_events.insert(), events)
 
 
 def filled_server(stack: ExitStack, size: int) -> dict[str, Call]:

@@ -10,13 +10,13 @@ from typing import Any
 
 import grpc
 import urllib3
-from platecount_gateway.access import tokens
-from platecount_gateway.records.ledger import writing
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local.stack import HOST, PROGRAM, free_ports
 from platecount_common.roles import Role
+from platecount_gateway.auth import tokens
 from platecount_gateway.database import Database, sqlite_url
+from platecount_gateway.lims.records.unit_of_work import begin_write
 
 
 class Api:
@@ -65,8 +65,8 @@ class Gateway(Api):
     def __init__(self, stack: ExitStack, **settings: object) -> None:
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.database = Database(sqlite_url(self.folder))
-        with writing(self.database) as ledger:
-            token = tokens.create(ledger, "bench", Role.ADMIN).secret
+        with begin_write(self.database) as uow:
+            token = tokens.create(uow, "bench", Role.ADMIN).secret
         grpc_port, http_port = free_ports(2)
         command = [*PROGRAM, "serve", f"--data-dir={self.folder}"]
         command += [f"--grpc-port={grpc_port}", f"--http-port={http_port}"]

@@ -15,8 +15,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from platecount.training.train.species.species_fit import features_of, fit
-from platecount.training.train.species.species_patches import Specimens, specimens_of
 from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +23,8 @@ from benchmarks.species_baselines import PaperCnn
 from platecount.training.datasets import Labelled, read_dataset
 from platecount.training.train.export import load_weights
 from platecount.training.train.networks.classifier import Classifier
+from platecount.training.train.species.fitting import features_of, fit
+from platecount.training.train.species.patches import Specimens, specimens_of
 from platecount_common.arrays import Array
 from platecount_common.imaging import photos
 from platecount_common.models.bundle import Bundle

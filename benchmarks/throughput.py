@@ -81,7 +81,7 @@ def writing_seconds(api: Api, photos: list[Path], first: int) -> float:
 
 
 def database_bytes(stack: Stack) -> int:
-    with closing(Database(stack.database_url)) as database, database.reading() as connection:
+    with closing(Database(stack.database_url)) as database, database.begin_read() as connection:
         return int(connection.scalar(text("SELECT pg_database_size(current_database())")))
 
 

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from platecount_common.errors import BadInputError, NotFoundError
+from platecount_common.errors import BadInputError
+from tests.refusals import refused
 
 
 class StoreContract:
@@ -16,7 +17,7 @@ class StoreContract:
         store.check()
 
     def test_a_missing_key_is_not_found(self, store):
-        with pytest.raises(NotFoundError, match="absent"):
+        with refused("OBJECT_NOT_FOUND"):
             store.get("photos/absent")
 
     @pytest.mark.parametrize("key", ["", "/top", "a/../../b", "a//b", "a\\b", "a\0b", "x" * 2000])

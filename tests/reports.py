@@ -1,4 +1,4 @@
-"""Reads a sample's PDF report."""
+"""Reads PDF reports."""
 
 import io
 
@@ -8,5 +8,9 @@ from tests.client import file_of
 
 
 def report_text(client, sample_id):
-    pages = pypdf.PdfReader(io.BytesIO(file_of(client.GetReport(sample_id=sample_id)))).pages
+    return pdf_text(file_of(client.GetReport(sample_id=sample_id)))
+
+
+def pdf_text(content):
+    pages = pypdf.PdfReader(io.BytesIO(content)).pages
     return " ".join(" ".join(page.extract_text() for page in pages).split())

@@ -8,12 +8,14 @@ import pytest
 from google.protobuf.json_format import ParseDict
 
 from platecount.v1 import plate_pb2
+from platecount.v1.records_pb2 import Operation
 from platecount_common.cfu.quantities import dilution_text, read_dilution, read_number, read_whole
 from platecount_common.cfu.series import NEEDED, UNITS, Basis
 from platecount_common.imaging.photo_files import is_ignored
 from platecount_common.plate.results import interval_text
 from platecount_common.plate.review import Edit
 from platecount_common.rpc.packing import unpack
+from platecount_gateway.lims.corrections.replay import replay
 from tests.postproc.plates import Spot, judged
 from tests.refusals import refused
 
@@ -33,6 +35,14 @@ def test_edits(case):
     rows = zip(colonies.label, colonies.reason, colonies.unsure, strict=True)
     assert [list(row) for row in rows] == case["after"]
     assert colonies.counted.tolist() == [not reason for _, reason, _ in case["after"]]
+
+
+@pytest.mark.parametrize("case", VECTORS["operations"], ids=lambda case: case["name"])
+def test_operations(case):
+    base = [ParseDict(edit, plate_pb2.Edit()) for edit in case.get("base", ())]
+    operations = [ParseDict(each, Operation()) for each in case["operations"]]
+    edits = replay(base, operations, len(VECTORS["colonies"]))
+    assert [[e.kind, list(e.colony_ids), len(e.circles)] for e in edits] == case["edits"]
 
 
 @pytest.mark.parametrize("case", VECTORS["numbers"], ids=lambda case: case["typed"])

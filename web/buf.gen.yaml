@@ -6,6 +6,7 @@ inputs:
       - ../protos/platecount/v1/access.proto
       - ../protos/platecount/v1/models.proto
       - ../protos/platecount/v1/plates.proto
+      - ../protos/platecount/v1/reports.proto
       - ../protos/platecount/v1/samples.proto
 plugins:
   - local: node_modules/.bin/protoc-gen-es

@@ -12,7 +12,7 @@ conda_forge() {
   micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$PWD/$1" "${@:2}"
 }
 # Triton's Python backend is linked to a shared Python 3.11, which the host may not have.
-conda_forge .tools/env python=3.11 pip minio-server postgresql grpcurl
+conda_forge .tools/env python=3.11 pip minio-server postgresql grpcurl geckodriver
 conda_forge .tools/deploy kubernetes-server kubernetes-client etcd docker-compose
 
 # With numpy 2 beside it, this Triton loads models and answers with empty tensors.

@@ -49,6 +49,10 @@ class _CheckWarning(Exception):  # noqa: N818
     """Something that works today, or that this installation may not need."""
 
 
+def _fault(detail: str, is_fatal: bool, reason: Reason) -> Exception:
+    return StateError(detail, reason) if is_fatal else _CheckWarning(detail)
+
+
 def _found(part: str, check: Callable[[], str], remedy: str) -> Finding:
     try:
         return Finding(part, OK, check())
@@ -177,8 +181,9 @@ class _Examination:
         with self._records() as database, begin_read(database) as uow:
             admins = accounts.admins(uow)
         if not admins:
-            kind = _CheckWarning if self._settings.oidc_issuer else StateError
-            raise kind("no admin has an account")
+            raise _fault(
+                "no admin has an account", not self._settings.oidc_issuer, Reason.LAST_ADMIN
+            )
         return ", ".join(admin.name for admin in admins[:5])
 
     def _uploads(self) -> Uploads:
@@ -225,9 +230,8 @@ class _Examination:
         )
         if abs(result.count - COLONIES) > TOLERANCE:
             # A laboratory's own model need not know rendered plates.
-            raise (StateError if made.model_version == Bundle.load().version else _CheckWarning)(
-                detail
-            )
+            is_shipped = made.model_version == Bundle.load().version
+            raise _fault(detail, is_shipped, Reason.MODEL_CANNOT_COUNT)
         return detail
 
 
@@ -270,5 +274,5 @@ def _free_space(folder: Path) -> str:
     free = shutil.disk_usage(folder).free
     detail = f"{free / 2**30:.1f} GiB free in {folder}"
     if free < LOW_DISK_BYTES:
-        raise (StateError if free < FULL_DISK_BYTES else _CheckWarning)(detail)
+        raise _fault(detail, free < FULL_DISK_BYTES, Reason.STORE_UNAVAILABLE)
     return detail

@@ -113,6 +113,16 @@ class AccessServiceStub:
                 request_serializer=platecount_dot_v1_dot_access__pb2.ListWebhooksRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_access__pb2.ListWebhooksResponse.FromString,
                 _registered_method=True)
+        self.ListWebhookAttempts = channel.unary_unary(
+                '/platecount.v1.AccessService/ListWebhookAttempts',
+                request_serializer=platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsResponse.FromString,
+                _registered_method=True)
+        self.SendWebhook = channel.unary_unary(
+                '/platecount.v1.AccessService/SendWebhook',
+                request_serializer=platecount_dot_v1_dot_access__pb2.SendWebhookRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_access__pb2.Webhook.FromString,
+                _registered_method=True)
 
 
 class AccessServiceServicer:
@@ -220,6 +230,19 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListWebhookAttempts(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SendWebhook(self, request, context):
+        """Queues an event for this webhook again, or else a "webhook.tested" event.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccessServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -297,6 +320,16 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.ListWebhooks,
                     request_deserializer=platecount_dot_v1_dot_access__pb2.ListWebhooksRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_access__pb2.ListWebhooksResponse.SerializeToString,
+            ),
+            'ListWebhookAttempts': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWebhookAttempts,
+                    request_deserializer=platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsResponse.SerializeToString,
+            ),
+            'SendWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.SendWebhook,
+                    request_deserializer=platecount_dot_v1_dot_access__pb2.SendWebhookRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_access__pb2.Webhook.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -708,6 +741,60 @@ class AccessService:
             '/platecount.v1.AccessService/ListWebhooks',
             platecount_dot_v1_dot_access__pb2.ListWebhooksRequest.SerializeToString,
             platecount_dot_v1_dot_access__pb2.ListWebhooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWebhookAttempts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.AccessService/ListWebhookAttempts',
+            platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsRequest.SerializeToString,
+            platecount_dot_v1_dot_access__pb2.ListWebhookAttemptsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SendWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.AccessService/SendWebhook',
+            platecount_dot_v1_dot_access__pb2.SendWebhookRequest.SerializeToString,
+            platecount_dot_v1_dot_access__pb2.Webhook.FromString,
             options,
             channel_credentials,
             insecure,

@@ -61,6 +61,9 @@ class AccessServiceStub:
     DeleteWebhook: _grpc.UnaryUnaryMultiCallable[_access_pb2.DeleteWebhookRequest, _access_pb2.Webhook]
     """What it had not yet delivered is dropped."""
     ListWebhooks: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListWebhooksRequest, _access_pb2.ListWebhooksResponse]
+    ListWebhookAttempts: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListWebhookAttemptsRequest, _access_pb2.ListWebhookAttemptsResponse]
+    SendWebhook: _grpc.UnaryUnaryMultiCallable[_access_pb2.SendWebhookRequest, _access_pb2.Webhook]
+    """Queues an event for this webhook again, or else a "webhook.tested" event."""
 
 @_typing.type_check_only
 class AccessServiceAsyncStub(AccessServiceStub):
@@ -95,6 +98,9 @@ class AccessServiceAsyncStub(AccessServiceStub):
     DeleteWebhook: _aio.UnaryUnaryMultiCallable[_access_pb2.DeleteWebhookRequest, _access_pb2.Webhook]  # type: ignore[assignment]
     """What it had not yet delivered is dropped."""
     ListWebhooks: _aio.UnaryUnaryMultiCallable[_access_pb2.ListWebhooksRequest, _access_pb2.ListWebhooksResponse]  # type: ignore[assignment]
+    ListWebhookAttempts: _aio.UnaryUnaryMultiCallable[_access_pb2.ListWebhookAttemptsRequest, _access_pb2.ListWebhookAttemptsResponse]  # type: ignore[assignment]
+    SendWebhook: _aio.UnaryUnaryMultiCallable[_access_pb2.SendWebhookRequest, _access_pb2.Webhook]  # type: ignore[assignment]
+    """Queues an event for this webhook again, or else a "webhook.tested" event."""
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
     """Who may use the gateway, and where it sends results. Everything but logging in, logging out,
@@ -216,5 +222,20 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.ListWebhooksRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.ListWebhooksResponse, _abc.Awaitable[_access_pb2.ListWebhooksResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def ListWebhookAttempts(
+        self,
+        request: _access_pb2.ListWebhookAttemptsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.ListWebhookAttemptsResponse, _abc.Awaitable[_access_pb2.ListWebhookAttemptsResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def SendWebhook(
+        self,
+        request: _access_pb2.SendWebhookRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.Webhook, _abc.Awaitable[_access_pb2.Webhook]]:
+        """Queues an event for this webhook again, or else a "webhook.tested" event."""
 
 def add_AccessServiceServicer_to_server(servicer: AccessServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplatecount/v1/models.proto\x12\rplatecount.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x01\n\x05Model\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x03 \x03(\t\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rregistered_by\x18\x05 \x01(\t\x12\x10\n\x08promoted\x18\x06 \x01(\x08\x12\x13\n\x0bpromoted_by\x18\x07 \x01(\t\x12\x18\n\x10replaced_version\x18\x08 \x01(\t\x12\x0f\n\x07retired\x18\t \x01(\x08\x12\x0f\n\x07waiting\x18\n \x01(\x08\"\x92\x01\n\x14RegisterModelRequest\x12=\n\x05\x66iles\x18\x01 \x03(\x0b\x32..platecount.v1.RegisterModelRequest.FilesEntry\x12\r\n\x05label\x18\x02 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x13\n\x11ListModelsRequest\":\n\x12ListModelsResponse\x12$\n\x06models\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Model\"6\n\x13PromoteModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"<\n\x14RollBackModelRequest\x12\x14\n\x0c\x66rom_version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"5\n\x12RetireModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t2\x8b\x03\n\x0cModelService\x12J\n\rRegisterModel\x12#.platecount.v1.RegisterModelRequest\x1a\x14.platecount.v1.Model\x12Q\n\nListModels\x12 .platecount.v1.ListModelsRequest\x1a!.platecount.v1.ListModelsResponse\x12H\n\x0cPromoteModel\x12\".platecount.v1.PromoteModelRequest\x1a\x14.platecount.v1.Model\x12J\n\rRollBackModel\x12#.platecount.v1.RollBackModelRequest\x1a\x14.platecount.v1.Model\x12\x46\n\x0bRetireModel\x12!.platecount.v1.RetireModelRequest\x1a\x14.platecount.v1.Modelb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplatecount/v1/models.proto\x12\rplatecount.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x01\n\x05Model\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x03 \x03(\t\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rregistered_by\x18\x05 \x01(\t\x12\x10\n\x08promoted\x18\x06 \x01(\x08\x12\x13\n\x0bpromoted_by\x18\x07 \x01(\t\x12\x18\n\x10replaced_version\x18\x08 \x01(\t\x12\x0f\n\x07retired\x18\t \x01(\x08\x12\x0f\n\x07waiting\x18\n \x01(\x08\"\xa6\x01\n\x14RegisterModelRequest\x12=\n\x05\x66iles\x18\x01 \x03(\x0b\x32..platecount.v1.RegisterModelRequest.FilesEntry\x12\r\n\x05label\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x13\n\x11ListModelsRequest\":\n\x12ListModelsResponse\x12$\n\x06models\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Model\"J\n\x13PromoteModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"P\n\x14RollBackModelRequest\x12\x14\n\x0c\x66rom_version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"I\n\x12RetireModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t2\x8b\x03\n\x0cModelService\x12J\n\rRegisterModel\x12#.platecount.v1.RegisterModelRequest\x1a\x14.platecount.v1.Model\x12Q\n\nListModels\x12 .platecount.v1.ListModelsRequest\x1a!.platecount.v1.ListModelsResponse\x12H\n\x0cPromoteModel\x12\".platecount.v1.PromoteModelRequest\x1a\x14.platecount.v1.Model\x12J\n\rRollBackModel\x12#.platecount.v1.RollBackModelRequest\x1a\x14.platecount.v1.Model\x12\x46\n\x0bRetireModel\x12!.platecount.v1.RetireModelRequest\x1a\x14.platecount.v1.Modelb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,19 +37,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MODEL']._serialized_start=79
   _globals['_MODEL']._serialized_end=306
   _globals['_REGISTERMODELREQUEST']._serialized_start=309
-  _globals['_REGISTERMODELREQUEST']._serialized_end=455
-  _globals['_REGISTERMODELREQUEST_FILESENTRY']._serialized_start=411
-  _globals['_REGISTERMODELREQUEST_FILESENTRY']._serialized_end=455
-  _globals['_LISTMODELSREQUEST']._serialized_start=457
-  _globals['_LISTMODELSREQUEST']._serialized_end=476
-  _globals['_LISTMODELSRESPONSE']._serialized_start=478
-  _globals['_LISTMODELSRESPONSE']._serialized_end=536
-  _globals['_PROMOTEMODELREQUEST']._serialized_start=538
-  _globals['_PROMOTEMODELREQUEST']._serialized_end=592
-  _globals['_ROLLBACKMODELREQUEST']._serialized_start=594
-  _globals['_ROLLBACKMODELREQUEST']._serialized_end=654
-  _globals['_RETIREMODELREQUEST']._serialized_start=656
-  _globals['_RETIREMODELREQUEST']._serialized_end=709
-  _globals['_MODELSERVICE']._serialized_start=712
-  _globals['_MODELSERVICE']._serialized_end=1107
+  _globals['_REGISTERMODELREQUEST']._serialized_end=475
+  _globals['_REGISTERMODELREQUEST_FILESENTRY']._serialized_start=431
+  _globals['_REGISTERMODELREQUEST_FILESENTRY']._serialized_end=475
+  _globals['_LISTMODELSREQUEST']._serialized_start=477
+  _globals['_LISTMODELSREQUEST']._serialized_end=496
+  _globals['_LISTMODELSRESPONSE']._serialized_start=498
+  _globals['_LISTMODELSRESPONSE']._serialized_end=556
+  _globals['_PROMOTEMODELREQUEST']._serialized_start=558
+  _globals['_PROMOTEMODELREQUEST']._serialized_end=632
+  _globals['_ROLLBACKMODELREQUEST']._serialized_start=634
+  _globals['_ROLLBACKMODELREQUEST']._serialized_end=714
+  _globals['_RETIREMODELREQUEST']._serialized_start=716
+  _globals['_RETIREMODELREQUEST']._serialized_end=789
+  _globals['_MODELSERVICE']._serialized_start=792
+  _globals['_MODELSERVICE']._serialized_end=1187
 # @@protoc_insertion_point(module_scope)

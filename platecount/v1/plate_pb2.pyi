@@ -551,7 +551,8 @@ class Edit(_message.Message):
     kind: _builtins.str
     """"add" (circles, label), "remove" (colony_ids), "keep" (colony_ids: counts an object that was
     left out, or confirms an unsure one), "relabel" (colony_ids, label), "split" (one colony id,
-    circles), "move_dish" (dish) or "exclude" (polygon; the count is scaled up to the whole agar).
+    circles), "move_dish" (dish), "exclude" (polygon; the count is scaled up to the whole agar)
+    or "sort" (colony_ids, and any label: it becomes their `type`, and changes no result).
     """
     label: _builtins.str
     @_builtins.property

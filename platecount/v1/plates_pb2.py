@@ -22,60 +22,77 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from platecount.v1 import cfu_pb2 as platecount_dot_v1_dot_cfu__pb2
 from platecount.v1 import plate_pb2 as platecount_dot_v1_dot_plate__pb2
 from platecount.v1 import records_pb2 as platecount_dot_v1_dot_records__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplatecount/v1/plates.proto\x12\rplatecount.v1\x1a\x17platecount/v1/cfu.proto\x1a\x19platecount/v1/plate.proto\x1a\x1bplatecount/v1/records.proto\"\x96\x01\n\nNewReading\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x14\n\nobject_key\x18\x02 \x01(\tH\x00\x12\x16\n\x0cphoto_sha256\x18\x03 \x01(\tH\x00\x12.\n\nhand_count\x18\x04 \x01(\x0b\x32\x18.platecount.v1.HandCountH\x00\x12\r\n\x05label\x18\x05 \x01(\tB\x08\n\x06source\"\x9d\x01\n\x12SubmitPlateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12*\n\x07reading\x18\x02 \x01(\x0b\x32\x19.platecount.v1.NewReading\x12#\n\x05place\x18\x03 \x01(\x0b\x32\x14.platecount.v1.Place\x12\x11\n\tfile_name\x18\x04 \x01(\t\x12\x0f\n\x07\x62\x61rcode\x18\x05 \x01(\t\"e\n\x11\x41\x64\x64ReadingRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12*\n\x07reading\x18\x03 \x01(\x0b\x32\x19.platecount.v1.NewReading\"#\n\x0fGetPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\"Q\n\x15GetPlateResultRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0f\n\x07reading\x18\x02 \x01(\x05\x12\x15\n\rwithout_edits\x18\x03 \x01(\x08\"\xdb\x01\n\x11ListPlatesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tsample_id\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x19\n\x0cneeds_review\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\tunmatched\x18\x06 \x01(\x08\x12\x0e\n\x06search\x18\x07 \x01(\t\x12\x1b\n\x0e\x63lean_negative\x18\x08 \x01(\x08H\x01\x88\x01\x01\x42\x0f\n\r_needs_reviewB\x11\n\x0f_clean_negative\"S\n\x12ListPlatesResponse\x12$\n\x06plates\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Plate\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"+\n\x18ListAwaitedPlatesRequest\x12\x0f\n\x07\x62\x61rcode\x18\x01 \x01(\t\"A\n\x19ListAwaitedPlatesResponse\x12$\n\x06places\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Place\"h\n\x11PlacePlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12#\n\x05place\x18\x03 \x01(\x0b\x32\x14.platecount.v1.Place\x12\x0e\n\x06reason\x18\x04 \x01(\t\"f\n\x10\x45\x64itPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\"\n\x05\x65\x64its\x18\x03 \x03(\x0b\x32\x13.platecount.v1.Edit\x12\x0e\n\x06reason\x18\x04 \x01(\t\"t\n\x14OverrideCountRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12,\n\nhand_count\x18\x03 \x01(\x0b\x32\x18.platecount.v1.HandCount\x12\x0e\n\x06reason\x18\x04 \x01(\t\"W\n\x14ReportReadingRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0f\n\x07reading\x18\x03 \x01(\x05\x12\x0e\n\x06reason\x18\x04 \x01(\t\"|\n\x16\x43onfirmColoniesRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x32\n\rconfirmations\x18\x03 \x03(\x0b\x32\x1b.platecount.v1.Confirmation\x12\x0e\n\x06reason\x18\x04 \x01(\t\"U\n\x12\x41\x63\x63\x65ptPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0f\n\x07\x66inding\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"B\n\x10VoidPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"?\n\x19ListLabelledPlatesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\"c\n\x1aListLabelledPlatesResponse\x12,\n\x06plates\x18\x01 \x03(\x0b\x32\x1c.platecount.v1.LabelledPlate\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"l\n\rLabelledPlate\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x14\n\x0cphoto_sha256\x18\x02 \x01(\t\x12\x14\n\x0cunfit_reason\x18\x03 \x01(\t\x12\r\n\x05\x62oxes\x18\x04 \x03(\x02\x12\x0e\n\x06labels\x18\x05 \x03(\t\"\'\n\x0fGetPhotoRequest\x12\x14\n\x0cphoto_sha256\x18\x01 \x01(\t\"\x18\n\x05Photo\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x32\x98\t\n\x0cPlateService\x12\x46\n\x0bSubmitPlate\x12!.platecount.v1.SubmitPlateRequest\x1a\x14.platecount.v1.Plate\x12\x44\n\nAddReading\x12 .platecount.v1.AddReadingRequest\x1a\x14.platecount.v1.Plate\x12@\n\x08GetPlate\x12\x1e.platecount.v1.GetPlateRequest\x1a\x14.platecount.v1.Plate\x12R\n\x0eGetPlateResult\x12$.platecount.v1.GetPlateResultRequest\x1a\x1a.platecount.v1.PlateResult\x12Q\n\nListPlates\x12 .platecount.v1.ListPlatesRequest\x1a!.platecount.v1.ListPlatesResponse\x12\x66\n\x11ListAwaitedPlates\x12\'.platecount.v1.ListAwaitedPlatesRequest\x1a(.platecount.v1.ListAwaitedPlatesResponse\x12\x44\n\nPlacePlate\x12 .platecount.v1.PlacePlateRequest\x1a\x14.platecount.v1.Plate\x12\x42\n\tEditPlate\x12\x1f.platecount.v1.EditPlateRequest\x1a\x14.platecount.v1.Plate\x12J\n\rOverrideCount\x12#.platecount.v1.OverrideCountRequest\x1a\x14.platecount.v1.Plate\x12J\n\rReportReading\x12#.platecount.v1.ReportReadingRequest\x1a\x14.platecount.v1.Plate\x12N\n\x0f\x43onfirmColonies\x12%.platecount.v1.ConfirmColoniesRequest\x1a\x14.platecount.v1.Plate\x12\x46\n\x0b\x41\x63\x63\x65ptPlate\x12!.platecount.v1.AcceptPlateRequest\x1a\x14.platecount.v1.Plate\x12\x42\n\tVoidPlate\x12\x1f.platecount.v1.VoidPlateRequest\x1a\x14.platecount.v1.Plate\x12i\n\x12ListLabelledPlates\x12(.platecount.v1.ListLabelledPlatesRequest\x1a).platecount.v1.ListLabelledPlatesResponse\x12@\n\x08GetPhoto\x12\x1e.platecount.v1.GetPhotoRequest\x1a\x14.platecount.v1.Photob\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplatecount/v1/plates.proto\x12\rplatecount.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17platecount/v1/cfu.proto\x1a\x19platecount/v1/plate.proto\x1a\x1bplatecount/v1/records.proto\"\x96\x01\n\nNewReading\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x14\n\nobject_key\x18\x02 \x01(\tH\x00\x12\x16\n\x0cphoto_sha256\x18\x03 \x01(\tH\x00\x12.\n\nhand_count\x18\x04 \x01(\x0b\x32\x18.platecount.v1.HandCountH\x00\x12\r\n\x05label\x18\x05 \x01(\tB\x08\n\x06source\"\x9d\x01\n\x12SubmitPlateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12*\n\x07reading\x18\x02 \x01(\x0b\x32\x19.platecount.v1.NewReading\x12#\n\x05place\x18\x03 \x01(\x0b\x32\x14.platecount.v1.Place\x12\x11\n\tfile_name\x18\x04 \x01(\t\x12\x0f\n\x07\x62\x61rcode\x18\x05 \x01(\t\"e\n\x11\x41\x64\x64ReadingRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12*\n\x07reading\x18\x03 \x01(\x0b\x32\x19.platecount.v1.NewReading\"#\n\x0fGetPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\"k\n\x15GetPlateResultRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0f\n\x07reading\x18\x02 \x01(\x05\x12\x15\n\rwithout_edits\x18\x03 \x01(\x08\x12\x18\n\x10without_colonies\x18\x04 \x01(\x08\"\xf1\x01\n\x11ListPlatesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tsample_id\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x19\n\x0cneeds_review\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\tunmatched\x18\x06 \x01(\x08\x12\x0e\n\x06search\x18\x07 \x01(\t\x12\x1b\n\x0e\x63lean_negative\x18\x08 \x01(\x08H\x01\x88\x01\x01\x12\x14\n\x0coldest_first\x18\t \x01(\x08\x42\x0f\n\r_needs_reviewB\x11\n\x0f_clean_negative\"S\n\x12ListPlatesResponse\x12$\n\x06plates\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Plate\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"+\n\x18ListAwaitedPlatesRequest\x12\x0f\n\x07\x62\x61rcode\x18\x01 \x01(\t\"\xa4\x01\n\x19ListAwaitedPlatesResponse\x12$\n\x06places\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Place\x12+\n\x06plates\x18\x02 \x03(\x0b\x32\x1b.platecount.v1.AwaitedPlate\x12\r\n\x05total\x18\x03 \x01(\x05\x12%\n\x07\x61rrived\x18\x04 \x03(\x0b\x32\x14.platecount.v1.Plate\"\x91\x01\n\x0c\x41waitedPlate\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.platecount.v1.Place\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64ue_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Q\n\x14PreviewPlatesRequest\x12)\n\x06photos\x18\x01 \x03(\x0b\x32\x19.platecount.v1.PhotoToAdd\x12\x0e\n\x06method\x18\x02 \x01(\t\"Z\n\nPhotoToAdd\x12\x11\n\tfile_name\x18\x01 \x01(\t\x12\x14\n\x0cphoto_sha256\x18\x02 \x01(\t\x12#\n\x05place\x18\x03 \x01(\x0b\x32\x14.platecount.v1.Place\"D\n\x15PreviewPlatesResponse\x12+\n\x06plates\x18\x01 \x03(\x0b\x32\x1b.platecount.v1.PlatePreview\"\x98\x01\n\x0cPlatePreview\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.platecount.v1.Place\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x12\n\nnew_sample\x18\x03 \x01(\x08\x12\x19\n\x11\x65xisting_plate_id\x18\x04 \x01(\t\x12\x0f\n\x07problem\x18\x05 \x01(\t\x12\x13\n\x0bnot_a_photo\x18\x06 \x01(\t\"\x83\x01\n\x11SwapPlatesRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x16\n\x0eother_plate_id\x18\x03 \x01(\t\x12\x12\n\nother_etag\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x12\n\nrequest_id\x18\x06 \x01(\t\":\n\x12SwapPlatesResponse\x12$\n\x06plates\x18\x01 \x03(\x0b\x32\x14.platecount.v1.Plate\"j\n\x17\x41ppendOperationsRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0f\n\x07reading\x18\x02 \x01(\x05\x12,\n\noperations\x18\x03 \x03(\x0b\x32\x18.platecount.v1.Operation\"|\n\x11PlacePlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12#\n\x05place\x18\x03 \x01(\x0b\x32\x14.platecount.v1.Place\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"f\n\x10\x45\x64itPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\"\n\x05\x65\x64its\x18\x03 \x03(\x0b\x32\x13.platecount.v1.Edit\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x88\x01\n\x14OverrideCountRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12,\n\nhand_count\x18\x03 \x01(\x0b\x32\x18.platecount.v1.HandCount\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"k\n\x14ReportReadingRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0f\n\x07reading\x18\x03 \x01(\x05\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"\x90\x01\n\x16\x43onfirmColoniesRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x32\n\rconfirmations\x18\x03 \x03(\x0b\x32\x1b.platecount.v1.Confirmation\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"i\n\x12\x41\x63\x63\x65ptPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0f\n\x07\x66inding\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"V\n\x10VoidPlateRequest\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x0c\n\x04\x65tag\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"?\n\x19ListLabelledPlatesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\"c\n\x1aListLabelledPlatesResponse\x12,\n\x06plates\x18\x01 \x03(\x0b\x32\x1c.platecount.v1.LabelledPlate\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"l\n\rLabelledPlate\x12\x10\n\x08plate_id\x18\x01 \x01(\t\x12\x14\n\x0cphoto_sha256\x18\x02 \x01(\t\x12\x14\n\x0cunfit_reason\x18\x03 \x01(\t\x12\r\n\x05\x62oxes\x18\x04 \x03(\x02\x12\x0e\n\x06labels\x18\x05 \x03(\t\"\'\n\x0fGetPhotoRequest\x12\x14\n\x0cphoto_sha256\x18\x01 \x01(\t\"\x18\n\x05Photo\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x32\x99\x0b\n\x0cPlateService\x12\x46\n\x0bSubmitPlate\x12!.platecount.v1.SubmitPlateRequest\x1a\x14.platecount.v1.Plate\x12\x44\n\nAddReading\x12 .platecount.v1.AddReadingRequest\x1a\x14.platecount.v1.Plate\x12@\n\x08GetPlate\x12\x1e.platecount.v1.GetPlateRequest\x1a\x14.platecount.v1.Plate\x12R\n\x0eGetPlateResult\x12$.platecount.v1.GetPlateResultRequest\x1a\x1a.platecount.v1.PlateResult\x12Q\n\nListPlates\x12 .platecount.v1.ListPlatesRequest\x1a!.platecount.v1.ListPlatesResponse\x12\x66\n\x11ListAwaitedPlates\x12\'.platecount.v1.ListAwaitedPlatesRequest\x1a(.platecount.v1.ListAwaitedPlatesResponse\x12Z\n\rPreviewPlates\x12#.platecount.v1.PreviewPlatesRequest\x1a$.platecount.v1.PreviewPlatesResponse\x12\x44\n\nPlacePlate\x12 .platecount.v1.PlacePlateRequest\x1a\x14.platecount.v1.Plate\x12Q\n\nSwapPlates\x12 .platecount.v1.SwapPlatesRequest\x1a!.platecount.v1.SwapPlatesResponse\x12P\n\x10\x41ppendOperations\x12&.platecount.v1.AppendOperationsRequest\x1a\x14.platecount.v1.Plate\x12\x42\n\tEditPlate\x12\x1f.platecount.v1.EditPlateRequest\x1a\x14.platecount.v1.Plate\x12J\n\rOverrideCount\x12#.platecount.v1.OverrideCountRequest\x1a\x14.platecount.v1.Plate\x12J\n\rReportReading\x12#.platecount.v1.ReportReadingRequest\x1a\x14.platecount.v1.Plate\x12N\n\x0f\x43onfirmColonies\x12%.platecount.v1.ConfirmColoniesRequest\x1a\x14.platecount.v1.Plate\x12\x46\n\x0b\x41\x63\x63\x65ptPlate\x12!.platecount.v1.AcceptPlateRequest\x1a\x14.platecount.v1.Plate\x12\x42\n\tVoidPlate\x12\x1f.platecount.v1.VoidPlateRequest\x1a\x14.platecount.v1.Plate\x12i\n\x12ListLabelledPlates\x12(.platecount.v1.ListLabelledPlatesRequest\x1a).platecount.v1.ListLabelledPlatesResponse\x12@\n\x08GetPhoto\x12\x1e.platecount.v1.GetPhotoRequest\x1a\x14.platecount.v1.Photob\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'platecount.v1.plates_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_NEWREADING']._serialized_start=127
-  _globals['_NEWREADING']._serialized_end=277
-  _globals['_SUBMITPLATEREQUEST']._serialized_start=280
-  _globals['_SUBMITPLATEREQUEST']._serialized_end=437
-  _globals['_ADDREADINGREQUEST']._serialized_start=439
-  _globals['_ADDREADINGREQUEST']._serialized_end=540
-  _globals['_GETPLATEREQUEST']._serialized_start=542
-  _globals['_GETPLATEREQUEST']._serialized_end=577
-  _globals['_GETPLATERESULTREQUEST']._serialized_start=579
-  _globals['_GETPLATERESULTREQUEST']._serialized_end=660
-  _globals['_LISTPLATESREQUEST']._serialized_start=663
-  _globals['_LISTPLATESREQUEST']._serialized_end=882
-  _globals['_LISTPLATESRESPONSE']._serialized_start=884
-  _globals['_LISTPLATESRESPONSE']._serialized_end=967
-  _globals['_LISTAWAITEDPLATESREQUEST']._serialized_start=969
-  _globals['_LISTAWAITEDPLATESREQUEST']._serialized_end=1012
-  _globals['_LISTAWAITEDPLATESRESPONSE']._serialized_start=1014
-  _globals['_LISTAWAITEDPLATESRESPONSE']._serialized_end=1079
-  _globals['_PLACEPLATEREQUEST']._serialized_start=1081
-  _globals['_PLACEPLATEREQUEST']._serialized_end=1185
-  _globals['_EDITPLATEREQUEST']._serialized_start=1187
-  _globals['_EDITPLATEREQUEST']._serialized_end=1289
-  _globals['_OVERRIDECOUNTREQUEST']._serialized_start=1291
-  _globals['_OVERRIDECOUNTREQUEST']._serialized_end=1407
-  _globals['_REPORTREADINGREQUEST']._serialized_start=1409
-  _globals['_REPORTREADINGREQUEST']._serialized_end=1496
-  _globals['_CONFIRMCOLONIESREQUEST']._serialized_start=1498
-  _globals['_CONFIRMCOLONIESREQUEST']._serialized_end=1622
-  _globals['_ACCEPTPLATEREQUEST']._serialized_start=1624
-  _globals['_ACCEPTPLATEREQUEST']._serialized_end=1709
-  _globals['_VOIDPLATEREQUEST']._serialized_start=1711
-  _globals['_VOIDPLATEREQUEST']._serialized_end=1777
-  _globals['_LISTLABELLEDPLATESREQUEST']._serialized_start=1779
-  _globals['_LISTLABELLEDPLATESREQUEST']._serialized_end=1842
-  _globals['_LISTLABELLEDPLATESRESPONSE']._serialized_start=1844
-  _globals['_LISTLABELLEDPLATESRESPONSE']._serialized_end=1943
-  _globals['_LABELLEDPLATE']._serialized_start=1945
-  _globals['_LABELLEDPLATE']._serialized_end=2053
-  _globals['_GETPHOTOREQUEST']._serialized_start=2055
-  _globals['_GETPHOTOREQUEST']._serialized_end=2094
-  _globals['_PHOTO']._serialized_start=2096
-  _globals['_PHOTO']._serialized_end=2120
-  _globals['_PLATESERVICE']._serialized_start=2123
-  _globals['_PLATESERVICE']._serialized_end=3299
+  _globals['_NEWREADING']._serialized_start=160
+  _globals['_NEWREADING']._serialized_end=310
+  _globals['_SUBMITPLATEREQUEST']._serialized_start=313
+  _globals['_SUBMITPLATEREQUEST']._serialized_end=470
+  _globals['_ADDREADINGREQUEST']._serialized_start=472
+  _globals['_ADDREADINGREQUEST']._serialized_end=573
+  _globals['_GETPLATEREQUEST']._serialized_start=575
+  _globals['_GETPLATEREQUEST']._serialized_end=610
+  _globals['_GETPLATERESULTREQUEST']._serialized_start=612
+  _globals['_GETPLATERESULTREQUEST']._serialized_end=719
+  _globals['_LISTPLATESREQUEST']._serialized_start=722
+  _globals['_LISTPLATESREQUEST']._serialized_end=963
+  _globals['_LISTPLATESRESPONSE']._serialized_start=965
+  _globals['_LISTPLATESRESPONSE']._serialized_end=1048
+  _globals['_LISTAWAITEDPLATESREQUEST']._serialized_start=1050
+  _globals['_LISTAWAITEDPLATESREQUEST']._serialized_end=1093
+  _globals['_LISTAWAITEDPLATESRESPONSE']._serialized_start=1096
+  _globals['_LISTAWAITEDPLATESRESPONSE']._serialized_end=1260
+  _globals['_AWAITEDPLATE']._serialized_start=1263
+  _globals['_AWAITEDPLATE']._serialized_end=1408
+  _globals['_PREVIEWPLATESREQUEST']._serialized_start=1410
+  _globals['_PREVIEWPLATESREQUEST']._serialized_end=1491
+  _globals['_PHOTOTOADD']._serialized_start=1493
+  _globals['_PHOTOTOADD']._serialized_end=1583
+  _globals['_PREVIEWPLATESRESPONSE']._serialized_start=1585
+  _globals['_PREVIEWPLATESRESPONSE']._serialized_end=1653
+  _globals['_PLATEPREVIEW']._serialized_start=1656
+  _globals['_PLATEPREVIEW']._serialized_end=1808
+  _globals['_SWAPPLATESREQUEST']._serialized_start=1811
+  _globals['_SWAPPLATESREQUEST']._serialized_end=1942
+  _globals['_SWAPPLATESRESPONSE']._serialized_start=1944
+  _globals['_SWAPPLATESRESPONSE']._serialized_end=2002
+  _globals['_APPENDOPERATIONSREQUEST']._serialized_start=2004
+  _globals['_APPENDOPERATIONSREQUEST']._serialized_end=2110
+  _globals['_PLACEPLATEREQUEST']._serialized_start=2112
+  _globals['_PLACEPLATEREQUEST']._serialized_end=2236
+  _globals['_EDITPLATEREQUEST']._serialized_start=2238
+  _globals['_EDITPLATEREQUEST']._serialized_end=2340
+  _globals['_OVERRIDECOUNTREQUEST']._serialized_start=2343
+  _globals['_OVERRIDECOUNTREQUEST']._serialized_end=2479
+  _globals['_REPORTREADINGREQUEST']._serialized_start=2481
+  _globals['_REPORTREADINGREQUEST']._serialized_end=2588
+  _globals['_CONFIRMCOLONIESREQUEST']._serialized_start=2591
+  _globals['_CONFIRMCOLONIESREQUEST']._serialized_end=2735
+  _globals['_ACCEPTPLATEREQUEST']._serialized_start=2737
+  _globals['_ACCEPTPLATEREQUEST']._serialized_end=2842
+  _globals['_VOIDPLATEREQUEST']._serialized_start=2844
+  _globals['_VOIDPLATEREQUEST']._serialized_end=2930
+  _globals['_LISTLABELLEDPLATESREQUEST']._serialized_start=2932
+  _globals['_LISTLABELLEDPLATESREQUEST']._serialized_end=2995
+  _globals['_LISTLABELLEDPLATESRESPONSE']._serialized_start=2997
+  _globals['_LISTLABELLEDPLATESRESPONSE']._serialized_end=3096
+  _globals['_LABELLEDPLATE']._serialized_start=3098
+  _globals['_LABELLEDPLATE']._serialized_end=3206
+  _globals['_GETPHOTOREQUEST']._serialized_start=3208
+  _globals['_GETPHOTOREQUEST']._serialized_end=3247
+  _globals['_PHOTO']._serialized_start=3249
+  _globals['_PHOTO']._serialized_end=3273
+  _globals['_PLATESERVICE']._serialized_start=3276
+  _globals['_PLATESERVICE']._serialized_end=4709
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from platecount.v1 import cfu_pb2 as _cfu_pb2
 from platecount.v1 import plate_pb2 as _plate_pb2
@@ -148,21 +149,25 @@ class GetPlateResultRequest(_message.Message):
     PLATE_ID_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     WITHOUT_EDITS_FIELD_NUMBER: _builtins.int
+    WITHOUT_COLONIES_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     reading: _builtins.int
     """The default is the reported one."""
     without_edits: _builtins.bool
     """The machine's verdicts alone, though within the dish's outline as it was last moved."""
+    without_colonies: _builtins.bool
+    """Leaves out `colonies`, which is nearly all of the answer."""
     def __init__(
         self,
         *,
         plate_id: _builtins.str = ...,
         reading: _builtins.int = ...,
         without_edits: _builtins.bool = ...,
+        without_colonies: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["plate_id", b"plate_id", "reading", b"reading", "without_edits", b"without_edits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plate_id", b"plate_id", "reading", b"reading", "without_colonies", b"without_colonies", "without_edits", b"without_edits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -170,7 +175,7 @@ Global___GetPlateResultRequest: _TypeAlias = GetPlateResultRequest  # noqa: Y015
 
 @_typing.final
 class ListPlatesRequest(_message.Message):
-    """Newest first. Every field that is set must match."""
+    """Newest first, unless `oldest_first` is set. Every field that is set must match."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -182,6 +187,7 @@ class ListPlatesRequest(_message.Message):
     UNMATCHED_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     CLEAN_NEGATIVE_FIELD_NUMBER: _builtins.int
+    OLDEST_FIRST_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The default is 50, and the most 500."""
     page_token: _builtins.str
@@ -194,6 +200,7 @@ class ListPlatesRequest(_message.Message):
     """Part of the sample's id or the file name, in any letter case."""
     clean_negative: _builtins.bool
     """Whether the plate reads 0 with no flag, and waits for approval."""
+    oldest_first: _builtins.bool
     def __init__(
         self,
         *,
@@ -205,10 +212,11 @@ class ListPlatesRequest(_message.Message):
         unmatched: _builtins.bool = ...,
         search: _builtins.str = ...,
         clean_negative: _builtins.bool | None = ...,
+        oldest_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_clean_negative", b"_clean_negative", "_needs_review", b"_needs_review", "clean_negative", b"clean_negative", "needs_review", b"needs_review"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clean_negative", b"_clean_negative", "_needs_review", b"_needs_review", "clean_negative", b"clean_negative", "needs_review", b"needs_review", "page_size", b"page_size", "page_token", b"page_token", "sample_id", b"sample_id", "search", b"search", "state", b"state", "unmatched", b"unmatched"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clean_negative", b"_clean_negative", "_needs_review", b"_needs_review", "clean_negative", b"clean_negative", "needs_review", b"needs_review", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "sample_id", b"sample_id", "search", b"search", "state", b"state", "unmatched", b"unmatched"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clean_negative: _TypeAlias = _typing.Literal["clean_negative"]  # noqa: Y015
     _WhichOneofArgType__clean_negative: _TypeAlias = _typing.Literal["_clean_negative", b"_clean_negative"]  # noqa: Y015
@@ -269,22 +277,275 @@ class ListAwaitedPlatesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLACES_FIELD_NUMBER: _builtins.int
+    PLATES_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    ARRIVED_FIELD_NUMBER: _builtins.int
+    total: _builtins.int
+    """How many are awaited in all."""
     @_builtins.property
     def places(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Place]:
         """At most the first 500."""
+
+    @_builtins.property
+    def plates(self) -> _containers.RepeatedCompositeFieldContainer[Global___AwaitedPlate]:
+        """The same plates, with their times."""
+
+    @_builtins.property
+    def arrived(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Plate]:
+        """With a barcode that no awaited plate has: the plates that came under it, or those of the
+        sample with that id.
+        """
 
     def __init__(
         self,
         *,
         places: _abc.Iterable[_records_pb2.Place] | None = ...,
+        plates: _abc.Iterable[Global___AwaitedPlate] | None = ...,
+        total: _builtins.int = ...,
+        arrived: _abc.Iterable[_records_pb2.Plate] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["places", b"places"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrived", b"arrived", "places", b"places", "plates", b"plates", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListAwaitedPlatesResponse: _TypeAlias = ListAwaitedPlatesResponse  # noqa: Y015
+
+@_typing.final
+class AwaitedPlate(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACE_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    DUE_TIME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def place(self) -> _records_pb2.Place: ...
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """When its test was plated or, where that is not known, when its sample was recorded."""
+
+    @_builtins.property
+    def due_time(self) -> _timestamp_pb2.Timestamp:
+        """At the end of its incubation. Absent if the test has no `incubation_hours`."""
+
+    def __init__(
+        self,
+        *,
+        place: _records_pb2.Place | None = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        due_time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time", "place", b"place", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time", "place", b"place", "start_time", b"start_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AwaitedPlate: _TypeAlias = AwaitedPlate  # noqa: Y015
+
+@_typing.final
+class PreviewPlatesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTOS_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    method: _builtins.str
+    """For samples that do not exist yet."""
+    @_builtins.property
+    def photos(self) -> _containers.RepeatedCompositeFieldContainer[Global___PhotoToAdd]:
+        """At most 5,000."""
+
+    def __init__(
+        self,
+        *,
+        photos: _abc.Iterable[Global___PhotoToAdd] | None = ...,
+        method: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "photos", b"photos"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewPlatesRequest: _TypeAlias = PreviewPlatesRequest  # noqa: Y015
+
+@_typing.final
+class PhotoToAdd(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_NAME_FIELD_NUMBER: _builtins.int
+    PHOTO_SHA256_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    file_name: _builtins.str
+    photo_sha256: _builtins.str
+    """If it is known."""
+    @_builtins.property
+    def place(self) -> _records_pb2.Place:
+        """As it was typed. Without it, the photo is matched to a planned plate by its file name."""
+
+    def __init__(
+        self,
+        *,
+        file_name: _builtins.str = ...,
+        photo_sha256: _builtins.str = ...,
+        place: _records_pb2.Place | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_name", b"file_name", "photo_sha256", b"photo_sha256", "place", b"place"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PhotoToAdd: _TypeAlias = PhotoToAdd  # noqa: Y015
+
+@_typing.final
+class PreviewPlatesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def plates(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlatePreview]:
+        """One for each photo, in order."""
+
+    def __init__(
+        self,
+        *,
+        plates: _abc.Iterable[Global___PlatePreview] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plates", b"plates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewPlatesResponse: _TypeAlias = PreviewPlatesResponse  # noqa: Y015
+
+@_typing.final
+class PlatePreview(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACE_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    NEW_SAMPLE_FIELD_NUMBER: _builtins.int
+    EXISTING_PLATE_ID_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    NOT_A_PHOTO_FIELD_NUMBER: _builtins.int
+    method: _builtins.str
+    """The method that would count it."""
+    new_sample: _builtins.bool
+    """Whether the sample must be created first."""
+    existing_plate_id: _builtins.str
+    """A plate that already has this photo."""
+    problem: _builtins.str
+    """Why it cannot go to that place."""
+    not_a_photo: _builtins.str
+    """Why the file is no photo that can be counted, going by its name."""
+    @_builtins.property
+    def place(self) -> _records_pb2.Place:
+        """With every default filled in. Absent if the photo would wait unmatched."""
+
+    def __init__(
+        self,
+        *,
+        place: _records_pb2.Place | None = ...,
+        method: _builtins.str = ...,
+        new_sample: _builtins.bool = ...,
+        existing_plate_id: _builtins.str = ...,
+        problem: _builtins.str = ...,
+        not_a_photo: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existing_plate_id", b"existing_plate_id", "method", b"method", "new_sample", b"new_sample", "not_a_photo", b"not_a_photo", "place", b"place", "problem", b"problem"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlatePreview: _TypeAlias = PlatePreview  # noqa: Y015
+
+@_typing.final
+class SwapPlatesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLATE_ID_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    OTHER_PLATE_ID_FIELD_NUMBER: _builtins.int
+    OTHER_ETAG_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    plate_id: _builtins.str
+    etag: _builtins.str
+    other_plate_id: _builtins.str
+    other_etag: _builtins.str
+    reason: _builtins.str
+    """Needed."""
+    request_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        plate_id: _builtins.str = ...,
+        etag: _builtins.str = ...,
+        other_plate_id: _builtins.str = ...,
+        other_etag: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "other_etag", b"other_etag", "other_plate_id", b"other_plate_id", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SwapPlatesRequest: _TypeAlias = SwapPlatesRequest  # noqa: Y015
+
+@_typing.final
+class SwapPlatesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def plates(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Plate]: ...
+    def __init__(
+        self,
+        *,
+        plates: _abc.Iterable[_records_pb2.Plate] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plates", b"plates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SwapPlatesResponse: _TypeAlias = SwapPlatesResponse  # noqa: Y015
+
+@_typing.final
+class AppendOperationsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLATE_ID_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
+    OPERATIONS_FIELD_NUMBER: _builtins.int
+    plate_id: _builtins.str
+    reading: _builtins.int
+    """The reading on which they were made. If another reading of the same photo is now reported,
+    they carry over to it.
+    """
+    @_builtins.property
+    def operations(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Operation]: ...
+    def __init__(
+        self,
+        *,
+        plate_id: _builtins.str = ...,
+        reading: _builtins.int = ...,
+        operations: _abc.Iterable[_records_pb2.Operation] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["operations", b"operations", "plate_id", b"plate_id", "reading", b"reading"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AppendOperationsRequest: _TypeAlias = AppendOperationsRequest  # noqa: Y015
 
 @_typing.final
 class PlacePlateRequest(_message.Message):
@@ -294,10 +555,12 @@ class PlacePlateRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     reason: _builtins.str
     """Needed when the plate already has a place."""
+    request_id: _builtins.str
     @_builtins.property
     def place(self) -> _records_pb2.Place: ...
     def __init__(
@@ -307,10 +570,11 @@ class PlacePlateRequest(_message.Message):
         etag: _builtins.str = ...,
         place: _records_pb2.Place | None = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "place", b"place", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "place", b"place", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -353,10 +617,12 @@ class OverrideCountRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     HAND_COUNT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     reason: _builtins.str
     """Needed."""
+    request_id: _builtins.str
     @_builtins.property
     def hand_count(self) -> _records_pb2.HandCount:
         """Leave it out to return to the photo's count."""
@@ -368,10 +634,11 @@ class OverrideCountRequest(_message.Message):
         etag: _builtins.str = ...,
         hand_count: _records_pb2.HandCount | None = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hand_count", b"hand_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "hand_count", b"hand_count", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "hand_count", b"hand_count", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -385,11 +652,13 @@ class ReportReadingRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     reading: _builtins.int
     reason: _builtins.str
     """Needed."""
+    request_id: _builtins.str
     def __init__(
         self,
         *,
@@ -397,10 +666,11 @@ class ReportReadingRequest(_message.Message):
         etag: _builtins.str = ...,
         reading: _builtins.int = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "plate_id", b"plate_id", "reading", b"reading", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "plate_id", b"plate_id", "reading", b"reading", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -414,10 +684,12 @@ class ConfirmColoniesRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     CONFIRMATIONS_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     reason: _builtins.str
     """Needed when there were earlier ones."""
+    request_id: _builtins.str
     @_builtins.property
     def confirmations(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Confirmation]:
         """At most one for each class. They replace the plate's earlier ones."""
@@ -429,10 +701,11 @@ class ConfirmColoniesRequest(_message.Message):
         etag: _builtins.str = ...,
         confirmations: _abc.Iterable[_cfu_pb2.Confirmation] | None = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmations", b"confirmations", "etag", b"etag", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmations", b"confirmations", "etag", b"etag", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -446,6 +719,7 @@ class AcceptPlateRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     FINDING_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     finding: _builtins.str
@@ -454,6 +728,7 @@ class AcceptPlateRequest(_message.Message):
     """
     reason: _builtins.str
     """For the audit trail: why a photo that another plate has is right for this one too, say."""
+    request_id: _builtins.str
     def __init__(
         self,
         *,
@@ -461,10 +736,11 @@ class AcceptPlateRequest(_message.Message):
         etag: _builtins.str = ...,
         finding: _builtins.str = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "finding", b"finding", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "finding", b"finding", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -477,20 +753,23 @@ class VoidPlateRequest(_message.Message):
     PLATE_ID_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     plate_id: _builtins.str
     etag: _builtins.str
     reason: _builtins.str
     """Needed."""
+    request_id: _builtins.str
     def __init__(
         self,
         *,
         plate_id: _builtins.str = ...,
         etag: _builtins.str = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "plate_id", b"plate_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "plate_id", b"plate_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

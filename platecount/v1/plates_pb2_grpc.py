@@ -69,9 +69,24 @@ class PlateServiceStub:
                 request_serializer=platecount_dot_v1_dot_plates__pb2.ListAwaitedPlatesRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_plates__pb2.ListAwaitedPlatesResponse.FromString,
                 _registered_method=True)
+        self.PreviewPlates = channel.unary_unary(
+                '/platecount.v1.PlateService/PreviewPlates',
+                request_serializer=platecount_dot_v1_dot_plates__pb2.PreviewPlatesRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_plates__pb2.PreviewPlatesResponse.FromString,
+                _registered_method=True)
         self.PlacePlate = channel.unary_unary(
                 '/platecount.v1.PlateService/PlacePlate',
                 request_serializer=platecount_dot_v1_dot_plates__pb2.PlacePlateRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_records__pb2.Plate.FromString,
+                _registered_method=True)
+        self.SwapPlates = channel.unary_unary(
+                '/platecount.v1.PlateService/SwapPlates',
+                request_serializer=platecount_dot_v1_dot_plates__pb2.SwapPlatesRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_plates__pb2.SwapPlatesResponse.FromString,
+                _registered_method=True)
+        self.AppendOperations = channel.unary_unary(
+                '/platecount.v1.PlateService/AppendOperations',
+                request_serializer=platecount_dot_v1_dot_plates__pb2.AppendOperationsRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_records__pb2.Plate.FromString,
                 _registered_method=True)
         self.EditPlate = channel.unary_unary(
@@ -162,8 +177,31 @@ class PlateServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PreviewPlates(self, request, context):
+        """Stores nothing, and answers where each photo of a batch would go.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PlacePlate(self, request, context):
-        """Gives a plate its place, or moves it.
+        """Gives a plate its place, or moves it. Taking it out of a test that a failed control holds
+        needs the role reviewer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SwapPlates(self, request, context):
+        """Gives each of two plates the other's place.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AppendOperations(self, request, context):
+        """Adds corrections, and needs no etag. Moving the dish beyond the area that was searched queues
+        a new reading of the same photo, to which the corrections carry over by position.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -258,9 +296,24 @@ def add_PlateServiceServicer_to_server(servicer, server):
                     request_deserializer=platecount_dot_v1_dot_plates__pb2.ListAwaitedPlatesRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_plates__pb2.ListAwaitedPlatesResponse.SerializeToString,
             ),
+            'PreviewPlates': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewPlates,
+                    request_deserializer=platecount_dot_v1_dot_plates__pb2.PreviewPlatesRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_plates__pb2.PreviewPlatesResponse.SerializeToString,
+            ),
             'PlacePlate': grpc.unary_unary_rpc_method_handler(
                     servicer.PlacePlate,
                     request_deserializer=platecount_dot_v1_dot_plates__pb2.PlacePlateRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_records__pb2.Plate.SerializeToString,
+            ),
+            'SwapPlates': grpc.unary_unary_rpc_method_handler(
+                    servicer.SwapPlates,
+                    request_deserializer=platecount_dot_v1_dot_plates__pb2.SwapPlatesRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_plates__pb2.SwapPlatesResponse.SerializeToString,
+            ),
+            'AppendOperations': grpc.unary_unary_rpc_method_handler(
+                    servicer.AppendOperations,
+                    request_deserializer=platecount_dot_v1_dot_plates__pb2.AppendOperationsRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_records__pb2.Plate.SerializeToString,
             ),
             'EditPlate': grpc.unary_unary_rpc_method_handler(
@@ -480,6 +533,33 @@ class PlateService:
             _registered_method=True)
 
     @staticmethod
+    def PreviewPlates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.PlateService/PreviewPlates',
+            platecount_dot_v1_dot_plates__pb2.PreviewPlatesRequest.SerializeToString,
+            platecount_dot_v1_dot_plates__pb2.PreviewPlatesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def PlacePlate(request,
             target,
             options=(),
@@ -495,6 +575,60 @@ class PlateService:
             target,
             '/platecount.v1.PlateService/PlacePlate',
             platecount_dot_v1_dot_plates__pb2.PlacePlateRequest.SerializeToString,
+            platecount_dot_v1_dot_records__pb2.Plate.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SwapPlates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.PlateService/SwapPlates',
+            platecount_dot_v1_dot_plates__pb2.SwapPlatesRequest.SerializeToString,
+            platecount_dot_v1_dot_plates__pb2.SwapPlatesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AppendOperations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.PlateService/AppendOperations',
+            platecount_dot_v1_dot_plates__pb2.AppendOperationsRequest.SerializeToString,
             platecount_dot_v1_dot_records__pb2.Plate.FromString,
             options,
             channel_credentials,

@@ -48,8 +48,18 @@ class PlateServiceStub:
     ListPlates: _grpc.UnaryUnaryMultiCallable[_plates_pb2.ListPlatesRequest, _plates_pb2.ListPlatesResponse]
     ListAwaitedPlates: _grpc.UnaryUnaryMultiCallable[_plates_pb2.ListAwaitedPlatesRequest, _plates_pb2.ListAwaitedPlatesResponse]
     """The planned plates that are still to come, in the worklist's order."""
+    PreviewPlates: _grpc.UnaryUnaryMultiCallable[_plates_pb2.PreviewPlatesRequest, _plates_pb2.PreviewPlatesResponse]
+    """Stores nothing, and answers where each photo of a batch would go."""
     PlacePlate: _grpc.UnaryUnaryMultiCallable[_plates_pb2.PlacePlateRequest, _records_pb2.Plate]
-    """Gives a plate its place, or moves it."""
+    """Gives a plate its place, or moves it. Taking it out of a test that a failed control holds
+    needs the role reviewer.
+    """
+    SwapPlates: _grpc.UnaryUnaryMultiCallable[_plates_pb2.SwapPlatesRequest, _plates_pb2.SwapPlatesResponse]
+    """Gives each of two plates the other's place."""
+    AppendOperations: _grpc.UnaryUnaryMultiCallable[_plates_pb2.AppendOperationsRequest, _records_pb2.Plate]
+    """Adds corrections, and needs no etag. Moving the dish beyond the area that was searched queues
+    a new reading of the same photo, to which the corrections carry over by position.
+    """
     EditPlate: _grpc.UnaryUnaryMultiCallable[_plates_pb2.EditPlateRequest, _records_pb2.Plate]
     """Replaces the reported reading's edits. Moving the dish beyond the area that was searched
     queues a new reading of the same photo instead, without the edits.
@@ -87,8 +97,18 @@ class PlateServiceAsyncStub(PlateServiceStub):
     ListPlates: _aio.UnaryUnaryMultiCallable[_plates_pb2.ListPlatesRequest, _plates_pb2.ListPlatesResponse]  # type: ignore[assignment]
     ListAwaitedPlates: _aio.UnaryUnaryMultiCallable[_plates_pb2.ListAwaitedPlatesRequest, _plates_pb2.ListAwaitedPlatesResponse]  # type: ignore[assignment]
     """The planned plates that are still to come, in the worklist's order."""
+    PreviewPlates: _aio.UnaryUnaryMultiCallable[_plates_pb2.PreviewPlatesRequest, _plates_pb2.PreviewPlatesResponse]  # type: ignore[assignment]
+    """Stores nothing, and answers where each photo of a batch would go."""
     PlacePlate: _aio.UnaryUnaryMultiCallable[_plates_pb2.PlacePlateRequest, _records_pb2.Plate]  # type: ignore[assignment]
-    """Gives a plate its place, or moves it."""
+    """Gives a plate its place, or moves it. Taking it out of a test that a failed control holds
+    needs the role reviewer.
+    """
+    SwapPlates: _aio.UnaryUnaryMultiCallable[_plates_pb2.SwapPlatesRequest, _plates_pb2.SwapPlatesResponse]  # type: ignore[assignment]
+    """Gives each of two plates the other's place."""
+    AppendOperations: _aio.UnaryUnaryMultiCallable[_plates_pb2.AppendOperationsRequest, _records_pb2.Plate]  # type: ignore[assignment]
+    """Adds corrections, and needs no etag. Moving the dish beyond the area that was searched queues
+    a new reading of the same photo, to which the corrections carry over by position.
+    """
     EditPlate: _aio.UnaryUnaryMultiCallable[_plates_pb2.EditPlateRequest, _records_pb2.Plate]  # type: ignore[assignment]
     """Replaces the reported reading's edits. Moving the dish beyond the area that was searched
     queues a new reading of the same photo instead, without the edits.
@@ -161,12 +181,40 @@ class PlateServiceServicer(metaclass=_abc_1.ABCMeta):
         """The planned plates that are still to come, in the worklist's order."""
 
     @_abc_1.abstractmethod
+    def PreviewPlates(
+        self,
+        request: _plates_pb2.PreviewPlatesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_plates_pb2.PreviewPlatesResponse, _abc.Awaitable[_plates_pb2.PreviewPlatesResponse]]:
+        """Stores nothing, and answers where each photo of a batch would go."""
+
+    @_abc_1.abstractmethod
     def PlacePlate(
         self,
         request: _plates_pb2.PlacePlateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_records_pb2.Plate, _abc.Awaitable[_records_pb2.Plate]]:
-        """Gives a plate its place, or moves it."""
+        """Gives a plate its place, or moves it. Taking it out of a test that a failed control holds
+        needs the role reviewer.
+        """
+
+    @_abc_1.abstractmethod
+    def SwapPlates(
+        self,
+        request: _plates_pb2.SwapPlatesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_plates_pb2.SwapPlatesResponse, _abc.Awaitable[_plates_pb2.SwapPlatesResponse]]:
+        """Gives each of two plates the other's place."""
+
+    @_abc_1.abstractmethod
+    def AppendOperations(
+        self,
+        request: _plates_pb2.AppendOperationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_records_pb2.Plate, _abc.Awaitable[_records_pb2.Plate]]:
+        """Adds corrections, and needs no etag. Moving the dish beyond the area that was searched queues
+        a new reading of the same photo, to which the corrections carry over by position.
+        """
 
     @_abc_1.abstractmethod
     def EditPlate(

@@ -61,6 +61,8 @@ class Sample(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
+    CUSTOMER_FIELD_NUMBER: _builtins.int
+    RECEIVE_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The laboratory's own identifier, of at most 100 characters. Two samples cannot differ in
     letter case alone.
@@ -74,6 +76,8 @@ class Sample(_message.Message):
     """Output only. Changes with the sample and with any of its plates."""
     state: _builtins.str
     """Output only. The state of the test that is least far along."""
+    customer: _builtins.str
+    """Whom the results are for."""
     @_builtins.property
     def basis(self) -> _cfu_pb2.Basis: ...
     @_builtins.property
@@ -96,6 +100,10 @@ class Sample(_message.Message):
     def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___ControlFailure]:
         """Output only. Every time that this control has failed. Each holds its samples until it is lifted."""
 
+    @_builtins.property
+    def receive_time(self) -> _timestamp_pb2.Timestamp:
+        """When the laboratory received it."""
+
     def __init__(
         self,
         *,
@@ -113,10 +121,12 @@ class Sample(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         state: _builtins.str = ...,
         failures: _abc.Iterable[Global___ControlFailure] | None = ...,
+        customer: _builtins.str = ...,
+        receive_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "create_time", b"create_time", "sample_time", b"sample_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "create_time", b"create_time", "receive_time", b"receive_time", "sample_time", b"sample_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "batch", b"batch", "control_ids", b"control_ids", "create_time", b"create_time", "etag", b"etag", "failures", b"failures", "fields", b"fields", "id", b"id", "kind", b"kind", "product", b"product", "sample_time", b"sample_time", "sampling_point", b"sampling_point", "state", b"state", "tests", b"tests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "batch", b"batch", "control_ids", b"control_ids", "create_time", b"create_time", "customer", b"customer", "etag", b"etag", "failures", b"failures", "fields", b"fields", "id", b"id", "kind", b"kind", "product", b"product", "receive_time", b"receive_time", "sample_time", b"sample_time", "sampling_point", b"sampling_point", "state", b"state", "tests", b"tests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -185,6 +195,7 @@ class Test(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     GRADE_FIELD_NUMBER: _builtins.int
     PLANNED_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
     LIMITS_VERSION_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     RESULTS_FIELD_NUMBER: _builtins.int
@@ -195,6 +206,7 @@ class Test(_message.Message):
     SIGNATURES_FIELD_NUMBER: _builtins.int
     RELEASES_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
+    APPLIED_LIMITS_FIELD_NUMBER: _builtins.int
     code: _builtins.str
     """Unique within the sample, such as "TVC"."""
     method: _builtins.str
@@ -220,13 +232,17 @@ class Test(_message.Message):
     """How many times it has been approved."""
     verdict: _builtins.str
     """The worst verdict of the total, the classes and the sums: "fail", "inconclusive", "alert" or
-    "pass". Empty where there is no limit, or no result yet.
+    "pass". Empty where there is no limit, or no result yet. A control that fails is "fail".
     """
     @_builtins.property
     def limits(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Limit]: ...
     @_builtins.property
     def planned(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlannedPlate]:
         """The plates to expect. A photo is matched to one by its file name or its barcode."""
+
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was plated. Its plates are due `incubation_hours` later."""
 
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Cfu]:
@@ -248,6 +264,10 @@ class Test(_message.Message):
     def signatures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Signature]:
         """Those in force. Reopening clears them; the audit trail and the releases keep them."""
 
+    @_builtins.property
+    def applied_limits(self) -> _containers.RepeatedCompositeFieldContainer[Global___AppliedLimit]:
+        """The limits as they are applied. Only GetSample fills this in."""
+
     def __init__(
         self,
         *,
@@ -260,6 +280,7 @@ class Test(_message.Message):
         limits: _abc.Iterable[_cfu_pb2.Limit] | None = ...,
         grade: _builtins.str = ...,
         planned: _abc.Iterable[Global___PlannedPlate] | None = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
         limits_version: _builtins.int = ...,
         state: _builtins.str = ...,
         results: _abc.Iterable[_cfu_pb2.Cfu] | None = ...,
@@ -270,10 +291,11 @@ class Test(_message.Message):
         signatures: _abc.Iterable[Global___Signature] | None = ...,
         releases: _builtins.int = ...,
         verdict: _builtins.str = ...,
+        applied_limits: _abc.Iterable[Global___AppliedLimit] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "code", b"code", "counts", b"counts", "grade", b"grade", "holds", b"holds", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours", "limits", b"limits", "limits_version", b"limits_version", "medium_lot", b"medium_lot", "method", b"method", "method_version", b"method_version", "open_points", b"open_points", "planned", b"planned", "releases", b"releases", "results", b"results", "signatures", b"signatures", "state", b"state", "verdict", b"verdict", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius", "_incubation_hours", b"_incubation_hours", "applied_limits", b"applied_limits", "code", b"code", "counts", b"counts", "grade", b"grade", "holds", b"holds", "incubation_celsius", b"incubation_celsius", "incubation_hours", b"incubation_hours", "limits", b"limits", "limits_version", b"limits_version", "medium_lot", b"medium_lot", "method", b"method", "method_version", b"method_version", "open_points", b"open_points", "planned", b"planned", "releases", b"releases", "results", b"results", "signatures", b"signatures", "start_time", b"start_time", "state", b"state", "verdict", b"verdict", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__incubation_celsius: _TypeAlias = _typing.Literal["incubation_celsius"]  # noqa: Y015
     _WhichOneofArgType__incubation_celsius: _TypeAlias = _typing.Literal["_incubation_celsius", b"_incubation_celsius"]  # noqa: Y015
@@ -287,6 +309,30 @@ class Test(_message.Message):
 Global___Test: _TypeAlias = Test  # noqa: Y015
 
 @_typing.final
+class AppliedLimit(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASS_NAME_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    class_name: _builtins.str
+    """Empty for the total."""
+    text: _builtins.str
+    """Such as "at most 100, which the method reads as 200"."""
+    def __init__(
+        self,
+        *,
+        class_name: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["class_name", b"class_name", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AppliedLimit: _TypeAlias = AppliedLimit  # noqa: Y015
+
+@_typing.final
 class PlannedPlate(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -298,7 +344,7 @@ class PlannedPlate(_message.Message):
     dilution: _builtins.str
     """In any usual spelling, such as "1e-2". It is stored as a ratio: "1:100". Empty is undiluted."""
     volume_ml: _builtins.float
-    """The default is 1."""
+    """The default is the method's `volume_ml`, or else 1."""
     replicate: _builtins.int
     """From 1. By default, the next at this dilution and volume."""
     file_name: _builtins.str
@@ -516,6 +562,11 @@ class Reading(_message.Message):
     CHOICES_FIELD_NUMBER: _builtins.int
     COMPARATOR_FIELD_NUMBER: _builtins.int
     OVERGROWTH_FIELD_NUMBER: _builtins.int
+    OPERATIONS_FIELD_NUMBER: _builtins.int
+    BASE_EDITS_FIELD_NUMBER: _builtins.int
+    CARRIED_FROM_FIELD_NUMBER: _builtins.int
+    EDITED_FLAGS_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1."""
     label: _builtins.str
@@ -549,6 +600,8 @@ class Reading(_message.Message):
     """">" while `count` is only a lower bound: the photo shows an overgrown plate, and no person has
     found it countable. Otherwise it is empty.
     """
+    carried_from: _builtins.int
+    """While this reading is queued: the earlier reading of the same photo whose operations it holds."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -576,6 +629,22 @@ class Reading(_message.Message):
     @_builtins.property
     def overgrowth(self) -> Global___Overgrowth:
         """Set when the photo shows an overgrown plate, and there is no count by hand."""
+
+    @_builtins.property
+    def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Operation]:
+        """The corrections that were sent with AppendOperations, in order. `edits` follows from them."""
+
+    @_builtins.property
+    def base_edits(self) -> _containers.RepeatedCompositeFieldContainer[_plate_pb2.Edit]:
+        """The edits that EditPlate gave, from which `operations` start. Empty while there are none."""
+
+    @_builtins.property
+    def edited_flags(self) -> Global___Flags:
+        """The flags that remain after the edits. Absent where there is no edit."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedCompositeFieldContainer[_plate_pb2.Tally]:
+        """The count by the kinds that a person sorted the colonies into. Empty if nobody did."""
 
     def __init__(
         self,
@@ -605,10 +674,15 @@ class Reading(_message.Message):
         choices: _abc.Iterable[_builtins.str] | None = ...,
         comparator: _builtins.str = ...,
         overgrowth: Global___Overgrowth | None = ...,
+        operations: _abc.Iterable[Global___Operation] | None = ...,
+        base_edits: _abc.Iterable[_plate_pb2.Edit] | None = ...,
+        carried_from: _builtins.int = ...,
+        edited_flags: Global___Flags | None = ...,
+        kinds: _abc.Iterable[_plate_pb2.Tally] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "count", b"count", "create_time", b"create_time", "hand_count", b"hand_count", "machine_count", b"machine_count", "overgrowth", b"overgrowth", "searched_dish", b"searched_dish"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "count", b"count", "create_time", b"create_time", "edited_flags", b"edited_flags", "hand_count", b"hand_count", "machine_count", b"machine_count", "overgrowth", b"overgrowth", "searched_dish", b"searched_dish"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "choices", b"choices", "classes", b"classes", "comparator", b"comparator", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edits", b"edits", "failure", b"failure", "failure_reason", b"failure_reason", "flags", b"flags", "hand_count", b"hand_count", "label", b"label", "machine_count", b"machine_count", "machine_count_is_bound", b"machine_count_is_bound", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "overgrowth", b"overgrowth", "photo_sha256", b"photo_sha256", "question", b"question", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "_machine_count", b"_machine_count", "base_edits", b"base_edits", "carried_from", b"carried_from", "choices", b"choices", "classes", b"classes", "comparator", b"comparator", "condition", b"condition", "count", b"count", "create_time", b"create_time", "created_by", b"created_by", "edited_flags", b"edited_flags", "edits", b"edits", "failure", b"failure", "failure_reason", b"failure_reason", "flags", b"flags", "hand_count", b"hand_count", "kinds", b"kinds", "label", b"label", "machine_count", b"machine_count", "machine_count_is_bound", b"machine_count_is_bound", "measurements_sha256", b"measurements_sha256", "model_version", b"model_version", "number", b"number", "operations", b"operations", "overgrowth", b"overgrowth", "photo_sha256", b"photo_sha256", "question", b"question", "review_reasons", b"review_reasons", "searched_dish", b"searched_dish", "share", b"share", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
     _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
@@ -620,6 +694,76 @@ class Reading(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__machine_count) -> _WhichOneofReturnType__machine_count | None: ...
 
 Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class Operation(_message.Message):
+    """One correction by one person. The server keeps it once, however often it is sent.
+
+    An added colony within one that a person has already added is the same colony, and a colony is
+    split only once. So two people can correct a plate at the same time.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
+    ADDED_COLONIES_FIELD_NUMBER: _builtins.int
+    UNDOES_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Any unique text of up to 100 characters."""
+    undoes: _builtins.str
+    """In place of an edit: the id of an earlier operation by the same author, which it withdraws."""
+    author: _builtins.str
+    """Output only. As an audit event's actor."""
+    @_builtins.property
+    def edit(self) -> _plate_pb2.Edit:
+        """Its `colony_ids` name the machine's colonies."""
+
+    @_builtins.property
+    def added_colonies(self) -> _containers.RepeatedCompositeFieldContainer[_plate_pb2.Circle]:
+        """The added colonies that the edit names, by their centres, because their ids can change."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        edit: _plate_pb2.Edit | None = ...,
+        added_colonies: _abc.Iterable[_plate_pb2.Circle] | None = ...,
+        undoes: _builtins.str = ...,
+        author: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_colonies", b"added_colonies", "author", b"author", "edit", b"edit", "id", b"id", "undoes", b"undoes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Operation: _TypeAlias = Operation  # noqa: Y015
+
+@_typing.final
+class Flags(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FLAGS_FIELD_NUMBER: _builtins.int
+    REVIEW_REASONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def review_reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        flags: _abc.Iterable[_builtins.str] | None = ...,
+        review_reasons: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["flags", b"flags", "review_reasons", b"review_reasons"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Flags: _TypeAlias = Flags  # noqa: Y015
 
 @_typing.final
 class Overgrowth(_message.Message):

@@ -26,16 +26,19 @@ class CreateSampleRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SAMPLE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
     @_builtins.property
     def sample(self) -> _records_pb2.Sample: ...
     def __init__(
         self,
         *,
         sample: _records_pb2.Sample | None = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sample", b"sample"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sample", b"sample"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "sample", b"sample"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -73,12 +76,19 @@ class SampleFilter(_message.Message):
     FROM_TIME_FIELD_NUMBER: _builtins.int
     BEFORE_TIME_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    TEST_STATE_FIELD_NUMBER: _builtins.int
     state: _builtins.str
     sampling_point: _builtins.str
     product: _builtins.str
     batch: _builtins.str
     search: _builtins.str
     """Part of the id, sampling point, product or batch, in any letter case."""
+    method: _builtins.str
+    """One of the sample's tests must match all of these three. An export has only such tests."""
+    verdict: _builtins.str
+    test_state: _builtins.str
     @_builtins.property
     def from_time(self) -> _timestamp_pb2.Timestamp:
         """On the sampling time, or the time of creation where there is none."""
@@ -95,10 +105,13 @@ class SampleFilter(_message.Message):
         from_time: _timestamp_pb2.Timestamp | None = ...,
         before_time: _timestamp_pb2.Timestamp | None = ...,
         search: _builtins.str = ...,
+        method: _builtins.str = ...,
+        verdict: _builtins.str = ...,
+        test_state: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["before_time", b"before_time", "from_time", b"from_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "before_time", b"before_time", "from_time", b"from_time", "product", b"product", "sampling_point", b"sampling_point", "search", b"search", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "before_time", b"before_time", "from_time", b"from_time", "method", b"method", "product", b"product", "sampling_point", b"sampling_point", "search", b"search", "state", b"state", "test_state", b"test_state", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -106,16 +119,18 @@ Global___SampleFilter: _TypeAlias = SampleFilter  # noqa: Y015
 
 @_typing.final
 class ListSamplesRequest(_message.Message):
-    """Newest first."""
+    """Newest first, unless `oldest_first` is set."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
+    OLDEST_FIRST_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The default is 50, and the most 500."""
     page_token: _builtins.str
+    oldest_first: _builtins.bool
     @_builtins.property
     def filter(self) -> Global___SampleFilter: ...
     def __init__(
@@ -124,10 +139,11 @@ class ListSamplesRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         filter: Global___SampleFilter | None = ...,
+        oldest_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -163,7 +179,9 @@ class UpdateSampleRequest(_message.Message):
 
     SAMPLE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
+    request_id: _builtins.str
     @_builtins.property
     def sample(self) -> _records_pb2.Sample:
         """With its etag."""
@@ -173,14 +191,95 @@ class UpdateSampleRequest(_message.Message):
         *,
         sample: _records_pb2.Sample | None = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sample", b"sample"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "sample", b"sample"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "request_id", b"request_id", "sample", b"sample"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UpdateSampleRequest: _TypeAlias = UpdateSampleRequest  # noqa: Y015
+
+@_typing.final
+class RenameTestRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLE_ID_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    TEST_CODE_FIELD_NUMBER: _builtins.int
+    NEW_CODE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    sample_id: _builtins.str
+    etag: _builtins.str
+    test_code: _builtins.str
+    new_code: _builtins.str
+    reason: _builtins.str
+    """Needed."""
+    request_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        sample_id: _builtins.str = ...,
+        etag: _builtins.str = ...,
+        test_code: _builtins.str = ...,
+        new_code: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "new_code", b"new_code", "reason", b"reason", "request_id", b"request_id", "sample_id", b"sample_id", "test_code", b"test_code"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameTestRequest: _TypeAlias = RenameTestRequest  # noqa: Y015
+
+@_typing.final
+class GetFilterChoicesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFilterChoicesRequest: _TypeAlias = GetFilterChoicesRequest  # noqa: Y015
+
+@_typing.final
+class FilterChoices(_message.Message):
+    """The 1,000 of each that were used last, in alphabetical order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLING_POINTS_FIELD_NUMBER: _builtins.int
+    PRODUCTS_FIELD_NUMBER: _builtins.int
+    BATCHES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sampling_points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def products(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def batches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        sampling_points: _abc.Iterable[_builtins.str] | None = ...,
+        products: _abc.Iterable[_builtins.str] | None = ...,
+        batches: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batches", b"batches", "products", b"products", "sampling_points", b"sampling_points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FilterChoices: _TypeAlias = FilterChoices  # noqa: Y015
 
 @_typing.final
 class ImportWorklistRequest(_message.Message):
@@ -212,6 +311,7 @@ class ImportWorklistRequest(_message.Message):
     DATE_ORDER_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
     """A CSV, XLSX, XLS or ODS file."""
     method: _builtins.str
@@ -222,6 +322,7 @@ class ImportWorklistRequest(_message.Message):
     """"day-first" or "month-first". Needed only for a date such as 01/02/2027."""
     validate_only: _builtins.bool
     """Stores nothing, and answers how the table is read. What would refuse it is then in `problem`."""
+    request_id: _builtins.str
     @_builtins.property
     def columns(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """What columns are, by heading: {"Menge": "volume_ul", "Rack": "note"}. A worklist is refused if
@@ -237,10 +338,11 @@ class ImportWorklistRequest(_message.Message):
         date_order: _builtins.str = ...,
         columns: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "content", b"content", "date_order", b"date_order", "method", b"method", "time_zone", b"time_zone", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "content", b"content", "date_order", b"date_order", "method", b"method", "request_id", b"request_id", "time_zone", b"time_zone", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -348,8 +450,10 @@ class SignTestsRequest(_message.Message):
 
     TESTS_FIELD_NUMBER: _builtins.int
     MEANING_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     meaning: _builtins.str
     """"reviewed" or "approved"."""
+    request_id: _builtins.str
     @_builtins.property
     def tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___TestToSign]: ...
     def __init__(
@@ -357,10 +461,11 @@ class SignTestsRequest(_message.Message):
         *,
         tests: _abc.Iterable[Global___TestToSign] | None = ...,
         meaning: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["meaning", b"meaning", "tests", b"tests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["meaning", b"meaning", "request_id", b"request_id", "tests", b"tests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -421,10 +526,12 @@ class ReopenTestRequest(_message.Message):
     TEST_CODE_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     sample_id: _builtins.str
     test_code: _builtins.str
     etag: _builtins.str
     reason: _builtins.str
+    request_id: _builtins.str
     def __init__(
         self,
         *,
@@ -432,10 +539,11 @@ class ReopenTestRequest(_message.Message):
         test_code: _builtins.str = ...,
         etag: _builtins.str = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "reason", b"reason", "sample_id", b"sample_id", "test_code", b"test_code"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "reason", b"reason", "request_id", b"request_id", "sample_id", b"sample_id", "test_code", b"test_code"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -448,21 +556,24 @@ class LiftHoldsRequest(_message.Message):
     SAMPLE_ID_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     sample_id: _builtins.str
     """The control."""
     etag: _builtins.str
     reason: _builtins.str
     """Needed. The report of each linked sample shows it."""
+    request_id: _builtins.str
     def __init__(
         self,
         *,
         sample_id: _builtins.str = ...,
         etag: _builtins.str = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "reason", b"reason", "sample_id", b"sample_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "reason", b"reason", "request_id", b"request_id", "sample_id", b"sample_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -733,16 +844,26 @@ class GetTrendRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SAMPLING_POINT_FIELD_NUMBER: _builtins.int
+    FROM_TIME_FIELD_NUMBER: _builtins.int
+    BEFORE_TIME_FIELD_NUMBER: _builtins.int
     sampling_point: _builtins.str
     """The default is the first by name."""
+    @_builtins.property
+    def from_time(self) -> _timestamp_pb2.Timestamp:
+        """As in SampleFilter."""
+
+    @_builtins.property
+    def before_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
         sampling_point: _builtins.str = ...,
+        from_time: _timestamp_pb2.Timestamp | None = ...,
+        before_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["before_time", b"before_time", "from_time", b"from_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sampling_point", b"sampling_point"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before_time", b"before_time", "from_time", b"from_time", "sampling_point", b"sampling_point"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -755,7 +876,10 @@ class Trend(_message.Message):
     SAMPLING_POINTS_FIELD_NUMBER: _builtins.int
     SAMPLING_POINT_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
     sampling_point: _builtins.str
+    truncated: _builtins.bool
+    """Whether the range holds earlier samples than those."""
     @_builtins.property
     def sampling_points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Every sampling point that there is."""
@@ -770,10 +894,11 @@ class Trend(_message.Message):
         sampling_points: _abc.Iterable[_builtins.str] | None = ...,
         sampling_point: _builtins.str = ...,
         points: _abc.Iterable[Global___TrendPoint] | None = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "sampling_point", b"sampling_point", "sampling_points", b"sampling_points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "sampling_point", b"sampling_point", "sampling_points", b"sampling_points", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -791,6 +916,7 @@ class TrendPoint(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
+    APPLIED_LIMITS_FIELD_NUMBER: _builtins.int
     sample_id: _builtins.str
     test_code: _builtins.str
     state: _builtins.str
@@ -806,6 +932,10 @@ class TrendPoint(_message.Message):
     def classes(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Cfu]:
         """The result of each class and each sum of classes."""
 
+    @_builtins.property
+    def applied_limits(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Limit]:
+        """The limits of the total and the classes. A maximum has the method's allowance."""
+
     def __init__(
         self,
         *,
@@ -817,10 +947,11 @@ class TrendPoint(_message.Message):
         limit: _cfu_pb2.Limit | None = ...,
         verdict: _builtins.str = ...,
         classes: _abc.Iterable[_cfu_pb2.Cfu] | None = ...,
+        applied_limits: _abc.Iterable[_cfu_pb2.Limit] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "result", b"result", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "limit", b"limit", "result", b"result", "sample_id", b"sample_id", "state", b"state", "test_code", b"test_code", "time", b"time", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied_limits", b"applied_limits", "classes", b"classes", "limit", b"limit", "result", b"result", "sample_id", b"sample_id", "state", b"state", "test_code", b"test_code", "time", b"time", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -963,18 +1094,76 @@ class PutMethodRequest(_message.Message):
 
     TOML_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    REPLACES_VERSION_FIELD_NUMBER: _builtins.int
     toml: _builtins.str
     reason: _builtins.str
+    request_id: _builtins.str
+    replaces_version: _builtins.int
+    """If set, the newest version of that name must be this one. With 0, the name must be new."""
     def __init__(
         self,
         *,
         toml: _builtins.str = ...,
         reason: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        replaces_version: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "reason", b"reason", "replaces_version", b"replaces_version", "request_id", b"request_id", "toml", b"toml"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
+    _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__replaces_version) -> _WhichOneofReturnType__replaces_version | None: ...
+
+Global___PutMethodRequest: _TypeAlias = PutMethodRequest  # noqa: Y015
+
+@_typing.final
+class PreviewMethodRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOML_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    toml: _builtins.str
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.PlateCount]:
+        """Each needs only its dilution and its count. The volume is by default the method's, or 1."""
+
+    def __init__(
+        self,
+        *,
+        toml: _builtins.str = ...,
+        counts: _abc.Iterable[_cfu_pb2.PlateCount] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "toml", b"toml"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "toml", b"toml"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___PutMethodRequest: _TypeAlias = PutMethodRequest  # noqa: Y015
+Global___PreviewMethodRequest: _TypeAlias = PreviewMethodRequest  # noqa: Y015
+
+@_typing.final
+class PreviewMethodResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[_cfu_pb2.Cfu]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[_cfu_pb2.Cfu] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewMethodResponse: _TypeAlias = PreviewMethodResponse  # noqa: Y015

@@ -32,6 +32,9 @@ class SampleServiceStub:
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     def __init__(self, channel):
@@ -59,6 +62,16 @@ class SampleServiceStub:
                 '/platecount.v1.SampleService/UpdateSample',
                 request_serializer=platecount_dot_v1_dot_samples__pb2.UpdateSampleRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_records__pb2.Sample.FromString,
+                _registered_method=True)
+        self.RenameTest = channel.unary_unary(
+                '/platecount.v1.SampleService/RenameTest',
+                request_serializer=platecount_dot_v1_dot_samples__pb2.RenameTestRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_records__pb2.Sample.FromString,
+                _registered_method=True)
+        self.GetFilterChoices = channel.unary_unary(
+                '/platecount.v1.SampleService/GetFilterChoices',
+                request_serializer=platecount_dot_v1_dot_samples__pb2.GetFilterChoicesRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_samples__pb2.FilterChoices.FromString,
                 _registered_method=True)
         self.ImportWorklist = channel.unary_unary(
                 '/platecount.v1.SampleService/ImportWorklist',
@@ -130,6 +143,11 @@ class SampleServiceStub:
                 request_serializer=platecount_dot_v1_dot_samples__pb2.PutMethodRequest.SerializeToString,
                 response_deserializer=platecount_dot_v1_dot_records__pb2.Method.FromString,
                 _registered_method=True)
+        self.PreviewMethod = channel.unary_unary(
+                '/platecount.v1.SampleService/PreviewMethod',
+                request_serializer=platecount_dot_v1_dot_samples__pb2.PreviewMethodRequest.SerializeToString,
+                response_deserializer=platecount_dot_v1_dot_samples__pb2.PreviewMethodResponse.FromString,
+                _registered_method=True)
 
 
 class SampleServiceServicer:
@@ -138,6 +156,9 @@ class SampleServiceServicer:
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     def CreateSample(self, request, context):
@@ -161,6 +182,21 @@ class SampleServiceServicer:
 
     def UpdateSample(self, request, context):
         """Replaces every field that is not output only. Unlinking a control needs the role reviewer.
+        A test can be removed if it was never approved, and has no plates but void ones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenameTest(self, request, context):
+        """Changes a test's code, and its plates follow. A test that has been approved keeps its code.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFilterChoices(self, request, context):
+        """The values that samples can be filtered by.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -265,6 +301,13 @@ class SampleServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PreviewMethod(self, request, context):
+        """Stores nothing, and answers what a method makes of example counts. It needs the role admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SampleServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -287,6 +330,16 @@ def add_SampleServiceServicer_to_server(servicer, server):
                     servicer.UpdateSample,
                     request_deserializer=platecount_dot_v1_dot_samples__pb2.UpdateSampleRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_records__pb2.Sample.SerializeToString,
+            ),
+            'RenameTest': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameTest,
+                    request_deserializer=platecount_dot_v1_dot_samples__pb2.RenameTestRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_records__pb2.Sample.SerializeToString,
+            ),
+            'GetFilterChoices': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFilterChoices,
+                    request_deserializer=platecount_dot_v1_dot_samples__pb2.GetFilterChoicesRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_samples__pb2.FilterChoices.SerializeToString,
             ),
             'ImportWorklist': grpc.unary_unary_rpc_method_handler(
                     servicer.ImportWorklist,
@@ -358,6 +411,11 @@ def add_SampleServiceServicer_to_server(servicer, server):
                     request_deserializer=platecount_dot_v1_dot_samples__pb2.PutMethodRequest.FromString,
                     response_serializer=platecount_dot_v1_dot_records__pb2.Method.SerializeToString,
             ),
+            'PreviewMethod': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewMethod,
+                    request_deserializer=platecount_dot_v1_dot_samples__pb2.PreviewMethodRequest.FromString,
+                    response_serializer=platecount_dot_v1_dot_samples__pb2.PreviewMethodResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'platecount.v1.SampleService', rpc_method_handlers)
@@ -372,6 +430,9 @@ class SampleService:
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     @staticmethod
@@ -472,6 +533,60 @@ class SampleService:
             '/platecount.v1.SampleService/UpdateSample',
             platecount_dot_v1_dot_samples__pb2.UpdateSampleRequest.SerializeToString,
             platecount_dot_v1_dot_records__pb2.Sample.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenameTest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.SampleService/RenameTest',
+            platecount_dot_v1_dot_samples__pb2.RenameTestRequest.SerializeToString,
+            platecount_dot_v1_dot_records__pb2.Sample.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFilterChoices(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.SampleService/GetFilterChoices',
+            platecount_dot_v1_dot_samples__pb2.GetFilterChoicesRequest.SerializeToString,
+            platecount_dot_v1_dot_samples__pb2.FilterChoices.FromString,
             options,
             channel_credentials,
             insecure,
@@ -850,6 +965,33 @@ class SampleService:
             '/platecount.v1.SampleService/PutMethod',
             platecount_dot_v1_dot_samples__pb2.PutMethodRequest.SerializeToString,
             platecount_dot_v1_dot_records__pb2.Method.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewMethod(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/platecount.v1.SampleService/PreviewMethod',
+            platecount_dot_v1_dot_samples__pb2.PreviewMethodRequest.SerializeToString,
+            platecount_dot_v1_dot_samples__pb2.PreviewMethodResponse.FromString,
             options,
             channel_credentials,
             insecure,

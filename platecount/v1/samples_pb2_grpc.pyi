@@ -33,6 +33,9 @@ class SampleServiceStub:
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     @_typing.overload
@@ -44,7 +47,13 @@ class SampleServiceStub:
     GetSample: _grpc.UnaryUnaryMultiCallable[_samples_pb2.GetSampleRequest, _records_pb2.Sample]
     ListSamples: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ListSamplesRequest, _samples_pb2.ListSamplesResponse]
     UpdateSample: _grpc.UnaryUnaryMultiCallable[_samples_pb2.UpdateSampleRequest, _records_pb2.Sample]
-    """Replaces every field that is not output only. Unlinking a control needs the role reviewer."""
+    """Replaces every field that is not output only. Unlinking a control needs the role reviewer.
+    A test can be removed if it was never approved, and has no plates but void ones.
+    """
+    RenameTest: _grpc.UnaryUnaryMultiCallable[_samples_pb2.RenameTestRequest, _records_pb2.Sample]
+    """Changes a test's code, and its plates follow. A test that has been approved keeps its code."""
+    GetFilterChoices: _grpc.UnaryUnaryMultiCallable[_samples_pb2.GetFilterChoicesRequest, _samples_pb2.FilterChoices]
+    """The values that samples can be filtered by."""
     ImportWorklist: _grpc.UnaryUnaryMultiCallable[_samples_pb2.ImportWorklistRequest, _samples_pb2.ImportWorklistResponse]
     """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
     again changes nothing. A photo that came before it is matched only when a person agrees.
@@ -76,6 +85,8 @@ class SampleServiceStub:
     """A version that a test follows."""
     PutMethod: _grpc.UnaryUnaryMultiCallable[_samples_pb2.PutMethodRequest, _records_pb2.Method]
     """Adds a method, or the next version of one. It needs the role admin."""
+    PreviewMethod: _grpc.UnaryUnaryMultiCallable[_samples_pb2.PreviewMethodRequest, _samples_pb2.PreviewMethodResponse]
+    """Stores nothing, and answers what a method makes of example counts. It needs the role admin."""
 
 @_typing.type_check_only
 class SampleServiceAsyncStub(SampleServiceStub):
@@ -84,6 +95,9 @@ class SampleServiceAsyncStub(SampleServiceStub):
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -92,7 +106,13 @@ class SampleServiceAsyncStub(SampleServiceStub):
     GetSample: _aio.UnaryUnaryMultiCallable[_samples_pb2.GetSampleRequest, _records_pb2.Sample]  # type: ignore[assignment]
     ListSamples: _aio.UnaryUnaryMultiCallable[_samples_pb2.ListSamplesRequest, _samples_pb2.ListSamplesResponse]  # type: ignore[assignment]
     UpdateSample: _aio.UnaryUnaryMultiCallable[_samples_pb2.UpdateSampleRequest, _records_pb2.Sample]  # type: ignore[assignment]
-    """Replaces every field that is not output only. Unlinking a control needs the role reviewer."""
+    """Replaces every field that is not output only. Unlinking a control needs the role reviewer.
+    A test can be removed if it was never approved, and has no plates but void ones.
+    """
+    RenameTest: _aio.UnaryUnaryMultiCallable[_samples_pb2.RenameTestRequest, _records_pb2.Sample]  # type: ignore[assignment]
+    """Changes a test's code, and its plates follow. A test that has been approved keeps its code."""
+    GetFilterChoices: _aio.UnaryUnaryMultiCallable[_samples_pb2.GetFilterChoicesRequest, _samples_pb2.FilterChoices]  # type: ignore[assignment]
+    """The values that samples can be filtered by."""
     ImportWorklist: _aio.UnaryUnaryMultiCallable[_samples_pb2.ImportWorklistRequest, _samples_pb2.ImportWorklistResponse]  # type: ignore[assignment]
     """Creates the samples, tests and planned plates of a table: all of them or none. Importing it
     again changes nothing. A photo that came before it is matched only when a person agrees.
@@ -124,6 +144,8 @@ class SampleServiceAsyncStub(SampleServiceStub):
     """A version that a test follows."""
     PutMethod: _aio.UnaryUnaryMultiCallable[_samples_pb2.PutMethodRequest, _records_pb2.Method]  # type: ignore[assignment]
     """Adds a method, or the next version of one. It needs the role admin."""
+    PreviewMethod: _aio.UnaryUnaryMultiCallable[_samples_pb2.PreviewMethodRequest, _samples_pb2.PreviewMethodResponse]  # type: ignore[assignment]
+    """Stores nothing, and answers what a method makes of example counts. It needs the role admin."""
 
 class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
     """Samples, their signatures, and results going out. Reading needs the role viewer, and changing
@@ -131,6 +153,9 @@ class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
 
     A change carries the etag last read, and fails with ABORTED if the record has changed since.
     A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+
+    In every service, a change may carry a `request_id`: any text of your own that is unique. The
+    same request with the same id, within 7 days, changes nothing and gets the first answer again.
     """
 
     @_abc_1.abstractmethod
@@ -161,7 +186,25 @@ class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _samples_pb2.UpdateSampleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_records_pb2.Sample, _abc.Awaitable[_records_pb2.Sample]]:
-        """Replaces every field that is not output only. Unlinking a control needs the role reviewer."""
+        """Replaces every field that is not output only. Unlinking a control needs the role reviewer.
+        A test can be removed if it was never approved, and has no plates but void ones.
+        """
+
+    @_abc_1.abstractmethod
+    def RenameTest(
+        self,
+        request: _samples_pb2.RenameTestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_records_pb2.Sample, _abc.Awaitable[_records_pb2.Sample]]:
+        """Changes a test's code, and its plates follow. A test that has been approved keeps its code."""
+
+    @_abc_1.abstractmethod
+    def GetFilterChoices(
+        self,
+        request: _samples_pb2.GetFilterChoicesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_samples_pb2.FilterChoices, _abc.Awaitable[_samples_pb2.FilterChoices]]:
+        """The values that samples can be filtered by."""
 
     @_abc_1.abstractmethod
     def ImportWorklist(
@@ -277,5 +320,13 @@ class SampleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_records_pb2.Method, _abc.Awaitable[_records_pb2.Method]]:
         """Adds a method, or the next version of one. It needs the role admin."""
+
+    @_abc_1.abstractmethod
+    def PreviewMethod(
+        self,
+        request: _samples_pb2.PreviewMethodRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_samples_pb2.PreviewMethodResponse, _abc.Awaitable[_samples_pb2.PreviewMethodResponse]]:
+        """Stores nothing, and answers what a method makes of example counts. It needs the role admin."""
 
 def add_SampleServiceServicer_to_server(servicer: SampleServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

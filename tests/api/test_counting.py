@@ -13,6 +13,7 @@ from platecount.server.local import local_pipeline
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.plate import boxes
 from platecount_common.plate.measurements import PhotoReference
+from tests.refusals import refused
 from tests.support import about, plate, scene
 
 
@@ -123,7 +124,7 @@ def test_a_photo_that_cannot_be_trusted_is_flagged(picture, flags):
 
 
 def test_a_bad_file_raises_and_is_named(tmp_path):
-    with pytest.raises(platecount.PlatecountError, match=r"absent\.jpg: the file cannot be read"):
+    with refused("PHOTO_UNREADABLE", "absent.jpg"):
         platecount.count(tmp_path / "absent.jpg")
 
 

@@ -88,7 +88,11 @@ def test_python_gives_the_same_here_and_through_a_gateway(folder, server, token)
 
 def test_an_unforeseen_error_is_one_photos_but_an_outage_ends_the_batch(tmp_path, monkeypatch):
     def counter(content, _):
-        raise UnavailableError("down") if content == b"3" else KeyError(content)
+        raise (
+            UnavailableError("down", "SERVICE_UNREACHABLE")
+            if content == b"3"
+            else KeyError(content)
+        )
 
     monkeypatch.setattr(counting, "_counter", lambda *_: counter)
     plates = platecount.count_many([put(tmp_path / f"{n}.jpg", n) for n in "123"])

@@ -37,7 +37,7 @@ def test_json_keeps_the_contract_and_bad_files_do_not_stop_the_rest(folder):
         (notes, "not a readable"),
         (absent, "cannot be read"),
     ):
-        assert set(line) == {"source", "error"}
+        assert set(line) == {"source", "error", "reason"}
         assert line["source"] in line["error"] and cause in line["error"]
     assert (bare["count"], bare["needs_review"], bare["flags"]) == (0, False, [])
     assert grown["count"] == sum(colony["counted"] for colony in grown["colonies"]) > 50

@@ -5,8 +5,8 @@ import csv
 import openpyxl
 import pytest
 
-from platecount_common.errors import BadInputError
 from platecount_common.storage.outputs import TABLE, Outputs
+from tests.refusals import refused
 from tests.support import other_model, plate, run
 from tests.training.datasets.folders import drawn, put, yolo
 
@@ -58,9 +58,9 @@ def test_the_command_refuses_before_it_writes(folder, command, words):
 def test_a_folder_that_is_replaced_may_hold_no_input(tmp_path):
     model = other_model(tmp_path / "model").folder
     checkpoint = put(model / "detector/best.pt", b"weights")
-    with pytest.raises(BadInputError, match="holds an input"):
+    with refused("OUTPUT_WOULD_OVERWRITE"):
         Outputs([checkpoint]).check_replaced(model / "classifier", model / "detector")
-    with pytest.raises(BadInputError, match="is an input"):
+    with refused("OUTPUT_WOULD_OVERWRITE"):
         Outputs([model / "detector"]).check_file(put(model / "detector/notes", "x"), TABLE)
     Outputs([put(model / "best.pt", b"weights")]).check_replaced(model / "detector")
 

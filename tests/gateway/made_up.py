@@ -14,6 +14,7 @@ from platecount_gateway.lims.maintenance import rechecks
 from platecount_gateway.lims.records.callers import CALLER, Caller
 from platecount_gateway.lims.records.documents import public_json, sha256
 from platecount_gateway.transport.servicers.plates import Plates
+from platecount_gateway.transport.servicers.reports import Reports
 from platecount_gateway.transport.servicers.samples import Samples
 from platecount_gateway.workers.queue import QueueWorker
 from tests.client import Client, RefusedError
@@ -33,7 +34,7 @@ class MadeUpPipeline:
         self.postproc, self.bundle, self.known = pipeline.postproc, pipeline.bundle, {}
 
     def measure(self, photo, search):
-        return self.known[photo.key.rpartition("/")[2]]
+        return self.known["wider" if search.dish else photo.key.rpartition("/")[2]]
 
     def check(self):
         pass
@@ -42,15 +43,16 @@ class MadeUpPipeline:
 class Laboratory(Client):
     """A person who may do everything. Photos are counted when they are waited for."""
 
-    def __init__(self, deps):
+    def __init__(self, deps, name="tester", role=Role.ADMIN):
         self.deps = replace(deps, pipeline=MadeUpPipeline(deps.pipeline))
+        self.caller = Caller(name, role, "Test Account", "session", math.inf)
         self.transport, self.worker = "http", QueueWorker(self.deps, 60)
 
     def _http(self, method, path, body):
-        handlers = {"PlateService": Plates, "SampleService": Samples}
+        handlers = {"PlateService": Plates, "SampleService": Samples, "ReportService": Reports}
         handler = getattr(handlers[method.containing_service.name](self.deps), method.name)
         request = json_format.Parse(body, message_factory.GetMessageClass(method.input_type)())
-        before = CALLER.set(Caller("tester", Role.ADMIN, "Test Account", "session", math.inf))
+        before = CALLER.set(self.caller)
         try:
             return json.loads(public_json(handler(request, None)))
         except PlatecountError as error:

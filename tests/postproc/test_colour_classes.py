@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from platecount_common.errors import BadInputError
 from platecount_common.plate.options import ColourClass, CountOptions
 from platecount_postproc.judge import judge
 from tests.postproc.plates import Spot, measured
+from tests.refusals import refused
 
 AGAR, PINK, BLUE, CREAM = (150, 140, 100), (200, 100, 140), (40, 70, 160), (200, 200, 150)
 ON_AGAR = tuple(
@@ -62,5 +62,5 @@ def test_examples_with_no_agar_never_read_zero_unflagged_in_other_lighting(light
 def test_examples_may_mix_those_with_an_agar_and_those_without():
     mixed = ColourClass.from_examples("pink", [BLUE, PINK + AGAR])
     assert (mixed.examples, mixed.agar) == (PINK + BLUE, AGAR)
-    with pytest.raises(BadInputError, match="agar"):
+    with refused("FIELD_INVALID"):
         ColourClass("pink", PINK, AGAR + AGAR)

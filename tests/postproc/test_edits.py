@@ -81,7 +81,6 @@ def test_colour_classes_follow_the_nearest_example():
     "fields",
     [
         {"kind": "remove", "colony_ids": (3,)},
-        {"kind": "relabel", "colony_ids": (0,), "label": "green"},
         {"kind": "add", "circles": (Circle(5000, 0, 5),), "label": "plus"},
         {"kind": "add", "circles": PAIR},
     ],

@@ -1,5 +1,6 @@
 """Drives the app as a person would: by what is written on it."""
 
+import time
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -13,11 +14,20 @@ CHROMIUM_FLAGS = [
     "--use-fake-ui-for-media-stream",
     "--disable-quic",
 ]
+DESK = {"viewport": {"width": 1366, "height": 768}}
+TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True, "is_mobile": True}
+PHONE = TABLET | {"viewport": {"width": 390, "height": 750}, "device_scale_factor": 2}
 
 
 class Browser:
-    def __init__(self, context, url):
-        self.page, self.url, self.faults = context.new_page(), url, []
+    def __init__(self, context, network):
+        self.page, self.network, self.url, self.faults = (
+            context.new_page(),
+            network,
+            network.url,
+            [],
+        )
+        self._accepted = 0
         self.page.set_default_timeout(20_000)
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._note_console)
@@ -32,6 +42,7 @@ class Browser:
             self.faults.append(f"called {request.url}")
 
     def log_in(self, name, path="/"):
+        self.name = name
         self.page.goto(f"{self.url}/#{path}")
         self.fill({"Name": name, "Password": PASSWORD})
         self.press("Log in")
@@ -64,6 +75,43 @@ class Browser:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def accept(self, key="Enter"):
+        """As a person does, after a look at the plate."""
+        expect(self.page.locator("[data-ready=true]")).to_be_visible()
+        self.page.wait_for_timeout(max(450 - 1000 * (time.monotonic() - self._accepted), 0))
+        self.keys(key)
+        self._accepted = time.monotonic()
+
+    def sign(self, button="Sign as reviewed"):
+        self.press(button)
+        self.answer("Sign", {"Password": PASSWORD})
+
+    def touch(self, *steps):
+        """Each step is the fingers' places on the screen, or a pause in milliseconds.
+
+        The events are stamped with those times, however slowly this computer delivers them.
+        """
+        session, down, now = self.page.context.new_cdp_session(self.page), False, time.time()
+        for step in (*steps, []):
+            if isinstance(step, int):
+                now += step / 1000
+            elif step or down:
+                kind = "touchEnd" if not step else "touchMove" if down else "touchStart"
+                points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(step)]
+                event = {"type": kind, "touchPoints": points, "timestamp": now}
+                session.send("Input.dispatchTouchEvent", event)
+                down = bool(step)
+
+    def choose_files(self, files):
+        """`files` are contents by name."""
+        listed = [{"name": n, "mimeType": "image/jpeg", "buffer": c} for n, c in files.items()]
+        self.part("files").set_input_files(listed)
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            self.press(button)
+        return download.value.path().read_bytes()
+
     def part(self, name):
         return self.page.locator(f"[data-test={name}]")
 
@@ -81,6 +129,9 @@ class Browser:
         image = self.page.get_by_role("application").locator("img")
         box, width = image.bounding_box(), int(image.get_attribute("width"))
         return box["x"] + x * box["width"] / width, box["y"] + y * box["width"] / width
+
+    def scale(self):
+        return self.on_screen(1, 0)[0] - self.on_screen(0, 0)[0]
 
     def click_photo(self, x, y):
         self.page.mouse.click(*self.on_screen(x, y))

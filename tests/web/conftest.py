@@ -8,7 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from platecount_common.roles import Role
 from tests.client import Client
 from tests.support import RunningServer
-from tests.web.browsing import CHROMIUM_FLAGS, Browser
+from tests.web.browsing import CHROMIUM_FLAGS, DESK, Browser
+from tests.web.dishes import Dish
+from tests.web.proxy import FaultyProxy
 
 expect.set_options(timeout=20_000)
 
@@ -34,19 +36,44 @@ def admin(server):
 
 @pytest.fixture
 def browse(chromium, server, request):
-    """Opens the app in a fresh profile. The test fails if it errs, or calls another host."""
+    """Opens the app in a fresh profile, behind a proxy of its own.
+
+    The test fails if the app errs, or calls another host.
+    """
     opened = []
 
     def open_app(url=server.url, **options):
-        opened.append(
-            Browser(
-                chromium.new_context(**{"viewport": {"width": 1366, "height": 768}} | options), url
-            )
-        )
+        context = chromium.new_context(**DESK | options)
+        opened.append(Browser(context, FaultyProxy(url)))
         return opened[-1]
 
     yield open_app
     for number, browser in enumerate(opened):
-        browser.page.screenshot(path=Path("build/web") / f"{request.node.name}-{number}.png")
+        if os.environ.get("SCREENSHOTS"):
+            browser.page.screenshot(path=Path("build/web") / f"{request.node.name}-{number}.png")
         browser.page.context.close()
+        browser.network.close()
     assert [fault for browser in opened for fault in browser.faults] == []
+
+
+@pytest.fixture
+def open_app(browse, admin):
+    def opened(path="/", role="technician", **options):
+        return browse(**options).log_in(admin.person(role).name, path)
+
+    return opened
+
+
+@pytest.fixture
+def dish(admin):
+    return Dish(admin)
+
+
+@pytest.fixture
+def open_plate(open_app, dish):
+    def opened(role="technician", **options):
+        app = open_app(f"/plates/{dish.id}", role, **options)
+        app.counts(dish.stored()["count"])
+        return app
+
+    return opened

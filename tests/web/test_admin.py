@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from urllib.parse import urlsplit
 
@@ -22,13 +23,57 @@ def test_an_admin_manages_users_tokens_methods_and_webhooks(browse, server, admi
     assert admin.LogIn(name="bench2", password=PASSWORD)["caller"]["role"] == "technician"
     add("Tokens", "Create", {"Name": "lims", "Role": "viewer"})
     assert Client(server, app.part("secret").inner_text()).GetCaller()["name"] == "lims"
-    add("Methods", "Save", {"Reason": "our own"})
+    add("Methods", "Save", {"Name": "our-method", "Reason": "our own"})
     app.sees("our-method")
-    with listening() as (url, _):
+    answers = iter([(500, {}, b"<b>database down</b>")])
+    with listening(lambda _: next(answers, (204, {}, b""))) as (url, received):
         add("Webhooks", "Create", {"Address": url})
+        app.press("Attempts")
+        app.press("Send a test")
+        app.sees("500 <b>database down</b>")
+        app.sees("delivered")
+        app.press("Send again")
+        expect(app.part("attempts").get_by_text("delivered")).to_have_count(2)
+        assert len({received.get()[1]["webhook-id"] for _ in range(3)}) == 1
+        app.is_accessible()
         app.press("Delete")
         app.answer("Delete")
     assert admin.ListWebhooks()["webhooks"] == []
+
+
+def test_a_method_is_defined_by_a_form_and_never_replaces_another(open_app, admin):
+    app = open_app("/admin?tab=Methods", "admin")
+    app.press("New method")
+    expect(app.part("preview")).to_contain_text("1.9 \u00d7 10⁴ CFU/mL")
+    app.fill({"Usual volume (mL)": "0,1", "Classes": "pink, blue"})
+    expect(app.part("preview")).to_contain_text("1.9 \u00d7 10⁵ CFU/mL")
+    app.is_accessible()
+    app.answer("Save", {"Name": "spread", "Reason": "our own"})
+    app.press("New method")
+    app.fill({"Name": "Spread", "Most countable": "150", "Reason": "another"})
+    app.press("Save")
+    app.sees("There is already a method spread")
+    app.press("Cancel")
+    app.page.get_by_role("row", name="spread").get_by_role("button", name="Change").click()
+    app.answer("Save", {"Most countable": "150", "Reason": "small dishes"})
+    rules = json.loads(admin.GetMethod(name="spread", version=2)["rules_json"])
+    assert (rules["high"], rules["volume_ml"], list(rules["classes"])) == (
+        150,
+        0.1,
+        ["pink", "blue"],
+    )
+
+    sample = admin.new_sample({"method": "spread", "method_version": 1})
+    app.visit(f"/samples/{sample}")
+    app.press("Method and limits")
+    limits = {"Minimum": "10", "Action limit, pink": "5", "Reason": "new rules"}
+    app.answer("Save", {"Method": "spread, version 2 (newest)", **limits})
+    test = admin.test_of(sample)
+    assert (test["method_version"], test["limits"]) == (
+        2, [{"class_name": "", "minimum": 10}, {"class_name": "pink", "maximum": 5}],
+    )  # fmt: skip
+    app.press("Add a count by hand")
+    expect(app.page.get_by_label("Volume (mL)", exact=True)).to_have_value("0.1")
 
 
 def test_an_admin_registers_promotes_and_rolls_back_a_model(browse, admin, bundle, tmp_path):

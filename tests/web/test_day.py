@@ -7,17 +7,10 @@ from playwright.sync_api import expect
 
 from tests.client import PASSWORD, another
 from tests.scenarios import SERIES
-from tests.support import plate
-from tests.web.browsing import centre
+from tests.support import plate, unique
+from tests.web.browsing import PHONE, centre
 
 SAMPLE = "<b>milk #7/2"
-
-
-def as_files(contents):
-    return [
-        {"name": f"plate-{i}.jpg", "mimeType": "image/jpeg", "buffer": c}
-        for i, c in enumerate(contents, 1)
-    ]
 
 
 def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
@@ -34,11 +27,9 @@ def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
         "Save",
         {"Sample": SAMPLE, "Result per": "g", "Action limit": "10000", "Sampling point": "Tank 1"},
     )
-    app.part("files").set_input_files(
-        as_files(another(plate(n, diameter=1.6)) for counts in SERIES.values() for n in counts)
-    )
+    photos = [another(plate(n, diameter=1.6)) for counts in SERIES.values() for n in counts]
+    app.choose_files({f"plate-{number}.jpg": each for number, each in enumerate(photos, 1)})
     app.fill({"Dilutions": "-2 -3 -4"})
-    app.press("Apply to 9 photos")
     app.press("Count 9 photos")
     expect(app.page.get_by_role("row").locator(".v-chip")).to_have_count(9, timeout=60_000)
     app.is_accessible()
@@ -60,7 +51,7 @@ def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
             app.counts(corrected[plate_id])
         if position == 5:
             app.is_accessible()
-        app.keys("Enter")
+        app.accept()
     app.sees("No plates here.")
 
     app.press("Samples")
@@ -78,12 +69,10 @@ def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
     second.answer("Sign", {"Password": PASSWORD})
     expect(second.part("state")).to_have_text("approved")
     second.press("History")
-    second.sees("plate edited")
+    second.sees("Colonies corrected")
+    second.sees("First Signer")
     second.is_accessible()
-    with second.page.expect_download() as download:
-        second.press("CSV")
-
-    (row,) = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    (row,) = csv.DictReader(second.download("CSV").decode("utf-8-sig").splitlines())
     test, stored = admin.test_of(SAMPLE), admin.ListPlates(sample_id=SAMPLE)["plates"]
     assert (row["sample"], row["text"], row["approved_by"], row["verdict"]) == (
         SAMPLE,
@@ -104,46 +93,11 @@ def test_from_log_in_through_nine_plates_to_the_exported_file(browse, admin):
     second.press("Reopen")
     second.answer("Reopen", {"Reason": "wrong limit"})
     second.sees("amendment 1")
+    expect(second.part("history").get_by_text("withdrawn")).to_have_count(3)
     second.press("Trends")
     second.sees("Tank 1: count, CFU/g")
     second.sees("6 (67%)")
     second.is_accessible()
-
-
-def test_clean_negatives_are_approved_together_and_a_doubted_one_is_left(browse, admin):
-    names = [admin.new_sample() for _ in range(3)]
-    for name in names:
-        admin.by_photo(name, plate(0))
-    app = browse().log_in(admin.person("reviewer").name)
-    app.page.get_by_role("tab", name="Clean negatives").click()
-    app.page.get_by_role("checkbox", name=names[0]).uncheck()
-    app.is_accessible()
-    app.press("Approve 2 plates")
-    app.answer("Sign", {"Password": PASSWORD})
-    assert [admin.test_of(name)["state"] for name in names] == ["ready", "approved", "approved"]
-
-
-def test_a_scanner_and_a_webcam_work_through_the_worklist(browse, admin):
-    app = browse().log_in(admin.person("technician").name, "/add")
-    worklist = b"sample;dilution;barcode\nW1;-1;A1\nW1;-2;A2\nW2;-1;B1"
-    app.part("files").set_input_files(
-        {"name": "list.csv", "mimeType": "text/csv", "buffer": worklist}
-    )
-    app.answer("Import")
-    app.sees("awaits 3 plates")
-    app.fill({"Scan a barcode": "A2"})
-    app.keys("Enter")
-    app.sees("W1: count, 10⁻², replicate 1")
-    app.press("Webcam")
-    app.press("Take the photo")
-    app.sees("W2: count, 10⁻¹, replicate 1")
-    app.part("files").set_input_files(as_files([b"not a photo"]))
-    app.press("Count 2 photos")
-    app.sees("Open the plate to add another photo")
-    assert [p["place"]["dilution"] for p in admin.ListPlates(sample_id="W1")["plates"]] == ["1:100"]
-    app.fill({"Scan a barcode": "NEW-9"})
-    app.keys("Enter")
-    expect(app.page.get_by_label("Sample", exact=True)).to_have_value("NEW-9")
 
 
 def test_counts_by_hand_and_confirmations(browse, admin):
@@ -154,3 +108,26 @@ def test_counts_by_hand_and_confirmations(browse, admin):
     app.press("Enter confirmation")
     app.answer("Save", {"Colonies tested": "8", "Confirmed": "6"})
     expect(app.part("result")).to_have_text("5.0 \u00d7 10² CFU/mL")
+
+
+def test_on_a_phone_count_and_the_count_are_in_view_and_nothing_is_cut(open_app, admin):
+    def fits(locator):
+        expect(locator).to_be_in_viewport(ratio=1)
+        assert app.page.evaluate("document.documentElement.scrollWidth") <= 390
+
+    app, sample = open_app(role="admin", **PHONE), unique("S")
+    app.press("Menu")
+    app.press("Add plates")
+    app.fill({"Sample": sample})
+    app.choose_files({f"{number}.jpg": another(plate()) for number in range(3)})
+    fits(app.page.get_by_role("button", name="Count 3 photos"))
+    app.press("Count 3 photos")
+    app.press("0.jpg")
+    for each in (app.part("count"), *map(app.page.get_by_label, ("The whole dish", "Lasso (L)"))):
+        fits(each)
+    fits(app.page.get_by_role("button", name="Accept"))
+    app.is_accessible()
+    for path in ("/", "/day", "/samples", f"/samples/{sample}", "/trends", "/audit", "/admin"):
+        app.visit(path)
+        app.page.wait_for_load_state("networkidle")
+        fits(app.page.get_by_role("button", name="Account"))

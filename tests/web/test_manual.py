@@ -95,7 +95,7 @@ def test_the_tutorial_leads_from_photos_to_a_signed_result(browse, tmp_path):
         app.counts(result["count"])
         for position in range(1, 5):
             app.sees(f"{position} of 4")
-            app.keys("Enter")
+            app.accept()
         app.sees("No plates here.")
 
         app.press("Samples")
@@ -113,7 +113,7 @@ def test_the_tutorial_leads_from_photos_to_a_signed_result(browse, tmp_path):
         expect(app.part("state")).to_have_text("approved")
         assert f"The result is **{app.part('result').inner_text()}**" in TUTORIAL
         with app.page.expect_download() as download:
-            app.press("PDF report")
+            app.press("Technical record")
         assert download.value.path().read_bytes().startswith(b"%PDF")
         app.page.screenshot(path="build/web/tutorial.png", full_page=True)
     assert "agree" in run(verify)

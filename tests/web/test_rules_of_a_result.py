@@ -1,17 +1,11 @@
 """What the app asks a person before a doubtful plate can enter a result."""
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from platecount_common.imaging.overlay import to_jpeg
 from tests.client import another
 from tests.support import eventually, plate, unique
-
-
-@pytest.fixture
-def open_app(browse, admin):
-    return lambda path: browse().log_in(admin.person("technician").name, path)
 
 
 def own_method(admin, rules):
@@ -25,15 +19,16 @@ def test_enter_does_not_accept_a_plate_that_may_be_overgrown(open_app, admin):
     app = open_app(f"/plates/{counted['id']}")
     expect(app.part("question")).to_contain_text("It may be overgrown")
     app.is_accessible()
-    app.keys("Enter")
+    app.accept()
     expect(app.page.get_by_text("It may be overgrown")).to_have_count(2)
     assert admin.counted(counted)["needs_review"]
+    app.page.wait_for_timeout(450)
     app.press("Spreader")
     eventually(lambda: admin.test_of(sample)["results"][0]["text"] == "no result: spreader")
     expect(app.page.locator(f"[data-plate='{counted['id']}']")).to_have_count(0)
     app.visit(f"/plates/{counted['id']}")
     app.counts("spreader")
-    app.keys("c")
+    app.accept("c")
     eventually(lambda: admin.counted(counted)["finding"] == "countable")
 
 
@@ -71,7 +66,7 @@ def test_a_photo_sent_twice_names_the_first_and_needs_a_reason(open_app, admin):
     admin.by_photo(first, photo, same=True)
     app = open_app(f"/plates/{admin.by_photo(second, photo, same=True)['id']}")
     app.sees(f"already sent for sample {first}")
-    app.keys("Enter")
+    app.accept()
     app.answer("Accept", {"Why it is right for both": "one plate serves both"})
     assert admin.test_of(second)["state"] == "ready"
 

@@ -1,7 +1,8 @@
 <script setup lang="ts">
-import { mdiAccountCircle } from "@mdi/js";
+import { mdiAccountCircle, mdiMenu } from "@mdi/js";
 import { computed } from "vue";
 import { useRoute } from "vue-router";
+import { useDisplay } from "vuetify";
 
 import { access, baseUrl } from "./api/clients";
 import { endSession, hasRole, session, usesProvider } from "./api/session";
@@ -9,19 +10,27 @@ import LogInForm from "./components/LogInForm.vue";
 import FormDialog from "./components/FormDialog.vue";
 import { notice } from "./notifications";
 import { openForm } from "./dialogs";
-import { draftedPlates } from "./review/drafts";
+import { flush } from "./review/outbox";
+import UnsavedNotice from "./review/UnsavedNotice.vue";
 
 const route = useRoute();
 const links = computed(() =>
   [
     { to: "/", name: "Queue", shown: true },
+    { to: "/day", name: "Day's work", shown: true },
     { to: "/add", name: "Add plates", shown: hasRole("technician") },
     { to: "/samples", name: "Samples", shown: true },
     { to: "/trends", name: "Trends", shown: true },
+    { to: "/audit", name: "Audit trail", shown: hasRole("reviewer") },
     { to: "/admin", name: "Admin", shown: hasRole("admin") },
   ].filter((link) => link.shown),
 );
-const unsaved = computed(() => (route.path.startsWith("/plates/") ? [] : draftedPlates()));
+const { width } = useDisplay();
+
+async function logOut() {
+  await flush();
+  await access.logOut({}).finally(endSession);
+}
 
 function changePassword() {
   void openForm({
@@ -48,8 +57,27 @@ function changePassword() {
 <template>
   <v-app>
     <v-app-bar v-if="session.token" density="compact" color="primary" flat>
-      <strong class="mx-4 d-none d-sm-block">platecount</strong>
-      <nav class="d-flex overflow-x-auto" aria-label="Pages">
+      <nav v-if="width < 800" aria-label="Pages">
+        <v-menu>
+          <template #activator="{ props }">
+            <v-btn v-bind="props" :icon="mdiMenu" variant="text" aria-label="Menu" />
+          </template>
+          <v-card class="stack pa-2 ga-1">
+            <v-btn
+              v-for="link in links"
+              :key="link.to"
+              :to="link.to"
+              variant="text"
+              size="large"
+              class="justify-start"
+              :active="route.path === link.to"
+              >{{ link.name }}</v-btn
+            >
+          </v-card>
+        </v-menu>
+      </nav>
+      <strong v-if="width < 800 || width > 1000" class="mx-4">platecount</strong>
+      <nav v-if="width >= 800" class="d-flex" aria-label="Pages">
         <v-btn
           v-for="link in links"
           :key="link.to"
@@ -68,7 +96,7 @@ function changePassword() {
             :prepend-icon="mdiAccountCircle"
             :aria-label="`Account: ${session.fullName}`"
           >
-            <span class="d-none d-md-inline">{{ session.fullName }}</span>
+            <span class="d-none d-lg-inline">{{ session.fullName }}</span>
           </v-btn>
         </template>
         <v-card class="stack pa-3">
@@ -76,7 +104,7 @@ function changePassword() {
           <v-btn v-if="!usesProvider()" variant="tonal" @click="changePassword"
             >Change password</v-btn
           >
-          <v-btn variant="tonal" @click="access.logOut({}).finally(endSession)">Log out</v-btn>
+          <v-btn variant="tonal" @click="logOut">Log out</v-btn>
           <a :href="`${baseUrl}source.zip`">Source code (AGPL-3.0)</a>
           <a :href="`${baseUrl}licenses.md`">Other licences</a>
         </v-card>
@@ -85,11 +113,7 @@ function changePassword() {
     <v-main>
       <div v-if="!session.token" class="mx-auto mt-16" style="max-width: 400px"><LogInForm /></div>
       <template v-else>
-        <v-alert v-for="draft in unsaved" :key="draft.id" type="warning" rounded="0">
-          Your corrections to
-          <router-link :to="`/plates/${draft.id}`">{{ draft.name }}</router-link> are not saved yet.
-          Open it to save them.
-        </v-alert>
+        <UnsavedNotice />
         <router-view />
       </template>
     </v-main>
@@ -110,6 +134,8 @@ function changePassword() {
       :color="notice.failed ? 'error' : undefined"
       :timeout="notice.failed ? 9000 : 3000"
       :text="notice.text"
+      location="top"
+      class="notice"
       @update:model-value="notice = undefined"
     />
   </v-app>

@@ -5,8 +5,11 @@ export interface Field {
   name: string;
   label: string;
   value?: string;
-  kind?: "password" | "datetime-local" | "textarea";
+  kind?: "password" | "datetime-local" | "textarea" | "code";
   choices?: string[];
+  /** What to show for each choice, if not the choice itself. */
+  titles?: Record<string, string>;
+  suggestions?: string[];
   /** Makes it a choice of a folder, and is given the files in it. */
   folder?: (files: File[]) => void;
   needed?: boolean;
@@ -23,6 +26,8 @@ export interface Form {
   text?: string;
   button: string;
   fields?: Field[];
+  /** Lines that say what the answers would do. They follow the typing. */
+  preview?: (answers: Answers) => Promise<string[]>;
   act: (answers: Answers) => Promise<unknown>;
 }
 

@@ -26,6 +26,10 @@ export function placeText(place: Place): string {
   return `${place.testCode}, ${levelText(place)}, replicate ${place.replicate}`;
 }
 
+export function fullPlaceText(place: Place | undefined): string {
+  return place ? `${place.sampleId}: ${placeText(place)}` : "the plate with no sample";
+}
+
 export function plateName(plate: Plate): string {
   return plate.place?.sampleId || plate.fileName || "Unnamed plate";
 }
@@ -44,6 +48,23 @@ export function countText(reading: Reading): string {
   return codeText(reading.condition) || String(reading.count ?? "–");
 }
 
+/** Such as "25 on 50% of the agar, so 50 on the whole". Empty where the whole was counted. */
+export function scaledText({ count = 0, share }: Reading): string {
+  const part = `${count} on ${Math.round(share * 100)}% of the agar`;
+  return share && share < 1 ? `${part}, so ${Math.round(count / share)} on the whole` : "";
+}
+
+/** The flags as they stand after the corrections, each with its reason. */
+export function warningsOf(reading: Reading): { flag: string; text: string }[] {
+  const listed = ({ flags, reviewReasons }: Pick<Reading, "flags" | "reviewReasons">) =>
+    flags.map((flag, index) => ({ flag, text: reviewReasons[index]! }));
+  if (!reading.editedFlags) return listed(reading);
+  return [
+    ...listed(reading.editedFlags),
+    ...listed(reading).filter(({ flag }) => flag === "same_photo"),
+  ];
+}
+
 export function plateState({ needsReview, state }: Plate): string {
   return needsReview ? "flagged" : state;
 }
@@ -56,8 +77,15 @@ export function resultText([total, ...classes]: Cfu[]): string {
   );
 }
 
-export function wasCorrected({ machineCount, count, comparator }: Reading): boolean {
-  return comparator !== ">" && machineCount !== undefined && machineCount !== count;
+/** Empty unless a person has changed the count. */
+export function machineText({
+  machineCount,
+  machineCountIsBound,
+  count,
+  comparator,
+}: Reading): string {
+  const wasChanged = comparator !== ">" && machineCount !== undefined && machineCount !== count;
+  return wasChanged ? `machine ${machineCountIsBound ? "> " : ""}${machineCount}` : "";
 }
 
 export function codeText(code: string): string {
@@ -98,8 +126,8 @@ export function actorName(actor: string): string {
   return actor.replace(/^user:/, "");
 }
 
-export function plural(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+export function plural(number: number, noun: string, nouns = `${noun}s`): string {
+  return `${number} ${number === 1 ? noun : nouns}`;
 }
 
 export function samplePath(id: string): string {

@@ -10,6 +10,8 @@ import AppShell from "./AppShell.vue";
 import { reportError } from "./notifications";
 import AddPage from "./pages/AddPage.vue";
 import AdminPage from "./pages/AdminPage.vue";
+import AuditPage from "./pages/AuditPage.vue";
+import DayPage from "./pages/DayPage.vue";
 import PlatePage from "./pages/PlatePage.vue";
 import QueuePage from "./pages/QueuePage.vue";
 import SamplePage from "./pages/SamplePage.vue";
@@ -17,11 +19,13 @@ import SamplesPage from "./pages/SamplesPage.vue";
 
 const routes = [
   { path: "/", component: QueuePage },
+  { path: "/day", component: DayPage },
   { path: "/add", component: AddPage },
   { path: "/plates/:id", component: PlatePage, props: true },
   { path: "/samples", component: SamplesPage },
   { path: "/samples/:id", component: SamplePage, props: true },
   { path: "/trends", component: () => import("./pages/TrendsPage.vue") },
+  { path: "/audit", component: AuditPage },
   { path: "/admin", component: AdminPage },
   { path: "/:unknown(.*)", redirect: "/" },
 ];

@@ -4,9 +4,11 @@ import { expect, test } from "vitest";
 
 import { dilutionText, dilutionValue, intervalText } from "@/format";
 import { ColonySchema, EditSchema } from "@/gen/platecount/v1/plate_pb";
+import { OperationSchema } from "@/gen/platecount/v1/records_pb";
 import { isIgnored } from "@/intake/dropped";
 import { typedNumber, typedWhole } from "@/numbers";
 import { applyEdits } from "@/review/marks";
+import { replay } from "@/review/operations";
 import { BASES, USED_BY } from "@/sample/bases";
 
 import vectors from "../../tests/app_vectors.json";
@@ -19,9 +21,19 @@ test.each(vectors.edits)("edits: $name", ({ edits, after }) => {
   const marks = applyEdits(
     colonies,
     edits.map((each) => fromJson(EditSchema, each as JsonValue)),
+    ["plus", "minus"],
   );
   expect(marks.map(({ label, reason, unsure }) => [label, reason, unsure])).toEqual(after);
   expect(marks.map(({ counted }) => counted)).toEqual(after.map(([, reason]) => !reason));
+});
+
+test.each(vectors.operations)("operations: $name", ({ base = [], operations, edits }) => {
+  const replayed = replay(
+    base.map((each) => fromJson(EditSchema, each)),
+    operations.map((each) => fromJson(OperationSchema, each as JsonValue)),
+    vectors.colonies.length,
+  );
+  expect(replayed.map((each) => [each.kind, each.colonyIds, each.circles.length])).toEqual(edits);
 });
 
 test.each(vectors.numbers)("the number $typed", ({ typed, number, whole }) => {

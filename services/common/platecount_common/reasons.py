@@ -59,6 +59,7 @@ class Reason(Enum):
     LIMIT_INVALID = "A limit or a grade cannot be applied."
     SERIES_INVALID = "The plates' counts, classes or confirmations are not possible."
     METHOD_UNKNOWN = "There is no method of that name."
+    METHOD_EXISTS = "The method's name is taken, or its newest version is not the one expected."
     METHOD_INVALID = "A method's file is not valid."
 
     # Edits to a count
@@ -119,7 +120,12 @@ class Reason(Enum):
     DATE_AMBIGUOUS = "A date could be day first or month first."
     DATE_UNREADABLE = "The text is not a whole, plausible date."
     PLACE_TAKEN = "The test already has a plate at that dilution, volume and replicate."
-    TEST_HAS_PLATES = "A test that has plates cannot be removed."
+    TEST_HAS_PLATES = "A test that has plates cannot be removed. Move or void them first."
+    TEST_RELEASED = "A test that has been approved can be neither removed nor renamed."
+    TEST_NOT_APPROVED = "A report for a customer needs every test of its samples approved."
+    CUSTOMERS_DIFFER = "The samples of one report name different customers."
+    LABORATORY_UNNAMED = "An admin must enter the laboratory's name and address first."
+    NOT_OWN_OPERATION = "Only its author can undo a correction."
     CONTROL_LINK_INVALID = (
         "Only a sample can have controls, and only a blank or a positive control is one."
     )

@@ -9,6 +9,7 @@ from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError
 from platecount_common.plate.colonies import Colonies
 from platecount_common.plate.measurements import RAY_DIRECTIONS, Detection
+from platecount_common.plate.results import UNKNOWN
 from platecount_common.plate.review import Edit
 from platecount_common.reasons import Reason
 from platecount_postproc import shapes
@@ -40,20 +41,17 @@ def apply_edits(
         ids = list(edit.colony_ids)
         if unknown := [number for number in ids if not 0 <= number < known]:
             raise BadInputError(f"there is no colony {unknown[0]}", Reason.EDIT_INVALID)
-        if edit.label and edit.label not in labels:
-            raise BadInputError(
-                f"{edit.label[:40]!r} is not a class here: choose from {', '.join(labels)}",
-                Reason.EDIT_INVALID,
-            )
+        if edit.kind == "sort":
+            continue
         unsure[ids] = False
         if edit.kind in ("remove", "keep", "split"):
             reason[ids] = {"remove": "removed", "keep": "", "split": "split"}[edit.kind]
         if edit.kind == "relabel":
-            label[ids], probability[ids] = edit.label, np.nan
+            label[ids], probability[ids] = _current(edit.label, labels), np.nan
         if edit.kind in ("add", "split"):
-            label[known : known + len(edit.circles)] = edit.label or (
-                label[ids[0]] if ids else _only(labels)
-            )
+            inherits = ids and not edit.label
+            given = label[ids[0]] if inherits else _current(edit.label, labels)
+            label[known : known + len(edit.circles)] = given
             known += len(edit.circles)
     return replace(
         colonies,
@@ -65,12 +63,20 @@ def apply_edits(
     )
 
 
-def _only(labels: Sequence[str]) -> str:
-    if len(labels) > 1:
-        raise BadInputError(
-            f"an added colony needs a label: choose from {', '.join(labels)}", Reason.EDIT_INVALID
-        )
-    return labels[0]
+def apply_sorting(colonies: Colonies, edits: Sequence[Edit]) -> Colonies:
+    """The kinds that a person sorted colonies into replace their look-alike types."""
+    types = colonies.type.astype(object)
+    for edit in edits:
+        if edit.kind == "sort":
+            types[list(edit.colony_ids)] = edit.label
+    return replace(colonies, type=np.where(colonies.counted, types.astype(str), ""))
+
+
+def _current(label: str, labels: Sequence[str]) -> str:
+    """The method may have gained or lost classes since a person gave this label."""
+    if label in labels:
+        return label
+    return labels[0] if len(labels) == 1 else UNKNOWN
 
 
 def _manual(circles: Array, first_id: int, detection: Detection, dish_mm: float) -> Colonies:

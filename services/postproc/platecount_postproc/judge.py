@@ -15,11 +15,11 @@ from platecount_common.plate.measurements import Appearance, Measurements
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import PlateResult, Provenance, Tally
 from platecount_common.plate.review import Edit, check_edits, moved_dish
-from platecount_postproc import labels, regions, shapes, triage, verdicts
+from platecount_postproc import regions, shapes, triage, verdicts
 from platecount_postproc.cfu.calculate import calculate
 from platecount_postproc.colour_classes import agar_colour
 from platecount_postproc.coverage import coverage
-from platecount_postproc.edits import apply_edits
+from platecount_postproc.edits import apply_edits, apply_sorting
 from platecount_postproc.lookalikes import lookalike_types
 from platecount_postproc.presets import PRESETS
 
@@ -52,7 +52,7 @@ def judge(
         )
     overview, agar_radius = detection.overview, settings.thresholds.agar_radius
     excluded = [edit.polygon for edit in edits if edit.kind == "exclude"]
-    choices = labels.choices(options, settings)
+    choices = settings.label_choices(options)
     always_listed = settings.classes if len(settings.classes) > 1 and not options.classes else ()
 
     appearance = measurements.appearance or verdicts.unclassified(
@@ -66,6 +66,7 @@ def judge(
     )
     if measurements.appearance:
         colonies = _with_types(colonies, appearance, settings.colours)
+    colonies = apply_sorting(colonies, edits)
 
     counted = colonies[colonies.counted]
     share = regions.region_share(overview.dish, agar_radius, options, excluded)
@@ -77,7 +78,7 @@ def judge(
         *triage.growth_flags(cover, counted, limits),
         *triage.count_flags(colonies, cover, whole_plate_count, options.max_countable, limits),
         *triage.photo_flags(overview, cover, found[found.counted], limits),
-        *(triage.species_flags(counted, limits) if labels.knows_species(options, settings) else ()),
+        *(triage.species_flags(counted, limits) if settings.knows_species(options) else ()),
         *(triage.colour_flags(counted) if options.classes else ()),
     ]
     overgrown = triage.is_overgrown(cover, limits)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from platecount_common.arrays import Array
-from platecount_common.cfu.methods import OTHER
 from platecount_common.models.bundle import Settings
 from platecount_common.plate.measurements import Appearance, Candidates
 from platecount_common.plate.options import CountOptions
@@ -19,19 +18,6 @@ class Labels(NamedTuple):
     probability: Array
     """NaN where no model named the class."""
     unsure: Array
-
-
-def knows_species(options: CountOptions, settings: Settings) -> bool:
-    """Whether the labels come from a model that may answer "unknown"."""
-    return not options.classes and UNKNOWN in settings.classes
-
-
-def choices(options: CountOptions, settings: Settings) -> tuple[str, ...]:
-    """The labels that a person may give."""
-    if options.classes:
-        return (*(each.name for each in options.classes), OTHER)
-    # A person who has looked at an unknown colony may find that it is none of the species.
-    return tuple(dict.fromkeys(settings.classes + (OTHER,) * knows_species(options, settings)))
 
 
 def labels_of(
@@ -51,7 +37,7 @@ def labels_of(
         probabilities = candidates.class_scores / candidates.class_scores.sum(axis=1, keepdims=True)
     name = np.array(settings.classes)[probabilities.argmax(axis=1)]
     close_call = rules.close_classes(probabilities, settings.thresholds.close_classes)
-    if not knows_species(options, settings):
+    if not settings.knows_species(options):
         return Labels(name, probabilities.max(axis=1), close_call)
     # Doubt about a species is no doubt that something grew, so it leaves the verdicts alone.
     name = np.where(close_call, UNKNOWN, name)

@@ -4,8 +4,8 @@ import pytest
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
-from platecount_common.errors import StateError
 from platecount_common.models.bundle import NETWORKS, Bundle
+from tests.refusals import refused
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_the_version_follows_the_content(bundle, copy):
 def test_an_altered_network_is_refused(copy):
     with Bundle.load(copy).onnx["detector"].open("ab") as file:
         file.write(b"x")
-    with pytest.raises(StateError, match="detector"):
+    with refused("MODEL_INVALID"):
         Bundle.load(copy)
 
 

@@ -57,7 +57,7 @@ def test_stopping_one_of_two_replicas_fails_no_call():
 
 def test_a_replica_that_lacks_something_is_passed_over():
     def lack():
-        raise UnavailableError("triton is unavailable")
+        raise UnavailableError("triton is unavailable", "SERVICE_UNREACHABLE")
 
     with replica("a") as sound, replica("b", lack) as lacking:
         service = ServiceClient("peer", both(sound.grpc_port, lacking.grpc_port))
@@ -90,7 +90,7 @@ def test_liveness_readiness_and_the_whole_are_told_apart():
     def needs(*parts):
         def check():
             if lacking & set(parts):
-                raise UnavailableError("down")
+                raise UnavailableError("down", "SERVICE_UNREACHABLE")
 
         return check
 

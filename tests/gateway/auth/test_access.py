@@ -10,7 +10,7 @@ import urllib3
 import platecount
 from deploy.local.stack import write_certificates
 from platecount.v1.access_pb2 import UpdateUserRequest, User
-from platecount_common.errors import StateError, UnavailableError
+from platecount_common.errors import UnavailableError
 from platecount_common.roles import Role
 from platecount_common.rpc.tls import client_tls
 from platecount_gateway.auth import accounts
@@ -18,6 +18,7 @@ from platecount_gateway.database import FILE
 from platecount_gateway.lims.records.unit_of_work import begin_write
 from tests.client import METHODS, PASSWORD, Client, RefusedError, listening
 from tests.provider import new_key, server_with_provider
+from tests.refusals import refused
 from tests.support import RunningServer, bearer, plate, run
 
 OPEN = {"LogIn", "GetLogInOptions"}
@@ -69,18 +70,18 @@ def test_a_revoked_token_and_a_disabled_user_stop_at_once(server, admin):
     admin.RevokeToken(name="short-lived")
     admin.UpdateUser(name=person.name, disabled=True)
     for client in (program, person):
-        with pytest.raises(RefusedError, match="unauthenticated"):
+        with refused("TOKEN_INVALID"):
             client.GetCaller()
-    with pytest.raises(RefusedError, match="disabled"):
+    with refused("ACCOUNT_DISABLED"):
         admin.LogIn(name=person.name, password=PASSWORD)
 
 
 def test_wrong_passwords_are_throttled_and_audited_until_an_admin_resets(admin):
     name = admin.person("viewer").name
     for _ in range(5):
-        with pytest.raises(RefusedError, match="name or the password is wrong"):
+        with refused("CREDENTIALS_WRONG"):
             admin.LogIn(name=name, password="wrong")
-    with pytest.raises(RefusedError, match=r"resource_exhausted.*30 seconds"):
+    with refused("LOG_IN_THROTTLED"):
         admin.LogIn(name=name, password=PASSWORD)
     admin.UpdateUser(name=name, password=PASSWORD.upper())
     assert admin.LogIn(name=name.upper(), password=PASSWORD.upper())["caller"]["name"] == name
@@ -88,13 +89,13 @@ def test_wrong_passwords_are_throttled_and_audited_until_an_admin_resets(admin):
 
 def test_changing_a_password_and_logging_out_end_the_session(server, admin):
     person = admin.person("viewer")
-    with pytest.raises(RefusedError, match="12 to 200"):
+    with refused("PASSWORD_INVALID"):
         person.ChangePassword(old_password=PASSWORD, new_password="short")
     person.ChangePassword(old_password=PASSWORD, new_password=PASSWORD * 2)
     again = Client(server, admin.LogIn(name=person.name, password=PASSWORD * 2)["token"])
     again.LogOut()
     for client in (person, again):
-        with pytest.raises(RefusedError, match="unauthenticated"):
+        with refused("TOKEN_INVALID"):
             client.GetCaller()
 
 
@@ -102,7 +103,7 @@ def test_logging_out_ends_every_session_of_that_person_and_no_others(server, adm
     person, colleague = admin.person("viewer"), admin.person("viewer")
     elsewhere = Client(server, admin.LogIn(name=person.name, password=PASSWORD)["token"])
     person.LogOut()
-    with pytest.raises(RefusedError, match="unauthenticated"):
+    with refused("TOKEN_INVALID"):
         elsewhere.GetCaller()
     Client(server, admin.CreateToken(name=colleague.name, role="viewer")["secret"]).LogOut()
     assert colleague.GetCaller()["name"] == colleague.name
@@ -115,15 +116,15 @@ def test_signing_makes_no_session(server, admin):
     with closing(sqlite3.connect(server.data_dir / FILE)) as records:
         with records:
             records.execute("UPDATE sessions SET authenticated = 0 WHERE user = ?", [person.name])
-        with pytest.raises(RefusedError, match="password is wrong"):
+        with refused("CREDENTIALS_WRONG"):
             person.Reauthenticate(password="wrong")
-        with pytest.raises(RefusedError, match="unauthenticated"):
+        with refused("REAUTHENTICATION_REQUIRED"):
             person.sign(sample, "reviewed")
         person.Reauthenticate(password=PASSWORD)
         assert person.sign(sample, "reviewed")["state"] == "reviewed"
         own = records.execute("SELECT count(*) FROM sessions WHERE user = ?", [person.name])
         assert own.fetchone() == (1,)
-    with pytest.raises(RefusedError, match="a token cannot"):
+    with refused("PERSON_REQUIRED"):
         admin.Reauthenticate(password=PASSWORD)
 
 
@@ -152,7 +153,7 @@ def test_the_last_admin_stays_one(deps, change):
         for name in ("first", "second"):
             accounts.create(uow, User(name=name, full_name=name, role="admin"), PASSWORD)
     update("first", **change)
-    with pytest.raises(StateError, match="second is the last admin"):
+    with refused("LAST_ADMIN"):
         update("second", **change)
     assert update("second", full_name="Renamed", role="admin", disabled=False).role == "admin"
 
@@ -215,10 +216,10 @@ class TestOpenIdConnect:
         stale = log_in(auth_time=0)
         sample = stale.new_sample()
         stale.by_hand(sample, 20)
-        with pytest.raises(RefusedError, match="session of From Provider"):
+        with refused("ID_TOKEN_INVALID"):
             stale.Reauthenticate(id_token=id_token(sub="43"))
         stale.Reauthenticate(id_token=id_token(auth_time=0))
-        with pytest.raises(RefusedError, match="unauthenticated"):
+        with refused("REAUTHENTICATION_REQUIRED"):
             stale.sign(sample, "reviewed")
         stale.Reauthenticate(id_token=id_token())
         assert stale.sign(sample, "reviewed")["state"] == "reviewed"
@@ -227,7 +228,7 @@ class TestOpenIdConnect:
         stale = log_in(auth_time=int(time.time()) - 3600)
         sample = stale.new_sample()
         stale.by_hand(sample, 20)
-        with pytest.raises(RefusedError, match="fresh log-in"):
+        with refused("REAUTHENTICATION_REQUIRED"):
             stale.sign(sample, "reviewed")
         assert (
             log_in().sign(sample, "reviewed")["tests"][0]["signatures"][0]["full_name"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.client import RefusedError
+from tests.refusals import refused
 from tests.reports import report_text
 from tests.support import encoded
 
@@ -71,11 +71,11 @@ def test_no_change_by_a_technician_lifts_a_hold(technician, reviewer, failed, wa
     (WITH_A_REASON | IN_STEPS)[way](technician, blank, plate)
     update(reviewer, blank, lambda _: {"batch": "beside the point"})
     technician.sign(sample, "reviewed")
-    with pytest.raises(RefusedError, match=r"is held.*only a reviewer"):
+    with refused("TEST_HELD"):
         reviewer.sign(sample, "approved")
-    with pytest.raises(RefusedError, match="needs the role reviewer"):
+    with refused("ROLE_REQUIRED"):
         lift(technician, blank)
-    with pytest.raises(RefusedError, match="needs a reason"):
+    with refused("REASON_REQUIRED"):
         lift(reviewer, blank, " ")
     lift(reviewer, blank)
     assert reviewer.sign(sample, "approved")["state"] == "approved"
@@ -102,7 +102,7 @@ def test_a_reviewers_change_without_a_reason_lifts_nothing(reviewer, failed, way
 def test_a_limit_that_does_not_allow_the_growth_lifts_nothing(reviewer, failed, limit):
     blank, _, sample = failed
     retest(reviewer, blank, limits=[limit])
-    with pytest.raises(RefusedError, match="still fails"):
+    with refused("HOLD_NOT_LIFTABLE"):
         lift(reviewer, blank)
     assert reviewer.test_of(sample)["state"] == "held"
 
@@ -168,7 +168,7 @@ def test_a_hold_that_was_lifted_returns_with_the_next_failure(technician, review
 
 def test_only_a_reviewer_unlinks_a_control(technician, reviewer, failed):
     blank, _, sample = failed
-    with pytest.raises(RefusedError, match="needs the role reviewer"):
+    with refused("ROLE_REQUIRED"):
         update(technician, sample, lambda _: {"control_ids": []})
     assert update(reviewer, sample, lambda _: {"control_ids": []})["state"] == "ready"
     words = report_text(reviewer, sample)

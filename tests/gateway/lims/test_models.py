@@ -11,7 +11,7 @@ from platecount.server.settings import Deployment
 from platecount.server.wiring import Installation
 from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount_common.cfu.methods import built_in
-from platecount_common.errors import BadInputError, StateError
+from platecount_common.errors import StateError
 from platecount_common.models import archive as stored
 from platecount_common.models.bundle import SETTINGS_FILE
 from platecount_common.models.by_version import MOST_LOADED, ByVersion
@@ -24,6 +24,7 @@ from platecount_gateway.lims.records.unit_of_work import begin_read, begin_write
 from platecount_gateway.workers.model_check import ModelCheck
 from platecount_gateway.workers.queue import QueueWorker
 from tests.client import Client, RefusedError
+from tests.refusals import refused
 from tests.support import RunningServer, about, eventually, other_model, plate, run
 
 PHOTO = plate(20, side=800)
@@ -74,7 +75,7 @@ def test_promotion_and_roll_back_change_new_counts_only(server, admin, shipped, 
     assert person.GetPlateResult(plate_id=before["id"]) == result
     request = {"from_version": blind.version, "reason": "reads low"}
     assert person.RollBackModel(**request)["version"] == shipped.version
-    with pytest.raises(RefusedError, match="aborted"):
+    with refused("PROMOTED_MODEL_CHANGED"):
         person.RollBackModel(**request)
     after = person.by_photo(sample, PHOTO)
     assert [made(person.counted(p)["readings"][0]) for p in (before, during, after)] == [
@@ -101,11 +102,11 @@ def test_only_an_admin_changes_models_and_says_why(server, admin, shipped, blind
         lambda: reviewer.PromoteModel(version=blind.version, reason="x"),
         lambda: reviewer.RollBackModel(reason="x"),
     ):
-        with pytest.raises(RefusedError, match="permission_denied"):
+        with refused("ROLE_REQUIRED"):
             act()
-    with pytest.raises(RefusedError, match="needs a reason"):
+    with refused("REASON_REQUIRED"):
         admin.PromoteModel(version=blind.version, reason=" ")
-    with pytest.raises(RefusedError, match="not_found"):
+    with refused("RECORD_NOT_FOUND"):
         admin.PromoteModel(version="0" * 12, reason="x")
     assert in_use(Client(server, server.token("viewer"))) == shipped.version
 
@@ -141,9 +142,9 @@ def test_promotions_under_load_drop_nothing(admin, shipped, blind, tmp_path):
 )
 def test_a_model_that_cannot_count_is_never_used(admin, shipped, tmp_path, fault):
     version = admin.register(other_model(tmp_path, **fault(shipped)))["version"]
-    with pytest.raises(RefusedError, match=r"failed_precondition.*test plate"):
+    with refused("MODEL_CANNOT_COUNT"):
         admin.PromoteModel(version=version, reason="hope")
-    with pytest.raises(RefusedError, match="test plate"):
+    with refused("MODEL_CANNOT_COUNT"):
         admin.PutMethod(toml=f'name = "m"\nbased_on = "pooled"\nmodel = "{version}"')
     assert admin.CountPlate(content=PHOTO)["result"]["provenance"]["model_version"] == (
         shipped.version
@@ -172,16 +173,16 @@ def test_an_upload_that_is_not_a_model_is_refused(admin, bundle):
 def test_a_model_over_the_limit_is_refused(bundle, monkeypatch):
     files = stored.files_of(bundle)
     monkeypatch.setattr(stored, "MAX_BYTES", 2**20)
-    with pytest.raises(BadInputError, match="limit of 1 MiB"):
+    with refused("MODEL_TOO_LARGE"):
         stored.from_files(files)
 
 
 def test_a_method_names_its_model_even_for_a_plate_that_is_placed_later(admin, shipped, blind):
     toml = 'name = "own"\nbased_on = "pooled"\nmodel = "{}"'
-    with pytest.raises(RefusedError, match="there is no model"):
+    with refused("RECORD_NOT_FOUND"):
         admin.PutMethod(toml=toml.format("latest"))
     admin.PutMethod(toml=toml.format(blind.version))
-    with pytest.raises(RefusedError, match="the method own names it"):
+    with refused("MODEL_IN_USE"):
         admin.RetireModel(version=blind.version, reason="old")
     early = admin.counted(admin.SubmitPlate(reading={"content": PHOTO}))
     sample = admin.new_sample({"method": "own"})
@@ -347,7 +348,7 @@ def test_when_the_records_model_is_gone_photos_wait_for_an_admin(
     with RunningServer(tmp_path) as server:
         admin = Client(server, server.token("admin"))
         late = admin.SubmitPlate(reading={"content": PHOTO})
-        with pytest.raises(RefusedError, match="register it, or promote another"):
+        with refused("MODEL_MISSING"):
             admin.CountPlate(content=PHOTO)
         assert (promotion(data).state, "is gone" in server.log.read_text()) == ("FAILED", True)
         assert [admin.GetPlate(plate_id=p["id"])["state"] for p in (early, late)] == ["queued"] * 2
@@ -366,7 +367,7 @@ def test_roll_backs_retrace_the_promotions_and_then_stop(bundle, blind, tmp_path
             blind.version,
             bundle.version,
         ]
-        with pytest.raises(StateError, match="none to return to"):
+        with refused("NO_EARLIER_MODEL"):
             models.roll_back(deps, "user:a", "", "back")
 
 
@@ -389,11 +390,11 @@ def test_only_a_model_that_nothing_needs_is_retired_and_leaves_triton(bundle, bl
             with pytest.raises(StateError, match=need):
                 retire(model)
         models.roll_back(deps, "user:a", "", "back")
-        with pytest.raises(StateError, match="photos wait"):
+        with refused("MODEL_IN_USE"):
             retire(blind)
         assert (counted(deps, waiting), in_triton()) == ([(blind.version, False)], 4)
         assert (retire(blind).retired, in_triton()) == (True, 3)
-        with pytest.raises(StateError, match="is retired"):
+        with refused("MODEL_RETIRED"):
             models.promote(deps, "user:a", blind.version, "on")
         assert (models.register(deps, "user:a", blind, "").retired, in_triton()) == (False, 4)
 
@@ -414,7 +415,7 @@ def test_another_model_cannot_stand_in_under_a_version(bundle, blind, tmp_path):
         store = deps.uploads.store
         models.register(deps, "user:a", blind, "")
         store.put(stored.model_key(blind.version), store.get(stored.model_key(bundle.version)))
-        with pytest.raises(StateError, match="altered"):
+        with refused("MODEL_CANNOT_COUNT"):
             models.promote(deps, "user:a", blind.version, "on")
         with begin_read(deps.database) as uow:
             (problem,) = verification.problems(uow, store)

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.client import RefusedError, reported
+from tests.client import reported
+from tests.refusals import refused
 from tests.support import plate, unique
 
 
@@ -29,11 +30,11 @@ def test_edits_move_the_count_and_the_result_and_keep_the_machines_count(technic
 def test_a_stale_etag_loses_nothing(technician, reviewer, sample):
     seen = technician.by_hand(sample, 50)
     reviewer.change("OverrideCount", seen, hand_count={"count": 51}, reason="recounted")
-    with pytest.raises(RefusedError, match="aborted"):
+    with refused("ETAG_STALE"):
         technician.OverrideCount(
             plate_id=seen["id"], etag=seen["etag"], hand_count={"count": 9}, reason="late"
         )
-    with pytest.raises(RefusedError, match="etag"):
+    with refused("ETAG_MISSING"):
         technician.VoidPlate(plate_id=seen["id"], reason="no etag")
     assert reported(technician.GetPlate(plate_id=seen["id"]))["count"] == 51
 
@@ -47,7 +48,7 @@ def test_a_stale_etag_loses_nothing(technician, reviewer, sample):
     ],
 )
 def test_some_changes_need_a_reason(technician, sample, method, fields):
-    with pytest.raises(RefusedError, match="needs a reason"):
+    with refused("REASON_REQUIRED"):
         technician.change(method, technician.by_hand(sample, 50), **fields)
 
 
@@ -94,9 +95,9 @@ def test_a_flagged_plate_keeps_the_result_provisional_until_a_person_reviews_it(
 ):
     flagged = technician.by_photo(sample, plate(side=300))
     assert (flagged["needs_review"], technician.test_of(sample)["state"]) == (True, "provisional")
-    with pytest.raises(RefusedError, match="nobody has reviewed"):
+    with refused("TEST_INCOMPLETE"):
         technician.sign(sample, "reviewed")
-    with pytest.raises(RefusedError, match="permission_denied"):
+    with refused("PERSON_REQUIRED"):
         admin.change("AcceptPlate", flagged)
     technician.accept(flagged)
     assert technician.test_of(sample)["state"] == "ready"

@@ -10,6 +10,7 @@ from platecount_common.plate.dish import Dish
 from tests.client import RefusedError, file_of, reported
 from tests.gateway.made_up import LEFT_HALF, SPREADING, Laboratory
 from tests.postproc.plates import Spot, grid
+from tests.refusals import refused
 from tests.reports import report_text
 
 NO_RESULT = (None, None, "inconclusive")
@@ -92,9 +93,9 @@ def test_a_flag_only_asks_whether_a_plate_is_a_spreader(person, finding, result)
     plate = person.by_photo(sample, person.photo(208, **SPREADING), "-2")
     person.by_hand(sample, 8, "-3")
     assert (person.result(sample), person.test_of(sample)["state"]) == (NO_RESULT, "provisional")
-    with pytest.raises(RefusedError, match=r"failed_precondition.*countable, too_numerous"):
+    with refused("PLATE_UNDECIDED"):
         person.change("AcceptPlate", plate)
-    with pytest.raises(RefusedError, match="no count to confirm"):
+    with refused("PLATE_UNDECIDED"):
         person.change("ConfirmColonies", plate, confirmations=[{"tested": 3, "confirmed": 0}])
     person.accept(plate, finding)
     assert (person.result(sample), person.test_of(sample)["state"]) == (result, "ready")
@@ -151,10 +152,10 @@ def test_a_photo_that_was_not_understood_needs_a_retake_or_a_count_by_hand(perso
     for edits in ([], [DRAW_DISH]):
         person.change("EditPlate", plate, edits=edits)
         for finding in ("", "no_growth", "countable"):
-            with pytest.raises(RefusedError, match="retake it, or count it by hand"):
+            with refused("PLATE_UNDECIDED"):
                 person.change("AcceptPlate", plate, finding=finding)
         assert person.result(sample) == NO_RESULT
-    with pytest.raises(RefusedError, match="cannot be signed"):
+    with refused("TEST_INCOMPLETE"):
         person.sign(sample, "reviewed")
     person.change("OverrideCount", plate, hand_count={"count": 0}, reason="read by eye")
     person.accept(plate)
@@ -189,7 +190,7 @@ def test_a_doubtful_zero_is_reported_only_when_a_person_says_no_growth(
 
 
 def test_no_growth_cannot_be_said_of_a_plate_with_colonies(person):
-    with pytest.raises(RefusedError, match="with a count of 20"):
+    with refused("FINDING_INVALID"):
         person.accept(person.by_photo(person.new_sample(), person.photo(20)), "no_growth")
 
 
@@ -198,7 +199,7 @@ def test_with_a_least_size_and_no_dish_the_plate_is_flagged_and_a_person_draws_t
     spots = [*grid(25), Spot(500, 120, radius=3)]
     plate = person.by_photo(sample, person.photo(spots, **NO_DISH))
     assert (plate["state"], "no_dish" in reported(plate)["flags"]) == ("counted", True)
-    with pytest.raises(RefusedError, match="draw the dish"):
+    with refused("PLATE_UNDECIDED"):
         person.accept(plate)
     person.change("EditPlate", plate, edits=[DRAW_DISH])
     person.accept(plate)
@@ -217,9 +218,9 @@ def test_a_count_by_hand_after_an_exclusion_says_what_was_counted(person, call, 
             return person.AddReading(plate_id=plate["id"], reading={"hand_count": hand})
         return person.change(call, plate, hand_count=hand, reason="by eye")
 
-    with pytest.raises(RefusedError, match="of the whole plate"):
+    with refused("SHARE_REQUIRED"):
         count(count=40)
-    with pytest.raises(RefusedError, match="share that was counted"):
+    with refused("HAND_COUNT_INVALID"):
         count(count=40, share=0)
     count(count=40, share=share)
     assert person.result(sample) == result
@@ -232,7 +233,7 @@ def test_the_second_plate_with_one_photo_waits_and_names_the_first(person, same_
     first, second = person.by_photo(sample, photo), person.by_photo(other, photo)
     assert (second["same_photo_as"], reported(second)["flags"]) == (first["id"], ["same_photo"])
     assert sample in reported(second)["review_reasons"][0]
-    with pytest.raises(RefusedError, match="already sent"):
+    with refused("TEST_INCOMPLETE"):
         person.sign(other, "reviewed")
     assert not person.accept(first)["same_photo_as"]
     person.accept(second)
@@ -372,7 +373,7 @@ def test_only_a_plate_that_was_seen_is_reviewed_checked_or_trained_on(person):
 
 def test_two_samples_cannot_differ_in_letter_case_alone(person):
     person.new_sample(id="milk-1")
-    with pytest.raises(RefusedError, match=r"already_exists.*'milk-1'"):
+    with refused("SAMPLE_EXISTS"):
         person.new_sample(id="MILK-1")
     assert person.by_hand("MILK-1", 40)["place"]["sample_id"] == "milk-1"
     assert len(person.ListSamples()["samples"]) == 1

@@ -3,6 +3,7 @@ import pytest
 from platecount_common.imaging import photos
 from platecount_common.roles import Role
 from tests.client import RefusedError
+from tests.refusals import refused
 from tests.support import bearer, plate, unique
 
 
@@ -35,7 +36,7 @@ def test_creating_a_sample_again_is_harmless_but_its_id_cannot_be_reused(technic
         "product": "Milk",
     }
     assert technician.CreateSample(sample=sample) == technician.CreateSample(sample=sample)
-    with pytest.raises(RefusedError, match="already_exists"):
+    with refused("SAMPLE_EXISTS"):
         technician.CreateSample(sample=sample | {"product": "Cream"})
 
 

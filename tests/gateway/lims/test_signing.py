@@ -3,7 +3,8 @@ import json
 import pytest
 import standardwebhooks
 
-from tests.client import RefusedError, listening
+from tests.client import listening
+from tests.refusals import refused
 from tests.support import eventually, unique
 
 
@@ -27,14 +28,14 @@ def test_a_plate_goes_from_counted_to_reviewed_to_approved(technician, reviewer,
 
 
 def test_who_may_not_sign(admin, technician, reviewer, sample):
-    with pytest.raises(RefusedError, match="a token cannot"):
+    with refused("PERSON_REQUIRED"):
         admin.sign(sample, "reviewed")
-    with pytest.raises(RefusedError, match="reviewed first"):
+    with refused("TEST_NOT_SIGNED"):
         reviewer.sign(sample, "approved")
     reviewer.sign(sample, "reviewed")
-    with pytest.raises(RefusedError, match="needs the role reviewer"):
+    with refused("ROLE_REQUIRED"):
         technician.sign(sample, "approved")
-    with pytest.raises(RefusedError, match="second person"):
+    with refused("SECOND_PERSON_REQUIRED"):
         reviewer.sign(sample, "approved")
 
 
@@ -46,7 +47,7 @@ def test_a_signature_is_for_what_the_signer_saw(technician, sample):
     technician.AddReading(
         plate_id=plate_of(technician, sample)["id"], reading={"hand_count": {"count": 15}}
     )
-    with pytest.raises(RefusedError, match="aborted"):
+    with refused("ETAG_STALE"):
         technician.SignTests(tests=[{"sample_id": sample, "etag": seen}], meaning="reviewed")
 
 
@@ -55,7 +56,7 @@ def test_signing_many_is_all_or_nothing(technician, sample):
         {"sample_id": name, "etag": technician.GetSample(sample_id=name)["etag"]}
         for name in (sample, technician.new_sample())
     ]
-    with pytest.raises(RefusedError, match="no counted plate"):
+    with refused("TEST_INCOMPLETE"):
         technician.SignTests(tests=tests, meaning="reviewed")
     assert technician.test_of(sample)["signatures"] == []
 
@@ -78,7 +79,7 @@ def test_a_signed_record_refuses_every_change(technician, sample):
         ),
     ]
     for change in changes:
-        with pytest.raises(RefusedError, match="is signed"):
+        with refused("TEST_SIGNED"):
             change()
 
 
@@ -88,7 +89,7 @@ def test_a_reopened_result_goes_out_again_as_an_amendment(admin, technician, rev
         hook = admin.CreateWebhook(url=f"{url}/lims")
         technician.sign(sample, "reviewed")
         reviewer.sign(sample, "approved")
-        with pytest.raises(RefusedError, match="needs the role reviewer"):
+        with refused("ROLE_REQUIRED"):
             technician.reopen(sample, "typo")
         reviewer.reopen(sample, "15 was a typo")
         technician.change(
@@ -133,7 +134,7 @@ def test_a_control_holds_its_samples_until_it_passes_and_again_if_it_fails(
     sample = technician.new_sample(control_ids=[control])
     technician.by_hand(sample, 40)
     technician.sign(sample, "reviewed")
-    with pytest.raises(RefusedError, match="no final result"):
+    with refused("TEST_HELD"):
         reviewer.sign(sample, "approved")
     plate = technician.by_hand(control, good)
     assert reviewer.sign(sample, "approved")["state"] == "approved"

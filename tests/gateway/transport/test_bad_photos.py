@@ -13,8 +13,8 @@ from platecount_gateway.database import schema
 from platecount_gateway.lims.records.record_types import PLATES
 from platecount_gateway.lims.records.unit_of_work import begin_read
 from platecount_gateway.workers import watched_folder
-from tests.client import RefusedError
 from tests.photo_forms import ODD_EXIF, holed, raw, with_segment
+from tests.refusals import refused
 from tests.support import bearer, plate
 from tests.training.datasets.folders import put
 
@@ -40,7 +40,7 @@ def test_a_stream_goes_on_after_a_bad_photo(server, token):
 def test_http_counts_odd_metadata_and_refuses_damage(technician):
     counted = technician.CountPlate(content=base64.b64encode(odd("negative altitude")).decode())
     assert counted["result"]["count"] == pytest.approx(60, abs=3)
-    with pytest.raises(RefusedError, match="damaged"):
+    with refused("PHOTO_DAMAGED"):
         technician.CountPlate(content=base64.b64encode(holed(plate())).decode())
 
 

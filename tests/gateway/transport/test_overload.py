@@ -20,6 +20,7 @@ from platecount_gateway.lims.records.unit_of_work import begin_read, begin_write
 from platecount_gateway.workers import delivery, queue
 from platecount_gateway.workers.watched_folder import FolderWatcher
 from tests.client import Client, listening
+from tests.refusals import refused
 from tests.support import RunningServer, bearer, plate
 
 
@@ -63,7 +64,7 @@ def test_ten_times_the_places_are_refused_politely_while_the_rest_answers(tmp_pa
 def test_a_full_queue_refuses_a_new_photo_before_storing_it_but_answers_a_repeat(deps, tmp_path):
     deps = replace(deps, most_queued=2)
     first, _ = submit(deps, "first"), submit(deps)
-    with pytest.raises(ThrottledError, match="2 photos"):
+    with refused("QUEUE_FULL"):
         submit(deps, content=plate())
     assert len(list(tmp_path.glob("data/objects/photos/*"))) == 1
     assert submit(deps, "first").id == first.id
@@ -94,7 +95,9 @@ def test_the_watched_folder_waits_for_room_and_loses_nothing(deps, tmp_path):
 )
 def test_a_busy_or_absent_peer_never_fails_a_plate(deps, stage, error):
     submit(deps)
-    broken = Mock(**{f"{name}.side_effect": error("no") for name in ("detect", "judge")})
+    broken = Mock(
+        **{f"{name}.side_effect": error("no", "SERVICE_NOT_READY") for name in ("detect", "judge")}
+    )
     worker = queue.QueueWorker(
         replace(deps, pipeline=replace(deps.pipeline, **{stage: broken})), 60, 0
     )
@@ -119,7 +122,7 @@ def test_a_full_outbox_stops_the_intake_and_drops_nothing(deps, monkeypatch):
         with begin_write(deps.database) as uow:
             webhooks.create(uow, url)
         enqueue(deps, 3)
-        with pytest.raises(ThrottledError, match="webhook"):
+        with refused("OUTBOX_FULL"):
             submit(deps)
         while delivery.deliver_next(deps.database):
             pass

@@ -19,6 +19,7 @@ from platecount_gateway.lims.records.unit_of_work import begin_read
 from platecount_gateway.workers import queue
 from platecount_gateway.workers.watched_folder import FolderWatcher
 from tests.client import RefusedError
+from tests.refusals import refused
 from tests.support import plate, scene, unique
 
 METHOD = "iso-7218-2007"
@@ -32,7 +33,7 @@ def stored(deps):
 def test_a_request_id_returns_the_same_plate_and_cannot_be_reused(technician):
     request = {"request_id": unique("r"), "reading": {"hand_count": {"count": 5}}}
     assert technician.SubmitPlate(**request)["id"] == technician.SubmitPlate(**request)["id"]
-    with pytest.raises(RefusedError, match="already_exists"):
+    with refused("REQUEST_ID_REUSED"):
         technician.SubmitPlate(**request | {"reading": {"hand_count": {"count": 6}}})
 
 
@@ -50,7 +51,7 @@ def test_a_photo_that_keeps_failing_blocks_nothing_and_ends_as_failed(deps):
 
     def detect(photo, search):
         if poison.readings[0].photo_sha256 in photo.key:
-            raise UnavailableError("the detector died")
+            raise UnavailableError("the detector died", "SERVICE_UNREACHABLE")
         return deps.pipeline.detector.detect(photo, search)
 
     worker = queue.QueueWorker(
@@ -84,7 +85,10 @@ def test_an_outage_uses_up_no_attempts(deps):
     down = replace(
         deps.pipeline,
         detector=Mock(
-            **{"check.side_effect": UnavailableError, "detect.side_effect": UnavailableError}
+            **dict.fromkeys(
+                ("check.side_effect", "detect.side_effect"),
+                UnavailableError("down", "SERVICE_UNREACHABLE"),
+            )
         ),
     )
     worker = queue.QueueWorker(replace(deps, pipeline=down), 60, retry_seconds=0)
@@ -148,7 +152,7 @@ def test_a_name_that_fits_two_plates_is_not_guessed(technician):
 
 def test_a_worklist_never_overwrites_and_is_all_or_nothing(technician):
     known, new = technician.new_sample(product="Milk"), unique("S")
-    with pytest.raises(RefusedError, match=r"already recorded.*product"):
+    with refused("SAMPLE_EXISTS", "product"):
         technician.ImportWorklist(
             content=f"sample,product\n{new},Egg\n{known},Cream".encode(), method=METHOD
         )

@@ -1,10 +1,12 @@
 /** What an admin manages. Each section is a table, with a form to add a row and actions on rows. */
-import { access, samples } from "@/api/clients";
+import { shallowRef } from "vue";
+
+import { access, reports } from "@/api/clients";
 import { roles } from "@/api/session";
-import type { Method } from "@/gen/platecount/v1/records_pb";
-import { openForm, REASON, type Field } from "@/dialogs";
+import { openForm, type Field } from "@/dialogs";
 import { formatTime } from "@/format";
 
+import { methodSection } from "./methods";
 import { modelSection } from "./models";
 
 export interface Section {
@@ -98,37 +100,43 @@ const tokens: Section = {
     }),
 };
 
-function writeMethod(from?: Method): Promise<boolean> {
-  const start = `name = "our-method"\nbased_on = "${from?.name ?? "iso-7218-2007"}"\n`;
-  return openForm({
-    title: from && !from.builtIn ? `The next version of ${from.name}` : "New method",
-    text: from?.builtIn
-      ? `Its rules now: ${from.toml.trim().split("\n").slice(2).filter(Boolean).join("; ")}`
-      : "Tests that exist keep the version they have.",
-    button: "Save",
-    fields: [
-      {
-        name: "toml",
-        label: "Rules",
-        kind: "textarea",
-        value: from && !from.builtIn ? from.toml : start,
-      },
-      REASON,
-    ],
-    act: (answers) => samples.putMethod(answers),
-  });
-}
-
-const methods: Section = {
-  columns: ["Name", "Version", "Title"],
-  adding: "New method",
-  rows: async () =>
-    (await samples.listMethods({})).methods.map((method) => ({
-      cells: [method.name, String(method.version), method.title],
-      actions: { [method.builtIn ? "Start from this" : "Change"]: () => writeMethod(method) },
-    })),
-  add: () => writeMethod(),
+const laboratory: Section = {
+  columns: ["Name", "Address", "Statement"],
+  adding: "Change the details",
+  async rows() {
+    const { name, address, statement } = await reports.getLaboratory({});
+    return [{ cells: [name || "Not entered yet", address, statement], actions: {} }];
+  },
+  async add() {
+    const { name, address, statement } = await reports.getLaboratory({});
+    return openForm({
+      title: "The laboratory",
+      text: "Reports for customers carry these. Those that have been issued do not change.",
+      button: "Save",
+      fields: [
+        { name: "name", label: "Name", value: name, needed: true, wide: true },
+        {
+          name: "address",
+          label: "Address",
+          kind: "textarea",
+          value: address,
+          hint: "With a way to reach you",
+        },
+        {
+          name: "statement",
+          label: "Statement",
+          kind: "textarea",
+          value: statement,
+          hint: "Such as your accreditation",
+        },
+      ],
+      act: (answers) => reports.updateLaboratory({ laboratory: answers }),
+    });
+  },
 };
+
+/** The webhook whose attempts are shown. */
+export const openWebhook = shallowRef<{ id: string; url: string }>();
 
 const webhooks: Section = {
   columns: ["Address", "Waiting", "Last failure"],
@@ -137,12 +145,13 @@ const webhooks: Section = {
     (await access.listWebhooks({})).webhooks.map(({ id, url, backlog, lastError }) => ({
       cells: [url, String(backlog), lastError],
       actions: {
+        Attempts: async () => (openWebhook.value = { id, url }),
         Delete: () =>
           openForm({
             title: "Delete the webhook",
             text: `What waits for ${url} is dropped.`,
             button: "Delete",
-            act: () => access.deleteWebhook({ id }),
+            act: () => access.deleteWebhook({ id }).then(() => (openWebhook.value = undefined)),
           }),
       },
     })),
@@ -159,7 +168,8 @@ const webhooks: Section = {
 export const SECTIONS: Record<string, Section> = {
   Users: users,
   Tokens: tokens,
-  Methods: methods,
+  Laboratory: laboratory,
+  Methods: methodSection,
   Models: modelSection,
   Webhooks: webhooks,
 };

@@ -1,11 +1,14 @@
 /** The gateway's services, through clients made from its protos. */
+import { toJsonString } from "@bufbuild/protobuf";
 import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 
 import { AccessService } from "@/gen/platecount/v1/access_pb";
 import { ModelService } from "@/gen/platecount/v1/models_pb";
 import { PlateService } from "@/gen/platecount/v1/plates_pb";
+import { ReportService } from "@/gen/platecount/v1/reports_pb";
 import { SampleService, type File } from "@/gen/platecount/v1/samples_pb";
+import { isOffline } from "@/notifications";
 
 import { nextLogIn, session } from "./session";
 
@@ -42,15 +45,39 @@ const withToken: Interceptor = (next) => (request) => {
     : withRetries(send);
 };
 
+/** `randomUUID` exists only on https and localhost. */
+export function newId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/** The ids of the requests that got no answer, by their content. */
+const unanswered = new Map<string, string>();
+
+/** Gives every change an id. One that is tried again keeps it, so the server makes it only once. */
+const withRequestId: Interceptor = (next) => async (request) => {
+  const { message, method } = request;
+  if (request.stream || !("requestId" in message) || message.requestId) return next(request);
+  const content = method.name + toJsonString(method.input, request.message);
+  const requestId = unanswered.get(content) ?? newId();
+  unanswered.delete(content);
+  return next({ ...request, message: Object.assign({}, request.message, { requestId }) }).catch(
+    (error) => {
+      if (isOffline(error)) unanswered.set(content, requestId);
+      throw error;
+    },
+  );
+};
+
 const transport = createConnectTransport({
   baseUrl,
   useBinaryFormat: true,
-  interceptors: [withToken],
+  interceptors: [withRequestId, withToken],
 });
 
 export const access = createClient(AccessService, transport);
 export const models = createClient(ModelService, transport);
 export const plates = createClient(PlateService, transport);
+export const reports = createClient(ReportService, transport);
 export const samples = createClient(SampleService, transport);
 
 export function isCode(error: unknown, code: Code): boolean {

@@ -7,7 +7,12 @@ export interface Rules {
   name: string;
   second_person: boolean;
   confirm: boolean;
+  basis: string;
+  dish_mm: number;
+  volume_ml?: number;
   classes: Record<string, number[][]>;
+  sums: Record<string, string[]>;
+  grades: Record<string, unknown>;
 }
 
 const known = new Map<string, Rules>();
@@ -20,9 +25,21 @@ export async function rulesOf(test: Test): Promise<Rules> {
   return known.get(key)!;
 }
 
+/** With the usual one first. */
+export async function newestMethods(): Promise<{ name: string; version: number; rules: Rules }[]> {
+  const isUsual = ({ name }: { name: string }) => Number(name.startsWith("iso-7218"));
+  return (await samples.listMethods({})).methods
+    .map(({ name, version, rulesJson }) => ({ name, version, rules: JSON.parse(rulesJson) }))
+    .sort((a, b) => isUsual(b) - isUsual(a));
+}
+
 export async function methodNames(): Promise<string[]> {
-  const names = (await samples.listMethods({})).methods.map((method) => method.name);
-  return names.sort((a, b) => Number(b.startsWith("iso-7218")) - Number(a.startsWith("iso-7218")));
+  return (await newestMethods()).map(({ name }) => name);
+}
+
+/** What a form starts with. The volume that went through a filter is never guessed. */
+export function usualVolume(rules: Rules | undefined, basis = ""): number | undefined {
+  return rules && (rules.volume_ml ?? ((basis || rules.basis) === "100ml" ? undefined : 1));
 }
 
 /** What a person may count by hand. */

@@ -4,14 +4,17 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { withRetries, baseUrl } from "./clients";
 
 export const THUMBNAIL = 320;
+export const TILE = 1400;
 export const PREVIEW = 2000;
 export const FULL = 8192;
-const KEPT: Record<number, number> = { [THUMBNAIL]: 600, [PREVIEW]: 6, [FULL]: 2 };
+const KEPT: Record<number, number> = { [THUMBNAIL]: 600, [TILE]: 120, [PREVIEW]: 6, [FULL]: 2 };
 const CODES: Record<number, Code> = {
   0: Code.Unavailable,
   401: Code.Unauthenticated,
   429: Code.ResourceExhausted,
+  502: Code.Unavailable,
   503: Code.Unavailable,
+  504: Code.Unavailable,
 };
 
 const caches = new Map<number, Map<string, Promise<HTMLImageElement>>>();
@@ -28,7 +31,7 @@ function transfer(path: string, body?: Blob, progress?: (share: number) => void)
         request.upload.onprogress = (event) => progress?.(event.loaded / event.total);
         request.onloadend = async () => {
           const reply = request.response as Blob | null;
-          if (request.status === 200) return resolve(reply!);
+          if (request.status === 200 && reply) return resolve(reply);
           const said = reply?.type === "application/json" && JSON.parse(await reply.text()).message;
           reject(
             new ConnectError(

@@ -1,6 +1,7 @@
 /** Signing: every signature starts with proof of who is there. */
 import type { Sample } from "@/gen/platecount/v1/records_pb";
 import { openForm } from "@/dialogs";
+import { requireSaved } from "@/review/outbox";
 
 import { access, samples } from "./clients";
 import { startSession, session, usesProvider } from "./session";
@@ -43,6 +44,10 @@ export async function sign(
   meaning: string,
   tests: { sample: Sample; code: string }[],
 ): Promise<Sample[]> {
+  const chosen = tests.flatMap(({ sample, code }) =>
+    sample.tests.filter((test) => test.code === code),
+  );
+  await requireSaved(chosen.flatMap((test) => test.counts.map(({ id }) => id)));
   const named = tests.map(({ sample, code }) => ({
     sampleId: sample.id,
     etag: sample.etag,

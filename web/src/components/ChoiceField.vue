@@ -4,7 +4,7 @@ import { useId } from "vue";
 
 import { codeText } from "@/format";
 
-defineProps<{ label: string; choices: string[]; none?: string }>();
+defineProps<{ label: string; choices: string[]; none?: string; titles?: Record<string, string> }>();
 const chosen = defineModel<string>();
 const id = useId();
 </script>
@@ -14,7 +14,7 @@ const id = useId();
     <label :for="id">{{ label }}</label>
     <select :id="id" v-model="chosen">
       <option v-for="choice in choices" :key="choice" :value="choice">
-        {{ choice.includes("_") ? codeText(choice) : choice || none || "–" }}
+        {{ titles?.[choice] ?? (choice.includes("_") ? codeText(choice) : choice || none || "–") }}
       </option>
     </select>
   </div>

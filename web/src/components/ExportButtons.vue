@@ -1,10 +1,8 @@
 <script setup lang="ts">
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import { download } from "@/api/clients";
+import type { File } from "@/gen/platecount/v1/samples_pb";
 
-import { download, samples } from "@/api/clients";
-import type { SampleFilterSchema } from "@/gen/platecount/v1/samples_pb";
-
-defineProps<{ sampleId?: string; filter?: MessageInitShape<typeof SampleFilterSchema> }>();
+defineProps<{ file: (format: string) => Promise<File> }>();
 </script>
 
 <template>
@@ -12,7 +10,7 @@ defineProps<{ sampleId?: string; filter?: MessageInitShape<typeof SampleFilterSc
     v-for="format in ['CSV', 'XLSX']"
     :key="format"
     variant="tonal"
-    @click="samples.exportResults({ sampleId, filter, format }).then(download)"
+    @click="file(format).then(download)"
     >{{ format }}</v-btn
   >
 </template>

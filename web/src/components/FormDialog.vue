@@ -1,10 +1,12 @@
 <script setup lang="ts">
 import { computed, ref, watch } from "vue";
 
+import { useLoaded } from "@/loading";
 import { errorMessage } from "@/notifications";
 import { activeForm, type Answers } from "@/dialogs";
 
 import ChoiceField from "./ChoiceField.vue";
+import SuggestingField from "./SuggestingField.vue";
 
 const answers = ref<Answers>({});
 const problem = ref("");
@@ -19,6 +21,11 @@ watch(activeForm, (opened) => {
   answers.value = Object.fromEntries(fields.map((f) => [f.name, f.value ?? f.choices?.[0] ?? ""]));
   problem.value = "";
 });
+
+const { data: preview, problem: unpreviewed } = useLoaded(
+  async () => activeForm.value?.preview?.(answers.value),
+  () => JSON.stringify(answers.value),
+);
 
 async function submit() {
   const opened = activeForm.value!;
@@ -46,14 +53,11 @@ function focusFirst() {
   <v-dialog
     v-if="activeForm"
     :model-value="true"
-    :max-width="
-      activeForm.fields?.some((field) => field.kind === 'textarea') ||
-      (activeForm.fields?.length ?? 0) > 6
-        ? 760
-        : 480
-    "
+    :max-width="shown.length > 7 ? 760 : 480"
     :aria-label="activeForm.title"
-    @update:model-value="activeForm.close(false)"
+    persistent
+    no-click-animation
+    @keydown.esc="activeForm.close(false)"
     @after-enter="focusFirst"
   >
     <v-card>
@@ -68,6 +72,7 @@ function focusFirst() {
               :class="{ wide: field.wide }"
               :label="field.label"
               :choices="field.choices"
+              :titles="field.titles"
             />
             <label v-else-if="field.folder" class="wide stack">
               {{ field.label }}
@@ -79,29 +84,37 @@ function focusFirst() {
               />
             </label>
             <v-textarea
-              v-else-if="field.kind === 'textarea'"
+              v-else-if="field.kind === 'textarea' || field.kind === 'code'"
               v-model="answers[field.name]"
-              class="wide code"
+              class="wide"
+              :class="field.kind"
               :label="field.label"
               :hint="field.hint"
               persistent-hint
               auto-grow
-              rows="3"
+              rows="2"
               spellcheck="false"
             />
-            <v-text-field
+            <SuggestingField
               v-else
               v-model="answers[field.name]"
-              :class="{ wide: field.wide }"
+              :class="{ wide: field.wide, time: field.kind === 'datetime-local' }"
               :label="field.label"
               :type="field.kind"
               :hint="field.hint"
               :required="field.needed"
               persistent-hint
-              autocomplete="off"
+              :suggestions="field.suggestions"
             />
           </template>
         </div>
+        <v-alert
+          v-if="activeForm.preview"
+          :color="unpreviewed ? 'warning' : 'info'"
+          data-test="preview"
+        >
+          <p v-for="line in unpreviewed ? [unpreviewed] : preview" :key="line">{{ line }}</p>
+        </v-alert>
         <v-alert v-if="problem" type="error" :text="problem" />
         <div class="row justify-end">
           <v-btn variant="text" @click="activeForm.close(false)">Cancel</v-btn>
@@ -113,8 +126,11 @@ function focusFirst() {
 </template>
 
 <style scoped>
-.wide {
+.fields > :deep(.wide) {
   grid-column: 1 / -1;
+}
+.fields > :deep(.time) {
+  grid-column: span 2;
 }
 .code :deep(textarea) {
   font-family: ui-monospace, monospace;

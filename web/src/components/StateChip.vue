@@ -4,6 +4,7 @@ defineProps<{ state: string }>();
 const COLOURS: Record<string, string> = {
   approved: "success",
   pass: "success",
+  delivered: "success",
   reviewed: "info",
   signed: "info",
   ready: "info",
@@ -12,6 +13,7 @@ const COLOURS: Record<string, string> = {
   inconclusive: "warning",
   flagged: "warning",
   held: "error",
+  overdue: "error",
   failed: "error",
   fail: "error",
 };

@@ -1,14 +1,16 @@
 <script setup lang="ts">
-import { computed, ref, watch } from "vue";
+import { computed, ref, toRef, watch } from "vue";
 
 import { waitingNotice } from "@/admin/models";
-import { SECTIONS } from "@/admin/sections";
+import { openWebhook, SECTIONS } from "@/admin/sections";
+import WebhookAttempts from "@/admin/WebhookAttempts.vue";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
+import { useQuery } from "@/query";
 
-const name = ref("Users");
-const secret = ref("");
-const section = computed(() => SECTIONS[name.value]!);
+const name = toRef(useQuery({ tab: "Users" }), "tab");
+const secret = ref<string>();
+const section = computed(() => SECTIONS[name.value] ?? SECTIONS.Users!);
 const { data, problem, reload } = useLoaded(
   async () => ({
     name: name.value,
@@ -18,7 +20,7 @@ const { data, problem, reload } = useLoaded(
   () => name.value,
   true,
 );
-watch(name, () => (secret.value = ""));
+watch(name, () => (secret.value = undefined));
 </script>
 
 <template>
@@ -30,17 +32,22 @@ watch(name, () => (secret.value = ""));
         section.adding
       }}</v-btn>
     </div>
-    <v-tabs v-model="name" color="primary" density="compact">
+    <v-tabs v-model="name" color="primary" density="compact" show-arrows>
       <v-tab v-for="(_, title) in SECTIONS" :key="title" :value="title">{{ title }}</v-tab>
     </v-tabs>
     <v-alert v-if="problem" type="error" :text="problem" />
     <v-alert v-if="data?.notice" type="warning" :text="data.notice" />
+    <v-alert
+      v-if="secret === ''"
+      type="warning"
+      text="It was created by your first try, and its secret was lost with the answer. Withdraw it, and make another."
+    />
     <v-alert v-if="secret" type="success">
       <p>Copy this secret now. It cannot be shown again.</p>
       <code data-test="secret" style="user-select: all">{{ secret }}</code>
     </v-alert>
     <v-card v-if="data?.name === name">
-      <v-table>
+      <v-table class="stacked">
         <TableHead :titles="[...section.columns, 'Actions']" />
         <tbody>
           <tr v-for="(row, index) in data.rows" :key="index">
@@ -60,5 +67,6 @@ watch(name, () => (secret.value = ""));
         </tbody>
       </v-table>
     </v-card>
+    <WebhookAttempts v-if="name === 'Webhooks' && openWebhook" v-bind="openWebhook" />
   </div>
 </template>

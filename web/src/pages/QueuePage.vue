@@ -1,6 +1,5 @@
 <script setup lang="ts">
-import { computed, ref, watchEffect } from "vue";
-import { useRoute, useRouter } from "vue-router";
+import { computed, ref, toRefs, watchEffect } from "vue";
 
 import { hasRole } from "@/api/session";
 import PlateThumbnail from "@/components/PlateThumbnail.vue";
@@ -11,19 +10,19 @@ import { useLoaded } from "@/loading";
 import NegativesSheet from "@/queue/NegativesSheet.vue";
 import { listView, order, VIEWS } from "@/queue/queue";
 import SuggestedPlaces from "@/queue/SuggestedPlaces.vue";
+import { useQuery } from "@/query";
 import { prefetch } from "@/review/prefetch";
-import { countText, placeText, plateName, plateState, reportedReading } from "@/format";
+import { countText, placeText, plateName, plateState, reportedReading, warningsOf } from "@/format";
 
-const route = useRoute();
-const router = useRouter();
-const view = computed({
-  get: () => String(route.query.view ?? "To review"),
-  set: (name) => router.replace({ query: { view: name } }),
-});
-const search = ref("");
+const query = useQuery({ view: "To review", search: "" });
+const { view, search } = toRefs(query);
 const most = ref(100);
 const { data, problem, reload } = useLoaded(
-  async () => ({ view: view.value, ...(await listView(view.value, search.value, most.value)) }),
+  async () => ({
+    view: view.value,
+    asked: `${most.value} ${search.value}`,
+    ...(await listView(view.value, search.value, most.value)),
+  }),
   () => [view.value, search.value, most.value],
   true,
 );
@@ -40,10 +39,9 @@ watchEffect(() => {
 });
 
 function reasons(plate: Plate): string[] {
-  const { failure, reviewReasons } = reportedReading(plate);
-  return [failure, ...(plate.needsReview ? reviewReasons : []), plate.unmatchedReason].filter(
-    Boolean,
-  );
+  const reading = reportedReading(plate);
+  const warnings = plate.needsReview ? warningsOf(reading).map(({ text }) => text) : [];
+  return [reading.failure, ...warnings, plate.unmatchedReason].filter(Boolean);
 }
 </script>
 
@@ -60,13 +58,14 @@ function reasons(plate: Plate): string[] {
         >Start reviewing</v-btn
       >
     </div>
-    <v-tabs v-model="view" color="primary" density="compact">
+    <v-tabs v-model="view" color="primary" density="compact" show-arrows>
       <v-tab v-for="(_, name) in VIEWS" :key="name" :value="name">{{ name }}</v-tab>
     </v-tabs>
     <v-alert v-if="problem" type="error" :text="problem" />
     <p v-if="shown && !shown.plates.length" class="quiet pa-6 text-center">No plates here.</p>
     <NegativesSheet
       v-else-if="shown && view === 'Clean negatives'"
+      :key="shown.asked"
       :plates="shown.plates"
       @changed="reload"
     />
@@ -90,7 +89,10 @@ function reasons(plate: Plate): string[] {
         <StateChip class="flex-0-0" :state="plateState(plate)" />
       </v-card>
     </template>
-    <v-btn v-if="shown?.more" variant="tonal" @click="most += 100">Show more</v-btn>
+    <div v-if="shown?.more" class="row">
+      <span class="quiet">There are more plates than these {{ shown.plates.length }}.</span>
+      <v-btn variant="tonal" @click="most += 100">Show more</v-btn>
+    </div>
   </div>
 </template>
 
@@ -100,5 +102,11 @@ function reasons(plate: Plate): string[] {
   align-items: center;
   gap: 16px;
   padding: 6px 16px 6px 6px;
+}
+@media (max-width: 500px) {
+  .entry {
+    gap: 8px;
+    padding-right: 6px;
+  }
 }
 </style>

@@ -1,13 +1,16 @@
 <script setup lang="ts">
 import { computed, ref } from "vue";
 
-import { download, plates as api, samples } from "@/api/clients";
+import { download, reports, samples } from "@/api/clients";
+import { listPlates } from "@/api/lists";
 import { hasRole } from "@/api/session";
 import ExportButtons from "@/components/ExportButtons.vue";
+import HistoryTable from "@/components/HistoryTable.vue";
 import { useLoaded } from "@/loading";
 import ControlFailures from "@/sample/ControlFailures.vue";
-import { editSample, editTest } from "@/sample/sampleForm";
-import SampleHistory from "@/sample/SampleHistory.vue";
+import { downloadReport, issueReport } from "@/sample/customerReport";
+import { editSample } from "@/sample/sampleForm";
+import { editTest } from "@/sample/testForm";
 import TestCard from "@/sample/TestCard.vue";
 import { samplePath, codeText, formatTime } from "@/format";
 
@@ -18,17 +21,24 @@ const { data, problem, reload } = useLoaded(load, () => props.id, true);
 /** The sample is read first: if a plate changes after that, its etag is stale and cannot sign. */
 async function load() {
   const sample = await samples.getSample({ sampleId: props.id });
-  return { sample, plates: (await api.listPlates({ sampleId: props.id, pageSize: 500 })).plates };
+  const [plates, issued] = await Promise.all([
+    listPlates({ sampleId: props.id }),
+    reports.listTestReports({ sampleId: props.id }),
+  ]);
+  return { sample, plates: plates.items, issued: issued.reports };
 }
 
 const facts = computed(() => {
-  const { kind, product, batch, samplingPoint, sampleTime, fields } = data.value!.sample;
+  const { kind, customer, product, batch, samplingPoint, sampleTime, receiveTime, fields } =
+    data.value!.sample;
   const usual = {
     Kind: kind === "sample" ? "" : codeText(kind),
+    Customer: customer,
     Product: product,
     Batch: batch,
     "Sampling point": samplingPoint,
     Sampled: formatTime(sampleTime),
+    Received: formatTime(receiveTime),
   };
   return [...Object.entries(usual), ...Object.entries(fields)].filter(([, value]) => value);
 });
@@ -46,9 +56,15 @@ const facts = computed(() => {
           <v-btn variant="text" @click="editTest(data.sample).then(reload)">Add a test</v-btn>
         </template>
         <v-btn variant="tonal" @click="samples.getReport({ sampleId: id }).then(download)"
-          >PDF report</v-btn
+          >Technical record</v-btn
         >
-        <ExportButtons :sample-id="id" />
+        <ExportButtons :file="(format) => samples.exportResults({ sampleId: id, format })" />
+        <v-btn
+          v-if="hasRole('technician') && data.sample.state === 'approved'"
+          color="primary"
+          @click="issueReport([data.sample]).then(reload)"
+          >Report for the customer</v-btn
+        >
       </div>
       <p class="row ga-4">
         <span v-for="[name, value] in facts" :key="name"
@@ -64,13 +80,23 @@ const facts = computed(() => {
         v-for="test in data.sample.tests"
         :key="test.code"
         :test="test"
-        v-bind="data"
+        :sample="data.sample"
+        :plates="data.plates"
         @changed="reload"
       />
+      <div v-if="data.issued.length" class="row">
+        <v-btn
+          v-for="{ number, issueTime } in data.issued"
+          :key="number"
+          variant="tonal"
+          @click="downloadReport(number)"
+          >Report {{ number }}, {{ formatTime(issueTime) }}</v-btn
+        >
+      </div>
       <div>
         <v-btn variant="text" :aria-expanded="history" @click="history = !history">History</v-btn>
       </div>
-      <v-card v-if="history"><SampleHistory v-bind="data" /></v-card>
+      <HistoryTable v-if="history" :filter="{ sampleId: id }" :version="data.sample.etag" />
     </template>
   </div>
 </template>

@@ -1,33 +1,57 @@
 <script setup lang="ts">
-import { reactive, ref, watch } from "vue";
+import { computed } from "vue";
 import { useRouter } from "vue-router";
 
 import { samples } from "@/api/clients";
+import { listSamples } from "@/api/lists";
+import { methodNames } from "@/api/methods";
 import { hasRole } from "@/api/session";
 import ChoiceField from "@/components/ChoiceField.vue";
+import DateRange from "@/components/DateRange.vue";
 import ExportButtons from "@/components/ExportButtons.vue";
-import SearchField from "@/components/SearchField.vue";
 import StateChip from "@/components/StateChip.vue";
+import SuggestingField from "@/components/SuggestingField.vue";
 import TableHead from "@/components/TableHead.vue";
 import { useLoaded } from "@/loading";
+import { timeRange, useQuery } from "@/query";
+import { issueReport, MOST_REPORTED } from "@/sample/customerReport";
 import { editSample } from "@/sample/sampleForm";
-import { resultText, samplePath, formatTime } from "@/format";
+import { codeText, formatTime, plural, resultText, samplePath } from "@/format";
 
 const STATES = ["", "pending", "provisional", "held", "ready", "reviewed", "approved"];
+const VERDICTS = ["", "pass", "alert", "inconclusive", "fail"];
+const PAGE = 50;
 
 const router = useRouter();
-const filter = reactive({ search: "", state: "" });
-const tokens = ref<string[]>([]);
-watch(filter, () => (tokens.value = []));
-const { data: page, problem } = useLoaded(
-  () => samples.listSamples({ filter, pageToken: tokens.value.at(-1) }),
-  () => [filter.search, filter.state, tokens.value.length],
+const none = { search: "", point: "", product: "", batch: "", method: "", verdict: "", state: "" };
+const query = useQuery({ ...none, from: "", to: "", most: String(PAGE) });
+const filter = computed(() => ({
+  search: query.search,
+  samplingPoint: query.point.trim(),
+  product: query.product.trim(),
+  batch: query.batch.trim(),
+  method: query.method,
+  verdict: query.verdict,
+  testState: query.state,
+  ...timeRange(query),
+}));
+const { data: known } = useLoaded(() => samples.getFilterChoices({}));
+const { data: methods } = useLoaded(methodNames);
+const { data: list, problem } = useLoaded(
+  () => listSamples(filter.value, Number(query.most) || PAGE),
+  () => JSON.stringify(query),
   true,
 );
 
 async function create() {
   const sample = await editSample();
   if (sample) await router.push(samplePath(sample.id));
+}
+
+async function report() {
+  const { items, more } = await listSamples(filter.value, MOST_REPORTED);
+  if (more) throw new Error(`a report covers at most ${MOST_REPORTED} samples: narrow the filter`);
+  await issueReport(items);
 }
 </script>
 
@@ -36,22 +60,54 @@ async function create() {
     <div class="row">
       <h1>Samples</h1>
       <v-spacer />
-      <SearchField v-model="filter.search" label="Search" />
-      <ChoiceField v-model="filter.state" label="State" :choices="STATES" none="any" />
-      <ExportButtons :filter="filter" />
-      <v-btn v-if="hasRole('technician')" color="primary" @click="create">New sample</v-btn>
+      <ExportButtons :file="(format) => samples.exportResults({ filter, format })" />
+      <template v-if="hasRole('technician')">
+        <v-btn variant="tonal" :disabled="!list?.items.length" @click="report"
+          >Report for the customer</v-btn
+        >
+        <v-btn color="primary" @click="create">New sample</v-btn>
+      </template>
     </div>
+    <v-card class="fields pa-4">
+      <v-text-field v-model="query.search" label="Part of a name" />
+      <SuggestingField
+        v-model="query.point"
+        label="Sampling point"
+        :suggestions="known?.samplingPoints"
+      />
+      <SuggestingField v-model="query.product" label="Product" :suggestions="known?.products" />
+      <SuggestingField v-model="query.batch" label="Batch" :suggestions="known?.batches" />
+      <DateRange v-model:from="query.from" v-model:to="query.to" />
+      <ChoiceField
+        v-model="query.method"
+        label="Method"
+        :choices="['', ...(methods ?? [])]"
+        none="any"
+      />
+      <ChoiceField v-model="query.verdict" label="Verdict" :choices="VERDICTS" none="any" />
+      <ChoiceField v-model="query.state" label="State" :choices="STATES" none="any" />
+      <v-btn variant="text" @click="Object.assign(query, none, { from: '', to: '' })">Clear</v-btn>
+    </v-card>
     <v-alert v-if="problem" type="error" :text="problem" />
     <v-card>
-      <v-table>
+      <v-table class="stacked">
         <TableHead :titles="['Sample', 'What and where', 'When', 'Results', 'State']" />
         <tbody>
-          <tr v-for="sample in page?.samples" :key="sample.id">
+          <tr v-for="sample in list?.items" :key="sample.id">
             <td>
               <router-link :to="samplePath(sample.id)">{{ sample.id }}</router-link>
             </td>
             <td>
-              {{ [sample.product, sample.batch, sample.samplingPoint].filter(Boolean).join(", ") }}
+              {{
+                [
+                  sample.kind !== "sample" && codeText(sample.kind),
+                  sample.product,
+                  sample.batch,
+                  sample.samplingPoint,
+                ]
+                  .filter(Boolean)
+                  .join(", ")
+              }}
             </td>
             <td>{{ formatTime(sample.sampleTime ?? sample.createTime) }}</td>
             <td>
@@ -64,12 +120,15 @@ async function create() {
           </tr>
         </tbody>
       </v-table>
-      <p v-if="page && !page.samples.length" class="quiet pa-6 text-center">No samples here.</p>
+      <p v-if="list && !list.items.length" class="quiet pa-6 text-center">No samples here.</p>
     </v-card>
-    <div class="row justify-end">
-      <v-btn v-if="tokens.length" variant="tonal" @click="tokens.pop()">Newer</v-btn>
-      <v-btn v-if="page?.nextPageToken" variant="tonal" @click="tokens.push(page.nextPageToken)"
-        >Older</v-btn
+    <div v-if="list?.more" class="row">
+      <span class="quiet"
+        >These are the newest {{ plural(list.items.length, "sample") }}. An export has them
+        all.</span
+      >
+      <v-btn variant="tonal" @click="query.most = String(list.items.length + PAGE)"
+        >Show more</v-btn
       >
     </div>
   </div>

@@ -1,92 +1,75 @@
 <script setup lang="ts">
-/** Plates that read 0 with no flag, to be looked over and signed together. */
-import { computed, reactive } from "vue";
+/** Plates that read 0 with no flag. Each is ticked once it has been seen, and they are signed together. */
+import { computed, shallowRef } from "vue";
 
-import { plates as api, samples } from "@/api/clients";
-import { methodKey, rulesOf } from "@/api/methods";
-import { hasRole, session } from "@/api/session";
-import { askToSign, sign } from "@/api/signing";
-import PlateThumbnail from "@/components/PlateThumbnail.vue";
-import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
-import { notify } from "@/notifications";
+import { hasRole } from "@/api/session";
+import { askToSign } from "@/api/signing";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
 import { placeText, plateName, plural } from "@/format";
+
+import { leftOut, seen, sightKey, signNegatives } from "./negatives";
+import NegativeTile from "./NegativeTile.vue";
 
 const props = defineProps<{ plates: Plate[] }>();
 const emit = defineEmits<{ changed: [] }>();
-const leftOut = reactive(new Set<string>());
-const chosen = computed(() => props.plates.filter((plate) => !leftOut.has(plate.id)));
+/** What arrives later joins the sheet only when the person asks. */
+const admitted = shallowRef(new Set<string>());
+const admitAll = () => (admitted.value = new Set(props.plates.map(sightKey)));
+admitAll();
+
+const shown = computed(() => props.plates.filter((plate) => admitted.value.has(sightKey(plate))));
+const arrived = computed(() => props.plates.length - shown.value.length);
+const wasSeen = (plate: Plate) => seen.has(sightKey(plate));
+const isChosen = (plate: Plate) => wasSeen(plate) && !leftOut.has(plate.id);
+const chosen = computed(() => shown.value.filter(isChosen));
+const unseen = computed(() => shown.value.filter((plate) => !wasSeen(plate)).length);
 const meaning = computed(() => (hasRole("reviewer") ? "approved" : "reviewed"));
-
-/** A test is signed only when every one of its plates was on the sheet, just as it is now. */
-async function signAll(seen: Plate[]) {
-  const fresh = seen.filter((plate) => plate.state === "counted");
-  const accepted = await Promise.all(
-    fresh.map(({ id, etag }) => api.acceptPlate({ plateId: id, etag })),
-  );
-  const ids = new Set(seen.map((plate) => plate.id));
-  const owners = new Set(seen.flatMap((plate) => plate.place?.sampleId ?? []));
-  let current = await Promise.all([...owners].map((sampleId) => samples.getSample({ sampleId })));
-  const needTwo = new Set<string>();
-  for (const test of current.flatMap((sample) => sample.tests))
-    if ((await rulesOf(test)).second_person) needTwo.add(methodKey(test));
-
-  const wanted = (state: string, allowed: (test: Test) => boolean = () => true) =>
-    current.flatMap((sample: Sample) =>
-      sample.tests
-        .filter((test) => test.state === state && allowed(test))
-        .filter((test) =>
-          test.counts.every((count) => ids.has(count.id) && !count.count && !count.condition),
-        )
-        .map((test) => ({ sample, code: test.code })),
-    );
-  const toReview = wanted("ready");
-  const reviewed = await sign("reviewed", toReview);
-  current = current.map((sample) => reviewed.find((each) => each.id === sample.id) ?? sample);
-  const notOwnWork = (test: Test) =>
-    !needTwo.has(methodKey(test)) || test.signatures[0]?.user !== session.name;
-  const toApprove = hasRole("reviewer") ? wanted("reviewed", notOwnWork) : [];
-  await sign("approved", toApprove);
-  notify(
-    `${plural(accepted.length, "plate")} accepted, ${plural(toReview.length, "test")} signed as reviewed, ${toApprove.length} approved.`,
-  );
-}
+const signing = shallowRef(false);
 
 async function confirm() {
-  const seen = chosen.value;
-  const statement = `I have looked at these ${plural(seen.length, "plate")} and see no growth. Tests that have no other plates are signed as ${meaning.value}, unless they are held or need a second person.`;
-  await askToSign("Sign the clean negatives", statement, () => signAll(seen));
+  const plates = chosen.value;
+  const statement = `I have looked at ${plural(plates.length, "plate")} and see no growth. Tests that have no other plates are signed as ${meaning.value}, unless they are held or need a second person.`;
+  signing.value = true;
+  await askToSign("Sign the clean negatives", statement, () => signNegatives(plates));
+  signing.value = false;
   emit("changed");
 }
 </script>
 
 <template>
-  <div v-if="hasRole('technician')" class="row">
-    <v-btn color="primary" :disabled="!chosen.length" @click="confirm">
+  <div class="sheet">
+    <v-card v-for="plate in shown" :key="sightKey(plate)" class="pa-2">
+      <router-link :to="`/plates/${plate.id}`" :aria-label="`Open ${plateName(plate)}`">
+        <NegativeTile :plate="plate" @seen="signing || seen.add(sightKey(plate))" />
+      </router-link>
+      <div class="row justify-space-between">
+        <v-checkbox
+          :model-value="isChosen(plate)"
+          :disabled="!wasSeen(plate)"
+          :label="plateName(plate)"
+          @update:model-value="leftOut.delete(plate.id) || leftOut.add(plate.id)"
+        />
+        <span class="quiet"
+          >{{ plate.place ? placeText(plate.place) : "No sample" }}, {{ plate.state }}</span
+        >
+      </div>
+    </v-card>
+  </div>
+  <div class="row action-bar">
+    <v-btn v-if="hasRole('technician')" color="primary" :disabled="!chosen.length" @click="confirm">
       {{ meaning === "approved" ? "Approve" : "Sign" }} {{ plural(chosen.length, "plate") }}
     </v-btn>
-    <span class="quiet">Untick any that you doubt, or open it to look closer.</span>
-  </div>
-  <div class="sheet">
-    <v-card v-for="plate in plates" :key="plate.id" class="pa-2">
-      <router-link :to="`/plates/${plate.id}`" :aria-label="`Open ${plateName(plate)}`">
-        <PlateThumbnail :plate="plate" size="100%" />
-      </router-link>
-      <v-checkbox
-        :model-value="!leftOut.has(plate.id)"
-        :label="plateName(plate)"
-        @update:model-value="leftOut.delete(plate.id) || leftOut.add(plate.id)"
-      />
-      <p class="quiet">
-        {{ plate.place ? placeText(plate.place) : "No sample" }}, {{ plate.state }}
-      </p>
-    </v-card>
+    <v-btn v-if="arrived" variant="tonal" @click="admitAll">Show {{ arrived }} more</v-btn>
+    <span class="quiet">{{
+      unseen ? `${unseen} not seen yet.` : "Untick any that you doubt."
+    }}</span>
   </div>
 </template>
 
 <style scoped>
 .sheet {
   display: grid;
-  grid-template-columns: repeat(auto-fill, minmax(220px, 1fr));
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr));
   gap: 12px;
 }
 </style>

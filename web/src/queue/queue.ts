@@ -1,20 +1,21 @@
 /** The plates that wait for a person, in the order that they are reviewed. */
 import { shallowRef } from "vue";
 
-import { plates } from "@/api/clients";
+import { listPlates, type PlateFilter } from "@/api/lists";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
 
-type Filter = Parameters<typeof plates.listPlates>[0];
+/** Work is listed oldest first, so that however long a list is, it hides only the newest. */
+const work = (...filters: PlateFilter[]) => filters.map((each) => ({ ...each, oldestFirst: true }));
 
-export const VIEWS: Record<string, Filter[]> = {
-  "To review": [
+export const VIEWS: Record<string, PlateFilter[]> = {
+  "To review": work(
     { needsReview: true },
     { state: "failed" },
     { state: "counted", needsReview: false, cleanNegative: false },
-  ],
-  "Clean negatives": [{ cleanNegative: true }],
-  Unmatched: [{ unmatched: true }],
-  "Being counted": [{ state: "queued" }],
+  ),
+  "Clean negatives": work({ cleanNegative: true }),
+  Unmatched: work({ unmatched: true }),
+  "Being counted": work({ state: "queued" }),
   Reviewed: [{ state: "reviewed" }, { state: "signed" }],
   Approved: [{ state: "approved" }],
   All: [{}],
@@ -23,31 +24,16 @@ export const VIEWS: Record<string, Filter[]> = {
 /** The list that a plate was opened from: accepting it moves on to the next in this. */
 export const order = shallowRef<string[]>([]);
 
+/** `most` is for each of the view's parts. */
 export async function listView(
   view: string,
   search = "",
   most = 100,
 ): Promise<{ plates: Plate[]; more: boolean }> {
   const parts = await Promise.all(
-    (VIEWS[view] ?? [{}]).map((filter) => upTo({ ...filter, search }, most)),
+    (VIEWS[view] ?? [{}]).map((filter) => listPlates({ ...filter, search }, most)),
   );
-  // A part that was cut short hides the later ones, or flagged plates would not all come first.
-  const cut = parts.findIndex((part) => part.more);
-  // Plates are reviewed in the order that they came in.
-  const inOrder = ({ plates }: { plates: Plate[] }) =>
-    view === "To review" ? plates.toReversed() : plates;
-  return { plates: parts.slice(0, cut + 1 || undefined).flatMap(inOrder), more: cut >= 0 };
-}
-
-async function upTo(filter: Filter, most: number): Promise<{ plates: Plate[]; more: boolean }> {
-  const found: Plate[] = [];
-  let pageToken = "";
-  do {
-    const page = await plates.listPlates({ ...filter, pageToken, pageSize: most - found.length });
-    found.push(...page.plates);
-    pageToken = page.nextPageToken;
-  } while (pageToken && found.length < most);
-  return { plates: found, more: Boolean(pageToken) };
+  return { plates: parts.flatMap((part) => part.items), more: parts.some((part) => part.more) };
 }
 
 export function neighbour(id: string, step: number): string | undefined {

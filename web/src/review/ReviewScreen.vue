@@ -1,57 +1,39 @@
 <script setup lang="ts">
-import { Code } from "@connectrpc/connect";
 import { mdiChevronLeft, mdiChevronRight } from "@mdi/js";
 import { computed, onBeforeUnmount, ref } from "vue";
 
-import { isCode } from "@/api/clients";
-import { classNames, methodKey, rulesOf } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
-import { useLoaded } from "@/loading";
-import { reportError, notify } from "@/notifications";
 import { neighbour, order } from "@/queue/queue";
 import { codeText } from "@/format";
 
+import { useAcceptance } from "./acceptance";
 import type { Circle } from "./geometry";
 import { useKeyboard } from "./keyboard";
-import KeysHelp from "./KeysHelp.vue";
-import { labelText, UNKNOWN, type Mark } from "./marks";
-import PatchGallery from "./PatchGallery.vue";
-import * as forms from "./plateForms";
-import PlateViewer from "./PlateViewer.vue";
+import { labelText, type Mark } from "./marks";
+import KeysHelp from "./panel/KeysHelp.vue";
+import PatchGallery from "./panel/PatchGallery.vue";
+import ReviewPanel from "./panel/ReviewPanel.vue";
+import SizeHistogram from "./panel/SizeHistogram.vue";
 import type { Loaded } from "./prefetch";
 import { openReview } from "./review";
-import ReviewPanel from "./ReviewPanel.vue";
-import ToolBar from "./ToolBar.vue";
 import { useTools, type Tools } from "./tools";
+import PlateViewer from "./viewer/PlateViewer.vue";
+import ToolBar from "./viewer/ToolBar.vue";
 
 const props = defineProps<{ loaded: Loaded }>();
 const emit = defineEmits<{ go: [step: number] }>();
 const review = openReview(props.loaded);
-const { plate, reading, machine, marks, test, editable, locked } = review;
-const { data: rules } = useLoaded(
-  async () => test.value && rulesOf(test.value),
-  () => methodKey(test.value),
-);
-const classes = computed(() => classNames(rules.value));
-const labels = computed(() => {
-  const byColour = Object.entries(rules.value?.classes ?? {}).filter(
-    ([, examples]) => examples.length,
-  );
-  if (byColour.length) return [...byColour.map(([name]) => name), "other"];
-  const { labels: tallies = [], colonies = [] } = machine.value?.result ?? {};
-  const names = new Set([...tallies.map(({ name }) => name), ...colonies.map((c) => c.label)]);
-  if (!names.delete(UNKNOWN)) return [...names].sort();
-  // A person who has looked at an unknown colony may find that it is none of the species.
-  return [...new Set([...[...names].sort(), "other"])];
-});
-const tools = useTools(review, labels);
-const { label, lasso, selected } = tools;
+const { plate, reading, machine, marks, labels, rules, summary, editable } = review;
 const viewer = ref<InstanceType<typeof PlateViewer>>();
+const tools = useTools(review, () => viewer.value?.remember());
+const { label, lasso, selected } = tools;
+const go = (step: number) => emit("go", step);
+const { possible: acceptable, ready, accept } = useAcceptance(review, tools, viewer, () => go(1));
+const tabs = computed(() => (machine.value ? ["Gallery", "Sizes", "Keys"] : ["Keys"]));
 const tab = ref("");
 const unsure = computed(() => marks.value.filter((mark) => mark.unsure).length);
 const unknown = computed(() => marks.value.filter(tools.unnamed));
 const position = computed(() => order.value.indexOf(plate.value.id) + 1);
-const acceptable = computed(() => !locked.value && reading.value.count !== undefined);
 const FINDINGS: Record<string, string> = {
   countable: "Countable",
   no_growth: "No growth",
@@ -81,54 +63,30 @@ function labelUnknown() {
   show(undefined);
 }
 
-let accepting = false;
-/** Where the reading asks a question, there is no answer that Enter could give by itself. */
-async function accept(finding = "") {
-  if (accepting || !acceptable.value) return;
-  accepting = true;
-  try {
-    await review.save();
-    if (review.unsaved.value)
-      throw new Error("the plate cannot be accepted until your corrections are saved");
-    const { question } = reading.value;
-    if (question && !finding && !plate.value.finding) notify(question);
-    else if (await forms.accept(plate.value, finding || plate.value.finding)) emit("go", 1);
-  } catch (error) {
-    reportError(
-      isCode(error, Code.Aborted)
-        ? new Error("someone else has changed this plate: look at it again")
-        : error,
-    );
-    await review.reload().catch(() => {});
-  }
-  accepting = false;
+function answer(event: Event, ...findings: string[]) {
+  const finding = findings.find((each) => reading.value.choices.includes(each));
+  return finding && accept(event, finding);
 }
 
-function answer(...findings: string[]) {
-  const finding = findings.find((each) => reading.value.choices.includes(each));
-  return finding && accept(finding);
+function describe(mark: Mark): string {
+  const size = mark.diameterMm ? `, ${mark.diameterMm.toFixed(1)} mm` : "";
+  if (!mark.counted) return `Not counted: ${codeText(mark.reason)}${size}`;
+  return `Counted${labels.value.length > 1 ? `: ${labelText(mark)}` : ""}${size}`;
 }
 
 const stepUnsure = () => show(tools.nextUnsure());
-const go = (step: number) => emit("go", step);
-const help = () => (tab.value = tab.value === "keys" ? "" : "keys");
-const { outlinesHidden, crosshair } = useKeyboard(review, tools, labels, viewer, {
+const toggle = (name: string) => (tab.value = tab.value === name ? "" : name);
+const { outlinesHidden, crosshair } = useKeyboard(review, tools, viewer, {
   accept,
   answer,
   go,
   stepUnsure,
   decide,
-  help,
+  help: () => toggle("Keys"),
 });
 
-const waiting = setInterval(
-  () => reading.value.state === "queued" && review.reload().catch(() => {}),
-  700,
-);
-onBeforeUnmount(() => {
-  clearInterval(waiting);
-  void review.close();
-});
+// A dish that was moved by keyboard is a correction too.
+onBeforeUnmount(tools.finish);
 
 /** After a click on a button, Enter still accepts the plate and does not press that button again. */
 function releaseFocus(event: MouseEvent) {
@@ -137,14 +95,14 @@ function releaseFocus(event: MouseEvent) {
 </script>
 
 <template>
-  <div class="screen" :data-plate="plate.id" @click="releaseFocus">
+  <div class="screen" :data-plate="plate.id" :data-ready="ready" @click="releaseFocus">
     <div class="stage">
       <div class="picture">
         <PlateViewer
           v-if="machine"
           ref="viewer"
           :key="reading.number"
-          v-bind="{ review, tools, labels, outlinesHidden, crosshair }"
+          v-bind="{ review, tools, outlinesHidden, crosshair }"
         />
         <p v-else class="empty">
           {{
@@ -159,16 +117,12 @@ function releaseFocus(event: MouseEvent) {
       <ToolBar
         v-if="machine"
         v-model:outlines-hidden="outlinesHidden"
-        v-bind="{ review, tools, labels }"
+        v-bind="{ review, tools }"
         @fit="viewer?.fit()"
       />
       <v-card v-if="editable && (selected.length || lasso.length > 2)" class="decision row pa-2">
         <span class="px-2">{{
-          lasso.length
-            ? `${selected.length} selected`
-            : selected[0]!.counted
-              ? `Counted${labels.length > 1 ? `: ${labelText(selected[0]!)}` : ""}`
-              : `Not counted: ${codeText(selected[0]!.reason)}`
+          lasso.length ? `${selected.length} selected` : describe(selected[0]!)
         }}</span>
         <v-btn variant="tonal" @click="decide('keep')">Keep <kbd class="ml-1">Y</kbd></v-btn>
         <v-btn variant="tonal" @click="decide('remove')">Remove <kbd class="ml-1">X</kbd></v-btn>
@@ -181,12 +135,13 @@ function releaseFocus(event: MouseEvent) {
         <v-btn v-else variant="tonal" @click="decide('split')"
           >Split <kbd class="ml-1">S</kbd></v-btn
         >
+        <v-btn variant="text" @click="tools.clear">Close <kbd class="ml-1">Esc</kbd></v-btn>
       </v-card>
     </div>
 
     <aside aria-label="The count">
       <div class="details stack">
-        <ReviewPanel v-bind="{ review, labels, classes }" @show="(region) => zoomTo(region, 1.1)">
+        <ReviewPanel :review="review" @show="(region) => zoomTo(region, 1.1)">
           <v-btn v-if="unsure" color="warning" variant="outlined" @click="stepUnsure"
             >Check {{ unsure }} unsure <kbd class="ml-2">N</kbd></v-btn
           >
@@ -207,30 +162,28 @@ function releaseFocus(event: MouseEvent) {
         </ReviewPanel>
         <div class="row">
           <v-btn
-            v-if="machine"
+            v-for="name in tabs"
+            :key="name"
             size="small"
             variant="text"
-            :active="tab === 'gallery'"
-            :aria-expanded="tab === 'gallery'"
-            @click="tab = tab === 'gallery' ? '' : 'gallery'"
-            >Gallery</v-btn
-          >
-          <v-btn
-            size="small"
-            variant="text"
-            :active="tab === 'keys'"
-            :aria-expanded="tab === 'keys'"
-            @click="help"
-            >Keys</v-btn
+            :active="tab === name"
+            :aria-expanded="tab === name"
+            @click="toggle(name)"
+            >{{ name }}</v-btn
           >
         </div>
         <PatchGallery
-          v-if="tab === 'gallery' && machine"
+          v-if="tab === 'Gallery' && machine"
+          :key="reading.number"
           :review="review"
-          :by-class="labels.length > 1"
           @show="show"
         />
-        <KeysHelp v-if="tab === 'keys'" />
+        <SizeHistogram
+          v-if="tab === 'Sizes' && summary"
+          :sizes="summary.sizes"
+          :dish-mm="rules?.dish_mm ?? 90"
+        />
+        <KeysHelp v-if="tab === 'Keys'" />
       </div>
       <div v-if="acceptable && reading.question" class="question stack" data-test="question">
         <p>{{ reading.question }}</p>
@@ -241,7 +194,8 @@ function releaseFocus(event: MouseEvent) {
             :variant="choice === plate.finding ? 'flat' : 'outlined'"
             color="primary"
             class="flex-1-1 px-2"
-            @click="accept(choice)"
+            :disabled="!ready"
+            @click="accept($event, choice)"
             >{{ FINDINGS[choice] }}</v-btn
           >
         </div>
@@ -252,7 +206,8 @@ function releaseFocus(event: MouseEvent) {
           color="primary"
           size="large"
           class="flex-1-1"
-          @click="accept()"
+          :disabled="!ready"
+          @click="accept($event)"
           >Accept <kbd class="ml-2">Enter</kbd></v-btn
         >
         <v-btn
@@ -337,6 +292,33 @@ aside {
   }
   .decision {
     bottom: 76px;
+  }
+}
+@media (max-width: 500px) {
+  .screen {
+    grid-template-rows: min(100vw + 48px, 58%) minmax(0, 1fr);
+  }
+  .details {
+    gap: 6px;
+    padding: 8px 12px;
+  }
+  .question,
+  .footer {
+    padding: 4px 12px;
+    font-size: 0.875rem;
+  }
+  .decision {
+    bottom: 52px;
+  }
+}
+@media (orientation: landscape) and (max-width: 950px) {
+  .screen {
+    grid-template-columns: minmax(0, 1fr) 300px;
+  }
+}
+@media (pointer: coarse) {
+  kbd {
+    display: none;
   }
 }
 </style>

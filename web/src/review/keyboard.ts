@@ -6,12 +6,12 @@ import { activeForm } from "@/dialogs";
 
 import type { Review } from "./review";
 import type { Tool, Tools } from "./tools";
-import type { useViewport } from "./viewport";
+import type { useViewport } from "./viewer/viewport";
 
 export interface Commands {
-  accept(): unknown;
+  accept(event: Event): unknown;
   /** Accepts with the first of these findings that the reading offers. */
-  answer(...findings: string[]): unknown;
+  answer(event: Event, ...findings: string[]): unknown;
   go(step: number): unknown;
   stepUnsure(): unknown;
   decide(kind: Parameters<Tools["onSelection"]>[0]): unknown;
@@ -33,7 +33,6 @@ const ARROWS: Record<string, [number, number]> = {
 export function useKeyboard(
   review: Review,
   tools: Tools,
-  labels: Ref<string[]>,
   viewer: Ref<View | undefined>,
   commands: Commands,
 ) {
@@ -59,22 +58,23 @@ export function useKeyboard(
     if (tools.selected.value.length) commands.decide("relabel");
   }
 
-  function actionFor(key: string, shift: boolean): (() => unknown) | undefined {
+  function actionFor(key: string, event: KeyboardEvent): (() => unknown) | undefined {
+    const shift = event.shiftKey;
     const turn = (degrees: number) => () =>
       tools.tool.value === "dish" && tools.reshapeDish((dish) => ({ angle: dish.angle + degrees }));
-    const label = labels.value[Number(key) - 1];
+    const label = review.labels.value[Number(key) - 1];
     if (key in ARROWS) return () => arrow(ARROWS[key]!, shift);
     if (label) return () => chooseClass(label);
     return {
-      enter: () => (tools.movedDish.value ? tools.finish() : commands.accept()),
+      enter: () => commands.accept(event),
       " ": () =>
         crosshair.value && viewer.value
           ? tools.actAt(viewer.value.centre, viewer.value.view.k)
           : (crosshair.value = true),
       escape: () => (tools.clear(), (crosshair.value = false)),
-      c: () => commands.answer("countable", "no_growth"),
-      t: () => commands.answer("too_numerous"),
-      p: () => commands.answer("spreader"),
+      c: () => commands.answer(event, "countable", "no_growth"),
+      t: () => commands.answer(event, "too_numerous"),
+      p: () => commands.answer(event, "spreader"),
       j: () => commands.go(1),
       k: () => commands.go(-1),
       n: commands.stepUnsure,
@@ -84,7 +84,7 @@ export function useKeyboard(
       delete: () => commands.decide("remove"),
       e: () => commands.decide("exclude"),
       h: () => (outlinesHidden.value = true),
-      z: shift ? review.redo : review.undo,
+      z: shift ? tools.redo : tools.undo,
       a: choose("toggle"),
       l: choose("lasso"),
       r: choose("relabel"),
@@ -104,7 +104,7 @@ export function useKeyboard(
     const typing = activeForm.value || session.expired || target.closest("input, textarea, select");
     const onControl = target.closest("button, a") && (key === "enter" || key === " ");
     const shortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    const action = typing || onControl || shortcut ? undefined : actionFor(key, event.shiftKey);
+    const action = typing || onControl || shortcut ? undefined : actionFor(key, event);
     if (!action) return;
     event.preventDefault();
     // A key held down must not accept plate after plate unseen.

@@ -5,9 +5,7 @@
  * a click shows at once, and while the connection is down. tests/app_vectors.json holds both to
  * the same answers.
  */
-import { create, type MessageInitShape } from "@bufbuild/protobuf";
-
-import { EditSchema, type Colony, type Edit } from "@/gen/platecount/v1/plate_pb";
+import type { Colony, Edit } from "@/gen/platecount/v1/plate_pb";
 
 import { distance, inPolygon, type Circle, type Point } from "./geometry";
 
@@ -19,6 +17,7 @@ export interface Mark extends Circle {
   /** Absent unless the model gave the label. */
   labelProbability?: number | undefined;
   type: string;
+  diameterMm?: number | undefined;
   colour: number[];
   counted: boolean;
   unsure: boolean;
@@ -40,10 +39,6 @@ export function labelText({ label, labelProbability }: Mark): string {
   return labelProbability ? `${label}, ${Math.floor(labelProbability * 100)}%` : label;
 }
 
-export function edit(fields: MessageInitShape<typeof EditSchema>): Edit {
-  return create(EditSchema, fields);
-}
-
 function machineMark({ box, score, ...colony }: Colony): Mark {
   const { x, y, width, height } = box!;
   const circle = { x: x + width / 2, y: y + height / 2, radius: (width + height) / 4 };
@@ -56,18 +51,26 @@ function manualMark(id: number, { x, y, radius }: Circle, label: string): Mark {
   return { id, x, y, radius, label, outline: [], type: "manual", colour: [], ...verdict };
 }
 
-export function applyEdits(colonies: Colony[], edits: Edit[]): Mark[] {
+/** `labels` are the classes that there are now. An edit may be older than they are. */
+export function applyEdits(colonies: Colony[], edits: Edit[], labels: string[]): Mark[] {
   const marks = colonies.map(machineMark);
+  const current = (label: string) =>
+    labels.includes(label) ? label : labels.length > 1 ? UNKNOWN : (labels[0] ?? label);
   for (const { kind, colonyIds, circles, label } of edits) {
     const named = colonyIds.flatMap((id) => marks[id] ?? []);
     const reason = { remove: "removed", keep: "", split: "split" }[kind];
     for (const mark of named) {
+      if (kind === "sort") {
+        mark.type = label;
+        continue;
+      }
       Object.assign(mark, { unsure: false, plausible: kind !== "split" });
       if (reason !== undefined) Object.assign(mark, { reason, counted: !reason });
-      if (kind === "relabel") Object.assign(mark, { label, labelProbability: undefined });
+      if (kind === "relabel")
+        Object.assign(mark, { label: current(label), labelProbability: undefined });
     }
     for (const circle of circles)
-      marks.push(manualMark(marks.length, circle, label || named[0]?.label || ""));
+      marks.push(manualMark(marks.length, circle, (!label && named[0]?.label) || current(label)));
   }
   const excluded = exclusions(edits);
   for (const mark of marks.filter((each) => excluded.some((polygon) => inPolygon(each, polygon))))
@@ -92,6 +95,13 @@ export function markAt(marks: Mark[], point: Point, leastRadius: number): Mark |
   return hits.sort((a, b) => rank(a) - rank(b))[0];
 }
 
+/** The nearest mark that is shown, if its edge is within `gap` of a point. */
+export function markNear(marks: Mark[], point: Point, gap: number): Mark | undefined {
+  const beyond = (mark: Mark) => distance(mark, point) - mark.radius;
+  const near = marks.filter((mark) => (mark.counted || mark.unsure) && beyond(mark) <= gap);
+  return near.sort((a, b) => beyond(a) - beyond(b))[0];
+}
+
 /** Two circles along the outline's longest line. */
 export function halves(mark: Mark): Circle[] {
   let [dx, dy] = [mark.radius / 2, 0];
@@ -112,32 +122,4 @@ export function halves(mark: Mark): Circle[] {
 export function typicalRadius(marks: Mark[], fallback: number): number {
   const radii = marks.filter((mark) => mark.counted).map((mark) => mark.radius);
   return radii.sort((a, b) => a - b)[radii.length >> 1] ?? fallback;
-}
-
-/** My edits, made on top of `base`, moved on top of another person's. */
-export function rebased(
-  base: Edit[],
-  mine: Edit[],
-  theirs: Edit[],
-  machineColonies: number,
-): Edit[] {
-  const circles = (edits: Edit[]) => edits.reduce((sum, each) => sum + each.circles.length, 0);
-  const shared = (a: Edit[], b: Edit[]) => {
-    const differing = a.findIndex(
-      (each, index) => JSON.stringify(each) !== JSON.stringify(b[index]),
-    );
-    return a.slice(0, differing < 0 ? undefined : differing);
-  };
-  const kept = shared(mine, base);
-  const firstOwn = machineColonies + circles(kept);
-  const firstUnshared = machineColonies + circles(shared(kept, theirs));
-  const shift = circles(theirs) - circles(kept);
-  const moved = (id: number) => (id >= firstOwn ? [id + shift] : id < firstUnshared ? [id] : []);
-  const own = mine.slice(kept.length).map((each) => {
-    const colonyIds = each.colonyIds.flatMap(moved);
-    // An edit to a circle that they have undone has nothing to act on, though its own circles stay.
-    if (colonyIds.length || !each.colonyIds.length) return [{ ...each, colonyIds }];
-    return each.circles.length ? [{ ...each, kind: "add", colonyIds }] : [];
-  });
-  return [...theirs, ...own.flat()];
 }

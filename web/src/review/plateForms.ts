@@ -1,8 +1,12 @@
 /** The changes to a plate that need more than a click. Each resolves to whether it was made. */
-import { plates } from "@/api/clients";
+import { Code } from "@connectrpc/connect";
+
+import { isCode, newId, plates, samples } from "@/api/clients";
+import { listPlates } from "@/api/lists";
+import { methodNames } from "@/api/methods";
 import type { Place, Plate } from "@/gen/platecount/v1/records_pb";
 import { openForm, REASON, type Answers, type Field } from "@/dialogs";
-import { countText, placeText, reportedReading, formatTime } from "@/format";
+import { countText, fullPlaceText, placeText, reportedReading, formatTime } from "@/format";
 import { typedNumber, typedWhole } from "@/numbers";
 
 const COUNT: Field[] = [
@@ -34,7 +38,12 @@ function handCount(answers: Answers, classes: string[]) {
 function placeFields(place?: Partial<Place>): Field[] {
   return [
     { name: "dilution", label: "Dilution", value: place?.dilution, hint: "Such as 10^-2 or 1:100" },
-    { name: "volume", label: "Volume (mL)", value: String(place?.volumeMl ?? 1) },
+    {
+      name: "volume",
+      label: "Volume (mL)",
+      value: String(place?.volumeMl ?? ""),
+      needed: Boolean(place),
+    },
     { name: "replicate", label: "Replicate", value: String(place?.replicate ?? "") },
   ];
 }
@@ -51,7 +60,7 @@ export function typedPlace({ sample, test, dilution, volume, replicate }: Answer
 async function photoShare(plate: Plate): Promise<number> {
   const { edits, share } = reportedReading(plate);
   return edits.some(({ kind }) => kind === "exclude")
-    ? (await plates.getPlateResult({ plateId: plate.id })).regionShare
+    ? (await plates.getPlateResult({ plateId: plate.id, withoutColonies: true })).regionShare
     : share || 1;
 }
 
@@ -92,20 +101,35 @@ export function addByHand(
   place: Partial<Place> & { sampleId: string; testCode: string },
   classes: string[],
 ): Promise<boolean> {
+  // One id for the form: a second try, even with other values, must not make a second plate.
+  const requestId = newId();
   return openForm({
     title: "A plate counted by hand",
     button: "Add",
     fields: [...placeFields(place), ...COUNT, ...byClass(classes)],
     act: (answers) =>
-      plates.submitPlate({
-        place: typedPlace({ ...answers, sample: place.sampleId, test: place.testCode }),
-        reading: { source: { case: "handCount", value: handCount(answers, classes) } },
-      }),
+      plates
+        .submitPlate({
+          requestId,
+          place: typedPlace({ ...answers, sample: place.sampleId, test: place.testCode }),
+          reading: { source: { case: "handCount", value: handCount(answers, classes) } },
+        })
+        .catch((error) => {
+          if (!isCode(error, Code.AlreadyExists)) throw error;
+          throw new Error("your first try was saved after all: close this, and correct that plate");
+        }),
   });
 }
 
-export function move(plate: Plate): Promise<boolean> {
+export async function ensureSample(id: string, code: string, method: string): Promise<void> {
+  await samples.createSample({ sample: { id, tests: [{ code, method }] } }).catch((error) => {
+    if (!isCode(error, Code.AlreadyExists)) throw error;
+  });
+}
+
+export async function move(plate: Plate): Promise<boolean> {
   const { place } = plate;
+  const methods = ["", ...(await methodNames())];
   return openForm({
     title: place ? "Move the plate" : "Give the plate its sample",
     button: "Save",
@@ -113,11 +137,60 @@ export function move(plate: Plate): Promise<boolean> {
       { name: "sample", label: "Sample", value: place?.sampleId, needed: true },
       { name: "test", label: "Test", value: place?.testCode, hint: "If the sample has several" },
       ...placeFields(place),
+      { name: "method", label: "Method, if the sample is new", choices: methods, wide: true },
       ...(place ? [REASON] : []),
     ],
-    act: (answers) =>
-      plates.placePlate({ ...about(plate), place: typedPlace(answers), reason: answers.reason }),
+    async act(answers) {
+      const { method, reason } = answers;
+      const asked = typedPlace(answers);
+      const preview = await plates.previewPlates({ photos: [{ place: asked }], method });
+      const { newSample, place: found, problem } = preview.plates[0]!;
+      if (newSample && !method)
+        throw new Error(`there is no sample ${asked.sampleId}: choose a method to create it`);
+      // The plate may stay in its place, or be there already after a reply was lost.
+      if (!found && (newSample || !asked.replicate)) throw new Error(problem);
+      if (newSample) await ensureSample(found!.sampleId, found!.testCode, method!);
+      await plates.placePlate({ ...about(plate), place: asked, reason });
+    },
   });
+}
+
+/** First asks for the other plate's sample, and then for the plate. */
+export async function swap(plate: Plate): Promise<boolean> {
+  let others: Plate[] = [];
+  const chosen = await openForm({
+    title: "Swap with another plate",
+    button: "Next",
+    fields: [
+      {
+        name: "sample",
+        label: "The other plate's sample",
+        value: plate.place!.sampleId,
+        needed: true,
+      },
+    ],
+    async act({ sample }) {
+      const { items } = await listPlates({ sampleId: sample!.trim(), oldestFirst: true });
+      others = items.filter((each) => each.id !== plate.id && !each.voidReason);
+      if (!others.length) throw new Error(`there is no other plate of a sample ${sample}`);
+    },
+  });
+  const choices = others.map(
+    (each) => `${fullPlaceText(each.place)}, count ${countText(reportedReading(each))}`,
+  );
+  return (
+    chosen &&
+    openForm({
+      title: "Swap with another plate",
+      text: `This plate is ${fullPlaceText(plate.place)}. Each takes the other's place.`,
+      button: "Swap",
+      fields: [{ name: "other", label: "The other plate", choices, wide: true }, REASON],
+      act({ other, reason }) {
+        const { id, etag } = others[choices.indexOf(other!)]!;
+        return plates.swapPlates({ ...about(plate), otherPlateId: id, otherEtag: etag, reason });
+      },
+    })
+  );
 }
 
 export function agreeToPlace(plate: Plate): Promise<boolean> {

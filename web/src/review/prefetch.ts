@@ -14,8 +14,19 @@ export interface Loaded {
 const FRESH_MS = 5 * 60_000;
 let prefetched: { id: string; time: number; loading: Promise<Loaded> } | undefined;
 
-export async function load(plateId: string): Promise<Loaded> {
-  const plate = await plates.getPlate({ plateId });
+/** What the machine's verdicts depend on. While it stays the same, they need not be fetched again. */
+export function machineKey(plate: Plate): string {
+  const { number, measurementsSha256, edits } = reportedReading(plate);
+  const dish = edits.findLast((each) => each.kind === "move_dish")?.dish;
+  return JSON.stringify([number, measurementsSha256, dish, plate.place]);
+}
+
+function load(plateId: string): Promise<Loaded> {
+  return plates.getPlate({ plateId }).then(withMachine);
+}
+
+export async function withMachine(plate: Plate): Promise<Loaded> {
+  const plateId = plate.id;
   const { measurementsSha256, photoSha256, number } = reportedReading(plate);
   if (!measurementsSha256) return { plate };
   const [result, image] = await Promise.all([

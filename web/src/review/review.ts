@@ -1,47 +1,59 @@
-/** One open plate: its edits, undo and redo, and getting them safely to the server. */
-import { Code } from "@connectrpc/connect";
-import { computed, shallowRef } from "vue";
+/** One open plate: what the server has, with this person's pending corrections on top. */
+import { computed, onScopeDispose, shallowRef, watch } from "vue";
 
-import { isCode, plates, samples } from "@/api/clients";
+import { plates, samples } from "@/api/clients";
+import { methodKey, rulesOf, type Rules } from "@/api/methods";
 import { hasRole } from "@/api/session";
-import type { Edit } from "@/gen/platecount/v1/plate_pb";
-import type { Plate, Sample } from "@/gen/platecount/v1/records_pb";
-import { errorMessage, isOffline, notify } from "@/notifications";
-import { plateName, reportedReading } from "@/format";
+import type { PlateResult } from "@/gen/platecount/v1/plate_pb";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
+import { reportedReading } from "@/format";
+import { useLoaded } from "@/loading";
 
-import { storeDraft, storedDraft } from "./drafts";
-import { applyEdits, rebased } from "./marks";
-import { load, type Loaded } from "./prefetch";
+import { useCorrections } from "./corrections";
+import { applyEdits, UNKNOWN } from "./marks";
+import { listeners } from "./outbox";
+import { machineKey, withMachine, type Loaded } from "./prefetch";
 
-const PAUSE_MS = 200;
-const RETRY_MS = 1500;
-
-const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
-const dishOf = (edits: Edit[]) => edits.findLast((each) => each.kind === "move_dish")?.dish;
+const POLL_MS = 2000;
+const QUEUED_POLL_MS = 500;
+const TIMEOUT_MS = 10_000;
 
 export type Review = ReturnType<typeof openReview>;
 
-export function openReview(first: Loaded) {
-  const id = first.plate.id;
-  const plate = shallowRef(first.plate);
-  const machine = shallowRef(first.machine);
-  const sample = shallowRef<Sample>();
-  const reading = computed(() => reportedReading(plate.value));
-  const edits = shallowRef(reading.value.edits);
-  const undone = shallowRef<Edit[]>([]);
-  /** The reading and the saved edits that `edits` grew from. */
-  const base = shallowRef({ reading: reading.value.number, edits: edits.value });
-  const offline = shallowRef(false);
-  const saveError = shallowRef("");
+/** The classes that a person may give. */
+function labelsOf(rules: Rules | undefined, result: PlateResult | undefined): string[] {
+  const byColour = Object.entries(rules?.classes ?? {}).filter(([, examples]) => examples.length);
+  if (byColour.length) return [...byColour.map(([name]) => name), "other"];
+  const { labels = [], colonies = [] } = result ?? {};
+  const names = new Set([...labels.map(({ name }) => name), ...colonies.map((each) => each.label)]);
+  if (!names.delete(UNKNOWN)) return [...names].sort();
+  // A person who has looked at an unknown colony may find that it is none of the species.
+  return [...new Set([...[...names].sort(), "other"])];
+}
 
+export function openReview(first: Loaded) {
+  const plateId = first.plate.id;
+  const loaded = shallowRef(first);
+  const plate = computed(() => loaded.value.plate);
+  const machine = computed(() => loaded.value.machine);
+  const reading = computed(() => reportedReading(plate.value));
+
+  const { data: sample, reload: reloadSample } = useLoaded(
+    async () => plate.value.place && samples.getSample({ sampleId: plate.value.place.sampleId }),
+    () => plate.value.etag,
+  );
   const test = computed(() =>
     sample.value?.tests.find((each) => each.code === plate.value.place?.testCode),
   );
-  const unsaved = computed(() => !same(edits.value, base.value.edits));
-  const otherReading = computed(() => base.value.reading !== reading.value.number);
-  const conflict = computed(
-    () => unsaved.value && (otherReading.value || !same(base.value.edits, reading.value.edits)),
+  const { data: rules } = useLoaded(
+    async () => test.value && rulesOf(test.value),
+    () => methodKey(test.value),
   );
+  watch(
+    () => methodKey(test.value),
+    (_, before) => before !== methodKey() && refresh(true).catch(() => {}),
+  );
+  const labels = computed(() => labelsOf(rules.value, machine.value?.result));
   const locked = computed(
     () =>
       !hasRole("technician") ||
@@ -49,136 +61,82 @@ export function openReview(first: Loaded) {
       Boolean(test.value?.signatures.length),
   );
   const editable = computed(
-    () => !locked.value && !conflict.value && Boolean(machine.value) && !reading.value.handCount,
+    () => !locked.value && Boolean(machine.value) && !reading.value.handCount,
   );
-  const shownEdits = computed(() => (otherReading.value ? reading.value.edits : edits.value));
-  const marks = computed(() => applyEdits(machine.value?.result.colonies ?? [], shownEdits.value));
-  const dish = computed(() => dishOf(shownEdits.value) ?? machine.value?.result.dish);
-  const flagRegions = computed(() => machine.value?.result.flagRegions ?? []);
-  const highlightedFlag = shallowRef("");
+
+  const colonies = computed(() => machine.value?.result.colonies ?? []);
+  const corrections = useCorrections(plate, colonies, editable);
+  const { edits } = corrections;
+  const marks = computed(() => applyEdits(colonies.value, edits.value, labels.value));
+  const dish = computed(
+    () =>
+      edits.value.findLast((each) => each.kind === "move_dish")?.dish ?? machine.value?.result.dish,
+  );
+
+  const { data: corrected } = useLoaded(
+    async () =>
+      machine.value && reading.value.edits.length
+        ? plates.getPlateResult({ plateId, withoutColonies: true })
+        : undefined,
+    () => plate.value.etag,
+  );
+  /** The flags' regions and the sizes, after the saved corrections. */
+  const summary = computed(() => corrected.value ?? machine.value?.result);
+
+  /** Changes with whatever a person must see before they accept, other than their own edits. */
+  const shownKey = computed(() =>
+    JSON.stringify([machineKey(plate.value), reading.value.handCount, corrections.byOthers.value]),
+  );
+
+  /** Answers can arrive out of order, so an older plate never replaces a newer. */
+  async function receive(latest: Plate, anew = false): Promise<void> {
+    const isNewer = () => Number(latest.etag) - Number(plate.value.etag) + Number(anew) > 0;
+    if (latest.id !== plateId || !isNewer()) return;
+    const next =
+      anew || machineKey(latest) !== machineKey(plate.value)
+        ? await withMachine(latest)
+        : { ...loaded.value, plate: latest };
+    if (isNewer()) loaded.value = next;
+  }
+
+  async function refresh(anew = false): Promise<void> {
+    await receive(await plates.getPlate({ plateId }, { timeoutMs: TIMEOUT_MS }), anew);
+  }
 
   let timer: number | undefined;
-  let saving = Promise.resolve();
-
-  function saveDraft(): void {
-    const draft = {
-      name: plateName(plate.value),
-      reading: base.value.reading,
-      base: base.value.edits,
-      edits: edits.value,
-    };
-    storeDraft(id, unsaved.value ? draft : undefined);
-  }
-
-  /** Takes the server's plate. Unsaved edits stay unless the server turns out to have them. */
-  function receive(latest: Plate): void {
-    plate.value = latest;
-    const { number, edits: saved } = reading.value;
-    if (!unsaved.value || (!otherReading.value && same(saved, edits.value))) {
-      if (otherReading.value) undone.value = [];
-      [edits.value, base.value] = [saved, { reading: number, edits: saved }];
-    }
-    saveDraft();
-    void loadSample();
-  }
-
-  async function loadSample(): Promise<void> {
-    const sampleId = plate.value.place?.sampleId;
-    sample.value = sampleId
-      ? await samples.getSample({ sampleId }).catch(() => sample.value)
-      : undefined;
-  }
-
-  async function reload(): Promise<void> {
-    const loaded = await load(id);
-    machine.value = loaded.machine;
-    receive(loaded.plate);
-  }
-
-  async function send(): Promise<void> {
-    while (unsaved.value && !conflict.value) {
-      const [sent, dishBefore] = [edits.value, dishOf(base.value.edits)];
-      try {
-        const saved = await plates.editPlate({ plateId: id, etag: plate.value.etag, edits: sent });
-        const searchedAgain = saved.reportedReading !== base.value.reading;
-        if (searchedAgain) notify("The wider outline is being searched, as a new reading.");
-        base.value = { ...base.value, edits: searchedAgain ? edits.value : sent };
-        receive(saved);
-        if (!same(dishBefore, dishOf(sent))) await reload();
-      } catch (error) {
-        if (!isCode(error, Code.Aborted)) throw error;
-        await reload();
-      }
-    }
-  }
-
-  /** Resolves once the server has every edit, or once it is clear that it cannot have them now. */
-  function save(): Promise<void> {
+  let closed = false;
+  function pollSoon(): void {
     clearTimeout(timer);
-    saving = saving.then(send).then(
-      () => void ([offline.value, saveError.value] = [false, ""]),
-      (error) => {
-        offline.value = isOffline(error);
-        saveError.value = offline.value ? "" : errorMessage(error);
-        if (offline.value) timer = window.setTimeout(save, RETRY_MS);
-      },
-    );
-    return saving;
+    const poll = () => (document.hidden ? pollSoon() : refresh().then(pollSoon, pollSoon));
+    const pause = reading.value.state === "queued" ? QUEUED_POLL_MS : POLL_MS;
+    if (!closed) timer = window.setTimeout(poll, pause);
   }
-
-  function change(next: Edit[], redoable: Edit[]): void {
-    [edits.value, undone.value, saveError.value] = [next, redoable, ""];
-    saveDraft();
+  watch(() => reading.value.state, pollSoon, { immediate: true });
+  // Another tab may have saved what was pending here.
+  watch(corrections.vanished, () => refresh().catch(() => {}));
+  listeners.add(receive);
+  onScopeDispose(() => {
+    closed = true;
     clearTimeout(timer);
-    timer = window.setTimeout(save, PAUSE_MS);
-  }
-
-  function resolve(keepMine: boolean): void {
-    const { number, edits: theirs } = reading.value;
-    const merged = keepMine
-      ? rebased(base.value.edits, edits.value, theirs, machine.value?.result.colonies.length ?? 0)
-      : theirs;
-    base.value = { reading: number, edits: theirs };
-    change(merged, []);
-  }
-
-  const draft = storedDraft(id);
-  if (draft)
-    [base.value, edits.value] = [{ reading: draft.reading, edits: draft.base }, draft.edits];
-  receive(first.plate);
-  void save();
+    listeners.delete(receive);
+  });
 
   return {
+    ...corrections,
     plate,
     machine,
     sample,
     test,
+    rules,
+    labels,
     reading,
     marks,
     dish,
-    flagRegions,
-    highlightedFlag,
-    edits: shownEdits,
-    unsaved,
-    offline,
-    saveError,
-    conflict,
-    otherReading,
+    summary,
+    highlightedFlag: shallowRef(""),
+    shownKey,
     locked,
     editable,
-    reload,
-    save,
-    resolve,
-    add: (one: Edit) => editable.value && change([...edits.value, one], []),
-    undo: () =>
-      editable.value &&
-      edits.value.length &&
-      change(edits.value.slice(0, -1), [...undone.value, edits.value.at(-1)!]),
-    redo: () =>
-      editable.value &&
-      undone.value.length &&
-      change([...edits.value, undone.value.at(-1)!], undone.value.slice(0, -1)),
-    /** Stops retrying. What is unsaved stays in its draft, for when the plate is next opened. */
-    close: () => save().then(() => clearTimeout(timer)),
+    reload: () => Promise.all([refresh(true), reloadSample()]),
   };
 }

@@ -1,19 +1,23 @@
 /** What a click, a drag or a key does to the plate. */
-import { computed, ref, shallowRef, watch, type Ref } from "vue";
+import { computed, ref, shallowRef, watch } from "vue";
 
 import type { Dish } from "@/gen/platecount/v1/plate_pb";
+import { notify } from "@/notifications";
 
-import { distance, inPolygon, normalisedDish, type Point } from "./geometry";
-import { edit, halves, isUnknown, markAt, typicalRadius, UNKNOWN, type Mark } from "./marks";
+import { distance, inPolygon, dishOutline, normalisedDish, type Point } from "./geometry";
+import { halves, isUnknown, markAt, markNear, typicalRadius, UNKNOWN, type Mark } from "./marks";
 import type { Review } from "./review";
 
 export type Tool = "toggle" | "lasso" | "split" | "relabel" | "dish";
 export type Tools = ReturnType<typeof useTools>;
 
-const FINGER_PIXELS = 8;
+/** In the screen's pixels: the least radius of a target, and the gap within which it was missed. */
+const AIM = { mouse: { radius: 8, miss: 3 }, finger: { radius: 12, miss: 20 } };
 const MOST_LASSO_POINTS = 1000;
 
-export function useTools(review: Review, labels: Ref<string[]>) {
+/** `rememberView` returns a function that brings back the view as it is now. */
+export function useTools(review: Review, rememberView: () => (() => void) | undefined) {
+  const { labels } = review;
   const tool = ref<Tool>("toggle");
   const label = ref("");
   const lasso = shallowRef<Point[]>([]);
@@ -27,7 +31,34 @@ export function useTools(review: Review, labels: Ref<string[]>) {
     (names) => (label.value = names.includes(label.value) ? label.value : (names[0] ?? "")),
     { immediate: true },
   );
-  watch(tool, clear);
+  watch(tool, () => (finish(), clear()));
+  // Its colonies have other ids.
+  watch(() => review.reading.value.number, clear);
+
+  /** By operation: brings back what was on the screen when it was made. */
+  const scenes = new Map<string, () => void>();
+
+  function record(...edit: Parameters<Review["add"]>): void {
+    const [view, chosen, { number }] = [rememberView(), selection.value, review.reading.value];
+    const wasLassoed = lasso.value.length > 0;
+    scenes.set(review.add(...edit) ?? "", () => {
+      view?.();
+      if (!wasLassoed && number === review.reading.value.number) selection.value = chosen;
+    });
+  }
+
+  function undo(): void {
+    if (movedDish.value || lasso.value.length) return clear();
+    const id = review.undo();
+    if (!id) return notify("You have no correction of your own to undo here.");
+    clear();
+    scenes.get(id)?.();
+  }
+
+  function redo(): void {
+    clear();
+    review.redo();
+  }
 
   function clear(): void {
     [lasso.value, selection.value, movedDish.value] = [[], [], undefined];
@@ -48,27 +79,33 @@ export function useTools(review: Review, labels: Ref<string[]>) {
   }
 
   function apply(kind: string, marks: Mark[]): void {
-    const colonyIds = marks.map((mark) => mark.id);
-    if (colonyIds.length)
-      review.add(edit({ kind, colonyIds, label: kind === "relabel" ? label.value : "" }));
+    if (marks.length) record({ kind, label: kind === "relabel" ? label.value : "" }, marks);
   }
 
   function split(mark: Mark): void {
     const circles = halves(mark);
-    if (circles.every(onPhoto)) review.add(edit({ kind: "split", colonyIds: [mark.id], circles }));
+    if (circles.every(onPhoto)) record({ kind: "split", circles }, [mark]);
   }
 
   /** `scale` is screen pixels for one of the photo's. */
-  function actAt(point: Point, scale: number): void {
-    const mark = markAt(review.marks.value, point, FINGER_PIXELS / scale);
+  function actAt(point: Point, scale: number, pointer: keyof typeof AIM = "mouse"): void {
+    const { radius, miss } = AIM[pointer];
+    const mark = markAt(review.marks.value, point, radius / scale);
+    const missed = markNear(review.marks.value, point, miss / scale);
     if (tool.value === "lasso") extendLasso(point);
+    else if (selection.value.length) clear();
     else if (mark && tool.value === "split") split(mark);
     else if (mark && tool.value === "relabel") apply("relabel", [mark]);
     else if (mark && tool.value === "toggle") apply(mark.counted ? "remove" : "keep", [mark]);
-    else if (tool.value === "toggle" && onPhoto(point)) {
-      const radius = typicalRadius(review.marks.value, review.dish.value!.major / 60);
-      review.add(edit({ kind: "add", label: label.value, circles: [{ ...point, radius }] }));
-    }
+    else if (missed) selection.value = [missed.id];
+    else if (tool.value === "toggle") addAt(point);
+  }
+
+  function addAt(point: Point): void {
+    const dish = review.dish.value!;
+    if (!onPhoto(point) || !inPolygon(point, dishOutline(dish))) return;
+    const radius = typicalRadius(review.marks.value, dish.major / 60);
+    record({ kind: "add", label: label.value, circles: [{ ...point, radius }] });
   }
 
   function extendLasso(point: Point): void {
@@ -100,14 +137,12 @@ export function useTools(review: Review, labels: Ref<string[]>) {
 
   /** Ends a drag: a moved dish becomes an edit, and a lasso waits to be told what to do. */
   function finish(): void {
-    if (movedDish.value)
-      review.add(edit({ kind: "move_dish", dish: normalisedDish(movedDish.value) }));
+    if (movedDish.value) record({ kind: "move_dish", dish: normalisedDish(movedDish.value) });
     if (movedDish.value || lasso.value.length < 3) clear();
   }
 
   function onSelection(kind: "remove" | "keep" | "relabel" | "split" | "exclude"): void {
-    if (kind === "exclude" && lasso.value.length > 2)
-      review.add(edit({ kind, polygon: polygon() }));
+    if (kind === "exclude" && lasso.value.length > 2) record({ kind, polygon: polygon() });
     else if (kind === "split") selected.value.forEach(split);
     else if (kind !== "exclude") apply(kind, selected.value);
     clear();
@@ -131,6 +166,8 @@ export function useTools(review: Review, labels: Ref<string[]>) {
     unnamed,
     inDoubt,
     clear,
+    undo,
+    redo,
     apply,
     actAt,
     extendLasso,

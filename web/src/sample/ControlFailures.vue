@@ -26,9 +26,9 @@ async function lift() {
   <v-alert
     v-for="(failure, index) in sample.failures"
     :key="index"
-    :type="failure.liftedBy ? 'info' : 'warning'"
+    :type="failure.liftedBy ? 'info' : 'error'"
   >
-    {{ (actorName, formatTime(failure.time)) }}: {{ failure.testCode }} {{ failure.problem }}.
+    {{ formatTime(failure.time) }}: {{ failure.testCode }} {{ failure.problem }}.
     <template v-if="failure.liftedBy">
       {{ actorName(failure.liftedBy) }} lifted the hold: {{ failure.liftReason }}
     </template>

@@ -14,7 +14,9 @@ import {
   levelText,
   reportedReading,
   codeText,
-  wasCorrected,
+  machineText,
+  scaledText,
+  warningsOf,
 } from "@/format";
 
 const props = defineProps<{ test: Test; plates: Plate[]; open: boolean }>();
@@ -51,7 +53,8 @@ const rows = computed(() =>
 );
 
 function stateText(plate: Plate): string {
-  const { flags, photoSha256, count } = reportedReading(plate);
+  const { photoSha256, count } = reportedReading(plate);
+  const flags = warningsOf(reportedReading(plate)).map(({ flag }) => flag);
   const unseen = photoSha256 && count !== undefined && !plate.reviewedBy;
   const state = plate.needsReview ? "flagged" : plate.state + (unseen ? ", not reviewed" : "");
   return flags.length ? `${state}: ${flags.map(codeText).join(", ")}` : state;
@@ -83,16 +86,16 @@ function reviewInOrder() {
                     >{{ countText(reading) }}</span
                   >
                   <template v-if="!reading.condition && !isBound(reading)">
-                    <p v-if="reading.count && reading.share < 1" class="quiet">
-                      on {{ Math.round(reading.share * 100) }}% of the agar
-                    </p>
-                    <p v-for="{ name, count } in reading.classes" :key="name" class="quiet">
+                    <p>{{ scaledText(reading) }}</p>
+                    <p
+                      v-for="{ name, count } in [...reading.classes, ...reading.kinds]"
+                      :key="name"
+                      class="quiet"
+                    >
                       {{ count }} {{ name }}
                     </p>
                   </template>
-                  <p v-if="wasCorrected(reading)" class="quiet">
-                    machine {{ reading.machineCount }}
-                  </p>
+                  <p class="quiet">{{ machineText(reading) }}</p>
                   <p class="quiet">
                     {{ use ? `${use.used ? "Used" : "Not used"}: ${use.why}` : "" }}
                   </p>
@@ -151,5 +154,20 @@ a.plate {
   gap: 10px;
   color: inherit;
   text-decoration: none;
+}
+@media (max-width: 700px) {
+  table,
+  tbody,
+  tr,
+  td {
+    display: block;
+    margin-top: 6px;
+  }
+  table :deep(thead) {
+    display: none;
+  }
+  td:not(:has(*)) {
+    display: none;
+  }
 }
 </style>

@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { computed } from "vue";
+import { computed, watch } from "vue";
 
 import { samples } from "@/api/clients";
-import { classNames, methodKey, rulesOf } from "@/api/methods";
+import { classNames, methodKey, rulesOf, usualVolume } from "@/api/methods";
 import { hasRole, session } from "@/api/session";
 import { askToSign, sign } from "@/api/signing";
 import StateChip from "@/components/StateChip.vue";
@@ -10,11 +10,12 @@ import type { Cfu } from "@/gen/platecount/v1/cfu_pb";
 import type { Plate, Sample, Test } from "@/gen/platecount/v1/records_pb";
 import { useLoaded } from "@/loading";
 import { openForm, REASON } from "@/dialogs";
+import { pendingFor } from "@/review/outbox";
 import { addByHand, confirmColonies } from "@/review/plateForms";
-import { intervalText, limitText, placeText, resultText, formatTime } from "@/format";
+import { intervalText, placeText, resultText, formatTime } from "@/format";
 
-import { editTest } from "./sampleForm";
 import SeriesGrid from "./SeriesGrid.vue";
+import { editTest, removeTest, renameTest } from "./testForm";
 
 const props = defineProps<{ sample: Sample; test: Test; plates: Plate[] }>();
 const emit = defineEmits<{ changed: [] }>();
@@ -30,11 +31,13 @@ const open = computed(() => hasRole("technician") && !signed.value);
 const ownWork = computed(
   () => rules.value?.second_person && props.test.signatures[0]?.user === session.name,
 );
+const unsaved = computed(() => own.value.some((plate) => pendingFor(plate.id).length));
+// Until the page has loaded again, it shows the result from before those corrections.
+watch(unsaved, () => emit("changed"));
 const then = (done: Promise<unknown>) => done.then(() => emit("changed"));
 
 function limitOf({ className }: Cfu): string {
-  const limit = props.test.limits.find((each) => each.className === className);
-  return limitText(limit, className ? "" : props.test.grade);
+  return props.test.appliedLimits.find((each) => each.className === className)?.text ?? "";
 }
 
 /** The signature is for the record as it is on screen now, not as it is after typing a password. */
@@ -61,7 +64,7 @@ function reopen() {
 
 function countByHand({
   dilution,
-  volumeMl,
+  volumeMl = usualVolume(rules.value, props.sample.basis?.kind),
   replicate,
 }: { dilution?: string; volumeMl?: number; replicate?: number } = {}) {
   return then(
@@ -74,11 +77,15 @@ function countByHand({
 </script>
 
 <template>
-  <v-card class="stack pa-5">
+  <v-card class="stack pa-4">
     <div class="row">
       <h2>{{ test.code }}</h2>
       <StateChip :state="test.state" data-test="state" />
-      <StateChip v-if="test.results.length > 1" :state="test.verdict" data-test="verdict" />
+      <StateChip
+        v-if="test.verdict !== test.results[0]?.verdict || test.results.length > 1"
+        :state="test.verdict"
+        data-test="verdict"
+      />
       <span class="quiet"
         >{{ test.method }}, version {{ test.methodVersion
         }}{{ test.mediumLot && `, medium lot ${test.mediumLot}` }}</span
@@ -120,11 +127,12 @@ function countByHand({
       Signed as {{ signature.meaning }} by <strong>{{ signature.fullName }}</strong>,
       {{ formatTime(signature.time) }}
     </p>
+    <p v-if="unsaved" class="text-warning">Signing waits until your corrections are saved.</p>
     <div v-if="hasRole('technician')" class="row">
       <v-btn
         v-if="!signed"
         color="primary"
-        :disabled="!test.results.length || test.openPoints.length > 0"
+        :disabled="!test.results.length || test.openPoints.length > 0 || unsaved"
         @click="signAs('reviewed')"
         >Sign as reviewed</v-btn
       >
@@ -150,6 +158,15 @@ function countByHand({
       <v-btn v-if="open" variant="tonal" @click="then(editTest(sample, test.code))"
         >Method and limits</v-btn
       >
+      <template v-if="open && !test.releases">
+        <v-btn variant="text" @click="then(renameTest(sample, test.code))">Rename</v-btn>
+        <v-btn
+          v-if="sample.tests.length > 1"
+          variant="text"
+          @click="then(removeTest(sample, test.code))"
+          >Remove</v-btn
+        >
+      </template>
     </div>
   </v-card>
 </template>

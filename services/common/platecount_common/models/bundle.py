@@ -7,7 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from platecount_common.cfu.methods import OTHER
 from platecount_common.errors import StateError
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.results import UNKNOWN
 from platecount_common.reasons import Reason
 
 TEACHER = "teacher"
@@ -150,6 +153,17 @@ class Settings(_Frozen):
     @property
     def networks(self) -> tuple[str, ...]:
         return NETWORKS if self.search.second_opinion else NETWORKS[:-1]
+
+    def knows_species(self, options: CountOptions) -> bool:
+        """Whether the labels come from a model that may answer "unknown"."""
+        return not options.classes and UNKNOWN in self.classes
+
+    def label_choices(self, options: CountOptions) -> tuple[str, ...]:
+        """The labels that a person may give."""
+        if options.classes:
+            return (*(each.name for each in options.classes), OTHER)
+        # A person who has looked at an unknown colony may find that it is none of the species.
+        return tuple(dict.fromkeys(self.classes + (OTHER,) * self.knows_species(options)))
 
     def write(self, folder: Path) -> None:
         text = self.model_dump_json(indent=2, exclude_defaults=True)

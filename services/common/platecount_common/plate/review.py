@@ -35,6 +35,10 @@ class Edit:
             "remove": (self.colony_ids, "colony_ids"),
             "keep": (self.colony_ids, "colony_ids"),
             "relabel": (self.colony_ids and self.label, "colony_ids and a label"),
+            "sort": (
+                self.colony_ids and 0 < len(self.label) <= 60 and self.label.isprintable(),
+                "colony_ids and a label of up to 60 characters",
+            ),
             "split": (
                 len(self.colony_ids) == 1 and len(self.circles) > 1,
                 "one colony id and two or more circles",

@@ -16,12 +16,14 @@ _METHODS = {
         GetSample ListSamples ListReleases ExportResults GetReport ListChanges ListAuditEvents
         ListMethods GetPlate GetPlateResult ListPlates GetPhoto LogOut GetCaller ChangePassword
         ListAwaitedPlates GetTrend GetCorrections GetMethod ListModels ListLabelledPlates
-        Reauthenticate
+        Reauthenticate GetFilterChoices GetLaboratory ListTestReports GetTestReport ListHistory
+        ExportHistory
     """,
     Role.TECHNICIAN: """
         CountPlate CountPlateUpload CountPlates CreateSample UpdateSample ImportWorklist SignTests
         ReopenTest SubmitPlate AddReading PlacePlate EditPlate OverrideCount ReportReading
-        ConfirmColonies AcceptPlate VoidPlate PostPhoto
+        ConfirmColonies AcceptPlate VoidPlate PostPhoto AppendOperations PreviewPlates SwapPlates
+        RenameTest IssueTestReport
     """,
     Role.REVIEWER: "LiftHolds",
 }

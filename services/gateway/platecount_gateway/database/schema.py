@@ -32,6 +32,8 @@ samples = _record(
     *(Column(name, Text) for name in ("state", "sampling_point", "product", "batch", "words")),
     Column("time", Double),
     Column("folded_id", Text),
+    Column("tests", Text),
+    Column("barcodes", Text),
     by=("state", "sampling_point", "product", "batch", "time", "folded_id"),
 )
 plates = _record(
@@ -45,10 +47,20 @@ plates = _record(
     Column("correction", Double),
     Column("photo_in_test", Text),
     Column("flagged", Boolean),
+    Column("first_photo", Text, index=True),
+    Column("barcodes", Text),
     Column("suggested_sample_id", Text, index=True),
     by=("sample_id", "state", "needs_review", "unmatched", "clean_negative", "photo_in_test"),
 )
 releases = _record("releases", Column("sample_id", Text), by=("sample_id",))
+test_reports = _record("test_reports")
+reported_samples = Table(
+    "reported_samples",
+    metadata,
+    Column("sample_id", Text, primary_key=True),
+    Column("number", Text, primary_key=True),
+)
+laboratory = _record("laboratory")
 methods = _record("methods")
 models = _record("models", Column("promoted", Boolean))
 users = _record("users", Column("password_hash", Text))
@@ -100,6 +112,14 @@ requests = Table(
     Column("fingerprint", Text, nullable=False),
     Column("plate_id", Text, nullable=False),
 )
+replies = Table(
+    "replies",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("reply", LargeBinary, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+)
 jobs = Table(
     "jobs",
     metadata,
@@ -118,6 +138,16 @@ deliveries = Table(
     Column("due", Double, nullable=False, index=True),
     Column("attempts", Integer, nullable=False),
     Column("last_error", Text, nullable=False),
+)
+webhook_attempts = Table(
+    "webhook_attempts",
+    metadata,
+    Column("webhook_id", Text, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("sequence", Integer, nullable=False),
+    Column("delivered", Boolean, nullable=False),
+    Column("answer", Text, nullable=False),
+    Index("ix_webhook_attempts_webhook_id", "webhook_id", "time"),
 )
 sessions = Table(
     "sessions",

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 from unicodedata import normalize
 
-from sqlalchemy import select, true
+from sqlalchemy import func, select, true
 
+from platecount.v1.plates_pb2 import AwaitedPlate, ListAwaitedPlatesResponse
 from platecount.v1.records_pb2 import Place, Plate, Sample
 from platecount_common.imaging import photo_files
 from platecount_gateway.database.schema import awaited, samples
 from platecount_gateway.lims import places
-from platecount_gateway.lims.records.documents import canonical, parse, plain
-from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.documents import canonical, parse, plain, timestamp
+from platecount_gateway.lims.records.record_types import PLATES, SAMPLES, as_lines, folded
 from platecount_gateway.lims.records.unit_of_work import LARGEST_PAGE, UnitOfWork
 
 
@@ -74,15 +75,49 @@ def _folders_agree(planned: str, arrived: str) -> bool:
     return all(_key(one) == _key(other) for one, other in zip(*folders, strict=False))
 
 
-def still_to_come(uow: UnitOfWork, name: str) -> list[Place]:
+def still_to_come(uow: UnitOfWork, name: str) -> ListAwaitedPlatesResponse:
     """By an exact name if it has one, else by the sample's id. With no name, all of them."""
     query = select(awaited.c.place, samples.c.position, awaited.c.rank).join(
         samples, samples.c.id == awaited.c.sample_id
     )
-    query = query.distinct().order_by(samples.c.position, awaited.c.rank).limit(LARGEST_PAGE)
-    for condition in (
-        (awaited.c.key.in_(keys(name, [name])), awaited.c.sample_id == name) if name else (true(),)
-    ):
-        if found := uow.connection.scalars(query.where(condition)).all():
-            return [parse(Place, place) for place in found]
-    return []
+    query = query.distinct().order_by(samples.c.position, awaited.c.rank)
+    by_name = (awaited.c.key.in_(keys(name, [name])), samples.c.folded_id == folded(name))
+    for matching in (query.where(each) for each in (by_name if name else (true(),))):
+        if rows := uow.connection.scalars(matching.limit(LARGEST_PAGE)).all():
+            found = [parse(Place, place) for place in rows]
+            ids = {place.sample_id for place in found}
+            owners = {sample.id: sample for sample in uow.all(SAMPLES, samples.c.id.in_(ids))}
+            return ListAwaitedPlatesResponse(
+                places=found,
+                plates=[_with_times(owners[place.sample_id], place) for place in found],
+                total=uow.connection.execute(
+                    select(func.count()).select_from(matching.subquery())
+                ).scalar_one(),
+            )
+    return ListAwaitedPlatesResponse(arrived=_arrived(uow, name) if name else ())
+
+
+def _with_times(sample: Sample, place: Place) -> AwaitedPlate:
+    test = places.find_test(sample, place.test_code)
+    start = test.start_time if test.HasField("start_time") else sample.create_time
+    due = timestamp(start.seconds + 3600 * test.incubation_hours)
+    return AwaitedPlate(
+        place=place, start_time=start, due_time=due if test.HasField("incubation_hours") else None
+    )
+
+
+def _arrived(uow: UnitOfWork, barcode: str) -> list[Plate]:
+    """The plates that were planned with this barcode, or that bear it, or else its sample's."""
+    line, columns = as_lines([_key(barcode)]), PLATES.table.c
+    planned = [
+        plate
+        for sample in uow.all(SAMPLES, samples.c.barcodes.contains(line, autoescape=True))
+        for plate in places.plates_of(uow, sample.id)
+        for each in places.find_test(sample, plate.place.test_code).planned
+        if _key(each.barcode) == _key(barcode)
+        and places.position(each) == places.position(plate.place)
+    ]
+    of_sample = columns.sample_id.in_([each.id for each in places.samples_spelt_like(uow, barcode)])
+    bearing = columns.barcodes.contains(line, autoescape=True)
+    found = planned or uow.page(PLATES, [bearing | of_sample], LARGEST_PAGE, "")[0][::-1]
+    return [plate for plate in found if not plate.void_reason]

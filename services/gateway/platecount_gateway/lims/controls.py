@@ -20,8 +20,8 @@ from platecount_gateway.lims.records.callers import caller, caller_is
 from platecount_gateway.lims.records.documents import now, refill
 from platecount_gateway.lims.records.record_types import SAMPLES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
+from platecount_gateway.lims.records.verdicts import POSITIVE, SAMPLE, control_failure, is_final
 
-SAMPLE, POSITIVE = "sample", "positive_control"
 KINDS = (SAMPLE, "blank", POSITIVE)
 LIFTED, UPDATED = "control.holds_lifted", "sample.updated"
 """Audit actions."""
@@ -65,18 +65,25 @@ def holds(control: Sample, test_code: str) -> Iterator[str]:
     }
     same = [test for test in control.tests if test.code.casefold() == test_code.casefold()]
     for test in control.tests:
-        problem = _failure(control, test)
+        problem = control_failure(control, test)
         speaks = test in (same or control.tests)
         if problem and (speaks or test.code in noted):
             noted.pop(test.code, None)
             yield f"{name} ({test.code}) {problem}."
-        elif speaks and not _is_final(test):
+        elif speaks and not is_final(test):
             yield f"{name} ({test.code}) has no final result."
     for code, failure in noted.items():
         yield (
             f"{name} ({code}) {failure.problem}. It has been changed since, and only a reviewer"
             " can lift the hold."
         )
+
+
+def require_no_escape(uow: UnitOfWork, sample: Sample, test_code: str, what: str) -> None:
+    """Under another test or sample, a plate would be free of the hold of a control that failed."""
+    for control in (uow.get(SAMPLES, control_id) for control_id in sample.control_ids):
+        if _standing(control) and any(holds(control, test_code)):
+            caller().require(Role.REVIEWER, f"{what} while the control {control.id} holds it")
 
 
 def note_failures(uow: UnitOfWork, control: Sample, action: str, reason: str) -> None:
@@ -87,10 +94,10 @@ def note_failures(uow: UnitOfWork, control: Sample, action: str, reason: str) ->
     refill(control.failures, before.failures)
     tests, mended = {test.code: test for test in control.tests}, set()
     for test in before.tests:
-        after, problem = tests.get(test.code), _failure(before, test)
-        settled = after is None or (_is_final(after) and not _failure(control, after))
+        after, problem = tests.get(test.code), control_failure(before, test)
+        settled = after is None or (is_final(after) and not control_failure(control, after))
         # Dropping a test, or a plate that it awaits, would lift a hold with nothing counted.
-        dropped = action == UPDATED and settled and not _is_final(test)
+        dropped = action == UPDATED and settled and not is_final(test)
         if dropped and not problem and controlled_by(uow, control):
             problem = "had no final result"
         if not problem and _lost_a_doubtful_plate(uow, before, test):
@@ -99,7 +106,7 @@ def note_failures(uow: UnitOfWork, control: Sample, action: str, reason: str) ->
         if problem and settled:
             mended.add(test.code)
     for test in control.tests:
-        _note(control, control, test, _failure(control, test))
+        _note(control, control, test, control_failure(control, test))
     if action == LIFTED:
         _lift(uow, _liftable(control), checks.reason(reason))
     elif reason.strip() and caller_is(Role.REVIEWER):
@@ -125,7 +132,7 @@ def _note(control: Sample, seen: Sample, test: Test, problem: str) -> None:
 
 
 def _liftable(control: Sample) -> list[ControlFailure]:
-    failing = {test.code for test in control.tests if _failure(control, test)}
+    failing = {test.code for test in control.tests if control_failure(control, test)}
     if liftable := [each for each in _standing(control) if each.test_code not in failing]:
         return liftable
     raise StateError(
@@ -140,31 +147,3 @@ def _lift(uow: UnitOfWork, failures: list[ControlFailure], reason: str) -> None:
     for failure in failures:
         failure.lifted_by, failure.lift_reason = uow.actor, reason
         failure.lift_time.CopyFrom(now())
-
-
-def _is_final(test: Test) -> bool:
-    return bool(test.results) and not test.open_points
-
-
-def _failure(control: Sample, test: Test) -> str:
-    """Growth on a blank counts from when it is first seen, though other plates are to come."""
-    if not test.results:
-        return ""
-    total = test.results[0]
-    verdicts = {result.verdict for result in test.results}
-    beyond_limits = not total.HasField("comparator") or verdicts & {"fail", "inconclusive"}
-    if control.kind == POSITIVE:
-        failed = _is_final(test) and (beyond_limits or not total.present)
-    elif total.present:
-        failed = beyond_limits or not _allows_growth(test)
-    else:
-        failed = _is_final(test) and beyond_limits
-    return f"failed: {total.text}" if failed else ""
-
-
-def _allows_growth(blank: Test) -> bool:
-    """Up to its maximum or, without one, to its alert limit. With neither, none is allowed."""
-    limits = [limit for limit in blank.limits if not limit.class_name]
-    if blank.grade or any(limit.HasField("maximum") for limit in limits):
-        return blank.results[0].verdict in ("pass", "alert")
-    return blank.results[0].verdict == "pass" and any(limit.HasField("alert") for limit in limits)

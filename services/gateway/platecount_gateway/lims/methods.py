@@ -1,15 +1,20 @@
 """An installation's methods. A version that a test has used is stored, and never changes."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
-from platecount.v1 import records_pb2
+from platecount.v1 import cfu_pb2, records_pb2
 from platecount.v1.records_pb2 import Test
 from platecount_common.cfu import methods
-from platecount_common.errors import BadInputError
+from platecount_common.cfu.quantities import dilution_text, read_dilution
+from platecount_common.cfu.series import Basis, PlateCount, Series
+from platecount_common.errors import BadInputError, ExistsError
 from platecount_common.reasons import Reason
+from platecount_gateway.lims.records import checks
 from platecount_gateway.lims.records.record_types import METHODS
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
+MOST_EXAMPLES = 100
 _parsed = lru_cache(maxsize=256)(methods.Method.model_validate_json)
 
 
@@ -94,7 +99,7 @@ def _with_current_arithmetic(uow: UnitOfWork, method: records_pb2.Method) -> rec
     return copies[0]
 
 
-def put(uow: UnitOfWork, toml: str, reason: str) -> records_pb2.Method:
+def put(uow: UnitOfWork, toml: str, reason: str, replaces: int | None = None) -> records_pb2.Method:
     rules = methods.parse_method(toml)
     if rules.name in methods.built_in_names():
         raise BadInputError(
@@ -102,12 +107,35 @@ def put(uow: UnitOfWork, toml: str, reason: str) -> records_pb2.Method:
             Reason.METHOD_INVALID,
         )
     last = newest(uow).get(rules.name)
+    if replaces not in (None, last.version if last else 0):
+        raise ExistsError(
+            f"{rules.name} is not at version {replaces}: look at it again"
+            if replaces
+            else f"there is already a method {rules.name}: choose another name",
+            Reason.METHOD_EXISTS,
+        )
     if last and last.toml == toml and not is_outdated(last):
         return last
     version = max(rules.version, last.version + 1 if last else 1)
     method = _record(rules.model_copy(update={"version": version}), toml)
     uow.save(METHODS, method, "method.created", reason)
     return method
+
+
+def example_series(toml: str, counts: Sequence[cfu_pb2.PlateCount]) -> Series:
+    """Counts on which to try a method that is not stored yet. Their classes are left out."""
+    rules = methods.parse_method(toml).model_copy(update={"classes": {}, "sums": {}})
+    checks.at_most("example counts", len(counts), MOST_EXAMPLES)
+    plates = tuple(
+        PlateCount(
+            f"{each.count} at {each.dilution}",
+            dilution_text(read_dilution(each.dilution or "1")),
+            each.volume_ml or rules.volume_ml or 1,
+            each.count,
+        )
+        for each in counts
+    )
+    return Series(rules.model_dump_json(), Basis(), plates, ())
 
 
 def _record(rules: methods.Method, toml: str) -> records_pb2.Method:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from platecount.v1.records_pb2 import Place, PlannedPlate, Plate, Sample, Test
+from platecount_common.cfu.methods import Method
 from platecount_common.cfu.quantities import dilution_text, read_dilution
 from platecount_common.cfu.series import check_amount
 from platecount_common.errors import BadInputError, NotFoundError, StateError
@@ -22,10 +23,10 @@ def described(place: Place | PlannedPlate) -> str:
     return f"{place.dilution}, {place.volume_ml:g} mL, replicate {place.replicate}"
 
 
-def normalise(place: Place | PlannedPlate, taken: Iterable[Position]) -> None:
+def normalise(place: Place | PlannedPlate, taken: Iterable[Position], method: Method) -> None:
     """Gives it the stored spelling, and the first free replicate if it names none."""
     place.dilution = dilution_text(read_dilution(place.dilution or "1"))
-    place.volume_ml = place.volume_ml if place.HasField("volume_ml") else 1
+    place.volume_ml = place.volume_ml if place.HasField("volume_ml") else method.volume_ml or 1
     check_amount("volume_ml", place.volume_ml)
     used = {replicate for *level, replicate in taken if level == [place.dilution, place.volume_ml]}
     place.replicate = place.replicate or min(set(range(1, len(used) + 2)) - used)

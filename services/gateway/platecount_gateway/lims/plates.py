@@ -170,7 +170,10 @@ def _append(
         recount(deps, uow, reading, method)
 
 
-def put_in_place(deps: Dependencies, uow: UnitOfWork, plate: Plate, asked: Place) -> None:
+def put_in_place(
+    deps: Dependencies, uow: UnitOfWork, plate: Plate, asked: Place, leaving: str = ""
+) -> None:
+    """`leaving` is the id of a plate that is about to give up that place."""
     place = copied(asked)
     place.DiscardUnknownFields()
     sample = places.find_sample(uow, checks.identifier("sample_id", place.sample_id))
@@ -178,16 +181,18 @@ def put_in_place(deps: Dependencies, uow: UnitOfWork, plate: Plate, asked: Place
     places.require_unsigned(sample, test)
     place.sample_id, place.test_code = sample.id, test.code
     others = [
-        other for other in places.plates_of(uow, sample.id, test.code) if other.id != plate.id
+        other
+        for other in places.plates_of(uow, sample.id, test.code)
+        if other.id not in (plate.id, leaving)
     ]
     checks.at_most("plates in a test", len(others) + 1, places.MOST_PLATES)
-    places.normalise(
-        place, [places.position(other.place) for other in others if not other.void_reason]
-    )
+    method = methods.rules_of(uow, test)
+    taken = [places.position(other.place) for other in others if not other.void_reason]
+    places.normalise(place, taken, method)
     plate.place.CopyFrom(place)
     plate.unmatched_reason = ""
     plate.ClearField("suggested_place")
-    _recount_all(deps, uow, plate, methods.rules_of(uow, test))
+    _recount_all(deps, uow, plate, method)
 
 
 def follow_method(

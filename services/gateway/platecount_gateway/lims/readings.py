@@ -6,7 +6,7 @@ from collections import Counter
 from sqlalchemy import select
 
 from platecount.v1 import measurements_pb2
-from platecount.v1.records_pb2 import HandCount, Plate, Reading
+from platecount.v1.records_pb2 import Flags, HandCount, Plate, Reading
 from platecount_common.cfu.methods import OTHER, Method
 from platecount_common.cfu.series import PlateCount
 from platecount_common.errors import BadInputError, NotFoundError, StateError
@@ -90,6 +90,7 @@ def recount(deps: Dependencies, uow: UnitOfWork, reading: Reading, method: Metho
     """Brings what the reading reports into line with its measurements, edits and hand count."""
     question, photo_share = findings.Question(), 1.0
     reading.ClearField("overgrowth")
+    reading.ClearField("edited_flags")
     if reading.measurements_sha256:
         result = result_of(deps, uow, reading, method, kinds=())
         reading.machine_count = result.count
@@ -98,6 +99,11 @@ def recount(deps: Dependencies, uow: UnitOfWork, reading: Reading, method: Metho
         refill(reading.review_reasons, result.review_reasons)
         if reading.edits:
             result = result_of(deps, uow, reading, method)
+            reading.edited_flags.CopyFrom(
+                Flags(flags=result.flags, review_reasons=result.review_reasons)
+            )
+        is_sorted = any(edit.kind == "sort" for edit in reading.edits)
+        refill(reading.kinds, pack(result.types) if is_sorted else ())
         reading.count, reading.share = result.count, result.region_share
         if result.comparator == ">" and not reading.HasField("hand_count"):
             reading.overgrowth.lower_bound = result.count

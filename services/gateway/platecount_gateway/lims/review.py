@@ -2,52 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from platecount.v1 import cfu_pb2, plate_pb2
-from platecount.v1.records_pb2 import HandCount, Place, Plate, Reading
+from platecount.v1 import cfu_pb2
+from platecount.v1.records_pb2 import HandCount, Place, Plate
 from platecount_common.cfu.series import Confirmation
 from platecount_common.errors import BadInputError, StateError
-from platecount_common.plate.review import Edit, moved_dish
 from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import pack, unpack
-from platecount_gateway.lims import findings, plates, results
+from platecount_gateway.lims import controls, findings, plates, results
 from platecount_gateway.lims.dependencies import Dependencies
-from platecount_gateway.lims.readings import QUEUED, measurements_of, method_of, reading_of, recount
+from platecount_gateway.lims.readings import QUEUED, method_of, reading_of, recount
 from platecount_gateway.lims.records import checks
-from platecount_gateway.lims.records.documents import refill
-from platecount_gateway.lims.records.record_types import SAMPLES
+from platecount_gateway.lims.records.documents import copied, refill
+from platecount_gateway.lims.records.record_types import PLATES, SAMPLES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
-
-
-def edit(
-    deps: Dependencies, uow: UnitOfWork, plate: Plate, asked: Sequence[plate_pb2.Edit], reason: str
-) -> Plate:
-    reading = reading_of(plate)
-    edits = tuple(unpack(Edit, each) for each in asked)
-    if reading.HasField("hand_count") and reading.measurements_sha256:
-        raise StateError(
-            "the count was overridden, so edits would change nothing: withdraw the override first",
-            Reason.COUNT_OVERRIDDEN,
-        )
-    detection = measurements_of(uow, reading).detection
-    if dish := moved_dish(edits):
-        bounds = dish.bounds().clip(0, [detection.width, detection.height] * 2)
-        if (bounds[2:] - bounds[:2] < 16).any():
-            raise BadInputError("the dish's outline lies outside the photo", Reason.EDIT_INVALID)
-        if (
-            np.concatenate(
-                [detection.searched[:2] - bounds[:2], bounds[2:] - detection.searched[2:]]
-            )
-            > 1
-        ).any():
-            wider = Reading(
-                photo_sha256=reading.photo_sha256, label="wider outline", searched_dish=pack(dish)
-            )
-            plates.append_reading(deps, uow, plate, wider)
-            return plates.save(deps, uow, plate, "plate.reading_added", reason)
-    refill(reading.edits, pack(edits))
-    return _changed(deps, uow, plate, "plate.edited", reason)
 
 
 def override(
@@ -126,9 +93,31 @@ def void(deps: Dependencies, uow: UnitOfWork, plate: Plate, reason: str) -> Plat
 
 
 def move(deps: Dependencies, uow: UnitOfWork, plate: Plate, place: Place, reason: str) -> Plate:
-    left = plate.place.sample_id
+    left = copied(plate.place)
     plates.put_in_place(deps, uow, plate, place)
-    plates.save(deps, uow, plate, "plate.placed", checks.reason(reason) if left else reason)
-    if left and left != plate.place.sample_id:
-        results.refresh(deps, uow, uow.get(SAMPLES, left), reason=reason)
+    _require_no_escape(uow, left, plate.place)
+    reason = checks.reason(reason) if left.sample_id else reason
+    plates.save(deps, uow, plate, "plate.placed", reason)
+    if left.sample_id not in ("", plate.place.sample_id):
+        results.refresh(deps, uow, uow.get(SAMPLES, left.sample_id), reason=reason)
     return plate
+
+
+def swap(deps: Dependencies, uow: UnitOfWork, one: Plate, other: Plate, reason: str) -> list[Plate]:
+    if one.id == other.id or not (one.HasField("place") and other.HasField("place")):
+        raise BadInputError("a swap needs two plates that each have a place", Reason.FIELD_INVALID)
+    here, there, reason = copied(one.place), copied(other.place), checks.reason(reason)
+    for plate, left, place, leaving in ((one, here, there, other), (other, there, here, one)):
+        _require_no_escape(uow, left, place)
+        plates.put_in_place(deps, uow, plate, place, leaving.id)
+    for plate in (one, other):
+        plates.revise(deps, uow, plate, "plate.placed", reason)
+    for sample_id in dict.fromkeys((here.sample_id, there.sample_id)):
+        results.refresh(deps, uow, uow.get(SAMPLES, sample_id), reason=reason)
+    return [uow.get(PLATES, plate.id) for plate in (one, other)]
+
+
+def _require_no_escape(uow: UnitOfWork, left: Place, place: Place) -> None:
+    if left.sample_id and (left.sample_id, left.test_code) != (place.sample_id, place.test_code):
+        sample = uow.get(SAMPLES, left.sample_id)
+        controls.require_no_escape(uow, sample, left.test_code, "moving a plate out of its test")

@@ -2,17 +2,22 @@
 
 import math
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from platecount.v1.records_pb2 import Sample, Test
 from platecount_common.cfu.series import Basis
 from platecount_common.errors import BadInputError, ExistsError, StateError
 from platecount_common.reasons import Reason
+from platecount_common.roles import Role
 from platecount_common.rpc.packing import unpack
 from platecount_gateway.lims import controls, methods, places, plates, results
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.records import checks
+from platecount_gateway.lims.records.callers import caller
 from platecount_gateway.lims.records.documents import copied, now, refill
-from platecount_gateway.lims.records.record_types import SAMPLES
+from platecount_gateway.lims.records.record_types import PLATES, SAMPLES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
+from platecount_gateway.lims.records.verdicts import SAMPLE
 
 MOST_TESTS, MOST_FIELDS, MOST_CONTROLS = 30, 50, 20
 SAMPLE_OUTPUTS = ("etag", "create_time", "state", "failures")
@@ -27,6 +32,7 @@ TEST_OUTPUTS = (
     "signatures",
     "releases",
     "verdict",
+    "applied_limits",
 )
 YEAR_1900, YEAR_2200 = -2208988800, 7258118400
 
@@ -90,11 +96,7 @@ def update(deps: Dependencies, uow: UnitOfWork, old: Sample, asked: Sample, reas
     for before in old.tests:
         after = tests.get(before.code)
         if after is None:
-            if places.plates_of(uow, old.id, before.code):
-                raise StateError(
-                    f"test {before.code} has plates, so it cannot be removed",
-                    Reason.TEST_HAS_PLATES,
-                )
+            _remove(uow, old, before, reason)
         elif given_test(after) == given_test(before) and description(sample) == description(old):
             after.CopyFrom(before)
         else:
@@ -113,23 +115,66 @@ def update(deps: Dependencies, uow: UnitOfWork, old: Sample, asked: Sample, reas
     return sample
 
 
+def _remove(uow: UnitOfWork, sample: Sample, test: Test, reason: str) -> None:
+    """Its void plates keep their records, without a place."""
+    _require_unreleased(sample, test)
+    for plate in places.plates_of(uow, sample.id, test.code):
+        if not plate.void_reason:
+            raise StateError(
+                f"test {test.code} has plates, so it cannot be removed: move or void them first",
+                Reason.TEST_HAS_PLATES,
+            )
+        plate.ClearField("place")
+        uow.save(PLATES, plate, "plate.unmatched", reason)
+
+
+def rename_test(
+    deps: Dependencies, uow: UnitOfWork, sample: Sample, code: str, new_code: str, reason: str
+) -> Sample:
+    test, reason = places.find_test(sample, code), checks.reason(reason)
+    _require_unreleased(sample, test)
+    controls.require_no_escape(uow, sample, test.code, "renaming a test")
+    if sample.kind != SAMPLE:
+        caller().require(Role.REVIEWER, "renaming a control's test")
+    members = places.plates_of(uow, sample.id, test.code)
+    test.code = checks.identifier("a test's code", new_code)
+    normalised(uow, sample, sample)
+    for plate in members:
+        plate.place.test_code = test.code
+        uow.save(PLATES, plate, "plate.placed", reason)
+    results.refresh(deps, uow, sample, "test.renamed", reason)
+    return sample
+
+
+def _require_unreleased(sample: Sample, test: Test) -> None:
+    if test.releases:
+        raise StateError(
+            f"test {test.code} has been approved, so it stays on record under that code",
+            Reason.TEST_RELEASED,
+        )
+    places.require_unsigned(sample, test)
+
+
+def _check_time(name: str, time: Timestamp) -> None:
+    if not (YEAR_1900 < time.seconds < YEAR_2200 and 0 <= time.nanos < 10**9):
+        raise BadInputError(f"{name} is not a plausible time", Reason.FIELD_INVALID)
+
+
 def normalised(uow: UnitOfWork, asked: Sample, old: Sample | None) -> Sample:
     """What was asked for, checked and in the stored spelling."""
     checks.at_most("tests", len(asked.tests), MOST_TESTS)
     sample = given_sample(asked)
     sample.DiscardUnknownFields()
     sample.id = checks.identifier("a sample's id", sample.id)
-    sample.kind = sample.kind.strip().lower().replace(" ", "_") or controls.SAMPLE
+    sample.kind = sample.kind.strip().lower().replace(" ", "_") or SAMPLE
     if sample.kind not in controls.KINDS:
         raise BadInputError(
             f"a sample's kind is one of {', '.join(controls.KINDS)}", Reason.FIELD_INVALID
         )
     sample.basis.kind = unpack(Basis, sample.basis).kind
-    if not (
-        YEAR_1900 < sample.sample_time.seconds < YEAR_2200 and 0 <= sample.sample_time.nanos < 10**9
-    ):
-        raise BadInputError("sample_time is not a plausible time", Reason.FIELD_INVALID)
-    for name in ("sampling_point", "product", "batch"):
+    _check_time("sample_time", sample.sample_time)
+    _check_time("receive_time", sample.receive_time)
+    for name in ("sampling_point", "product", "batch", "customer"):
         setattr(sample, name, checks.line(name, getattr(sample, name)))
     checks.at_most("fields", len(sample.fields), MOST_FIELDS)
     fields = {
@@ -159,6 +204,7 @@ def normalised(uow: UnitOfWork, asked: Sample, old: Sample | None) -> Sample:
 
 def _normalise_test(uow: UnitOfWork, sample: Sample, test: Test) -> None:
     methods.pin(uow, test)
+    _check_time("start_time", test.start_time)
     test.medium_lot = checks.line("medium_lot", test.medium_lot)
     test.grade = test.grade.strip()
     if not (math.isfinite(test.incubation_celsius) and 0 <= test.incubation_hours < 1e5):
@@ -182,7 +228,7 @@ def _normalise_test(uow: UnitOfWork, sample: Sample, test: Test) -> None:
     checks.at_most("planned plates", len(test.planned), places.MOST_PLATES)
     taken: list[places.Position] = []
     for planned in sorted(test.planned, key=lambda each: not each.replicate):
-        places.normalise(planned, taken)
+        places.normalise(planned, taken, rules)
         taken.append(places.position(planned))
         planned.file_name = checks.line("file_name", planned.file_name)
         planned.barcode = checks.line("barcode", planned.barcode)

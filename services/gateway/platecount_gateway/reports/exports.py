@@ -7,13 +7,15 @@ from itertools import islice
 from platecount.v1.cfu_pb2 import Cfu
 from platecount.v1.records_pb2 import Sample, Test
 from platecount.v1.samples_pb2 import File
+from platecount_common.cfu.series import Limit
 from platecount_common.errors import BadInputError
 from platecount_common.reasons import Reason
 from platecount_common.tables import writing
 from platecount_gateway.lims import places
 from platecount_gateway.lims.readings import reading_of
-from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.record_types import PLATES, filters_matched
 from platecount_gateway.lims.records.unit_of_work import LARGEST_PAGE, UnitOfWork
+from platecount_gateway.reports import limits
 
 MOST_SAMPLES = 50_000
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -46,32 +48,54 @@ HEADER = [
     "fields",
     "test_verdict",
     "flags",
+    "minimum",
+    "alert",
+    "maximum",
+    "maximum_applied",
+    "grade",
+    "customer",
 ]
 
 
-def export(uow: UnitOfWork, samples: Iterable[Sample], form: str) -> File:
-    rows = _all_rows(uow, iter(samples))
+def export(uow: UnitOfWork, samples: Iterable[Sample], tests_wanted: str, form: str) -> File:
+    return as_file("results", HEADER, _all_rows(uow, iter(samples), tests_wanted), form)
+
+
+def as_file(name: str, header: list[str], rows: Iterable[list[object]], form: str) -> File:
     if form.lower() == "xlsx":
-        return File(name="results.xlsx", media_type=XLSX, content=writing.workbook(HEADER, rows))
+        return File(name=f"{name}.xlsx", media_type=XLSX, content=writing.workbook(header, rows))
     if form.lower() != "csv":
         raise BadInputError("the format is csv or xlsx", Reason.FIELD_INVALID)
     text = io.StringIO(newline="")
-    writer = writing.CsvWriter(text, HEADER)
+    writer = writing.CsvWriter(text, header)
     for row in rows:
         writer.write(row)
-    return File(
-        name="results.csv",
-        media_type="text/csv",
-        content=text.getvalue().encode(writing.CSV_ENCODING),
-    )
+    content = text.getvalue().encode(writing.CSV_ENCODING)
+    return File(name=f"{name}.csv", media_type="text/csv", content=content)
 
 
-def _all_rows(uow: UnitOfWork, samples: Iterator[Sample]) -> Iterator[list[object]]:
+def _all_rows(uow: UnitOfWork, samples: Iterator[Sample], wanted: str) -> Iterator[list[object]]:
     while page := list(islice(samples, LARGEST_PAGE)):
         flags = _flags(uow, [sample.id for sample in page])
         for sample in page:
-            for test in sample.tests:
-                yield from _rows(sample, test, flags.get((sample.id, test.code), []))
+            for test in (test for test in sample.tests if wanted in filters_matched(test)):
+                rows = _rows(sample, test, flags.get((sample.id, test.code), []))
+                for row, result in zip(rows, test.results or [Cfu()], strict=True):
+                    bounds = _limits(uow, sample, test, result.class_name)
+                    yield [*row, *bounds, sample.customer]
+
+
+def _limits(uow: UnitOfWork, sample: Sample, test: Test, class_name: str) -> list[object]:
+    stated, applied = (
+        (read(uow, sample, test) if test.limits or test.grade else {}).get(class_name, Limit())
+        for read in (limits.stated, limits.applied)
+    )
+    bounds = (stated.minimum, stated.alert, stated.maximum, applied.maximum)
+    return [*(_number(value) for value in bounds), "" if class_name else test.grade]
+
+
+def _number(value: float | None) -> float | None:
+    return int(value) if value is not None and float(value).is_integer() else value
 
 
 def _flags(uow: UnitOfWork, sample_ids: list[str]) -> dict[tuple[str, str], list[str]]:
@@ -113,11 +137,7 @@ def _rows(sample: Sample, test: Test, flags: list[str]) -> Iterator[list[object]
             if result.HasField("interval")
             else [None, None]
         )
-        value = (
-            (int(result.value) if result.value.is_integer() else result.value)
-            if result.HasField("value")
-            else None
-        )
+        value = _number(result.value) if result.HasField("value") else None
         figures = [
             result.class_name,
             result.comparator,

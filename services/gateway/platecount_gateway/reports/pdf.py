@@ -14,13 +14,14 @@ from platecount_common.errors import BadInputError, NotFoundError
 from platecount_common.imaging import overlay
 from platecount_common.plate.results import Tally, interval_text, listed
 from platecount_common.rpc.packing import unpack
-from platecount_gateway.lims import methods, places, readings, results
+from platecount_gateway.lims import methods, places, readings
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.records import audit
 from platecount_gateway.lims.records.documents import now, plain
 from platecount_gateway.lims.records.record_types import RELEASES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 from platecount_gateway.pipeline.uploads import photo_key
+from platecount_gateway.reports import limits
 from platecount_gateway.reports.pdf_changes import changes, control_failures
 from platecount_gateway.reports.typesetting import WIDTH, document, table, text, when
 
@@ -55,10 +56,12 @@ def report(deps: Dependencies, uow: UnitOfWork, sample: Sample) -> File:
 def _description(sample: Sample) -> Iterator[tuple[str, str]]:
     entries = [
         ("Kind", sample.kind.replace("_", " ")),
+        ("Customer", sample.customer),
         ("Product", sample.product),
         ("Batch", sample.batch),
         ("Sampling point", sample.sampling_point),
         ("Sampled", when(sample.sample_time) if sample.HasField("sample_time") else ""),
+        ("Received", when(sample.receive_time) if sample.HasField("receive_time") else ""),
         (
             "Basis",
             ", ".join(
@@ -88,17 +91,11 @@ def _test(
         text(f"Amendment {each.amendment}: {each.amendment_reason}", "warning")
         for each in amendments
     )
-    limits = {limit.class_name: limit for limit in results.series_of(uow, sample, test, []).limits}
-    rows = []
-    for result in test.results:
-        bounds = [
-            (name, getattr(limits.get(result.class_name), name, None))
-            for name in ("minimum", "alert", "maximum")
-        ]
-        stated = ", ".join(f"{name} {value:,.10g}" for name, value in bounds if value is not None)
-        rows.append(
-            [result.class_name or "Total", result.text, _interval(result), stated, result.verdict]
-        )
+    stated = limits.in_words(uow, sample, test)
+    rows = [
+        [r.class_name or "Total", r.text, _interval(r), stated.get(r.class_name, ""), r.verdict]
+        for r in test.results
+    ]
     if rows:
         yield table(
             ["", "Result", "Interval", f"Limits (version {test.limits_version})", "Verdict"],
@@ -175,6 +172,8 @@ def _notes(plate: Plate) -> Iterator[str]:
     yield reading.label
     yield reading.failure
     yield listed(unpack(Tally, tally) for tally in reading.classes)
+    if reading.kinds:
+        yield f"sorted into {listed(unpack(Tally, tally) for tally in reading.kinds)}"
     if reading.flags:
         yield f"flagged: {', '.join(reading.flags).replace('_', ' ')}"
     if plate.finding:

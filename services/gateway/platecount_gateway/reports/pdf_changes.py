@@ -25,13 +25,15 @@ CHANGES = {
     "plate.voided": "Plate voided",
     "sample.updated": "Sample changed",
     "test.reopened": "Test reopened",
+    "test.renamed": "Test renamed",
 }
 WITH_A_REASON = {"plate.placed": "Plate placed", "plate.reviewed": "Plate accepted"}
 """Without one, these are routine."""
 DERIVED = re.compile(
     r"\b(edits|results|counts|warnings|open_points|holds|failures|signatures|state|needs_review"
     r"|classes|review_reasons|reviewed_by|question|choices|same_photo_as|suggested_place"
-    r"|unmatched_reason|comparator|overgrowth|machine_count_is_bound)\b|^readings\.\d+$"
+    r"|unmatched_reason|comparator|overgrowth|machine_count_is_bound|operations|base_edits"
+    r"|edited_flags|carried_from|kinds)\b|^readings\.\d+$"
 )
 ANOTHER = "[another sample]"
 

@@ -15,6 +15,7 @@ from reportlab.lib import colors
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Table
 
 from platecount_gateway.reports.fonts import BOLD, REGULAR, characters, font_for
@@ -44,6 +45,7 @@ STYLES = {
         textColor=colors.HexColor("#a33a00"),
         spaceBefore=3,
     ),
+    "note": ParagraphStyle("note", fontName=REGULAR, fontSize=8, leading=11, spaceBefore=4),
     "small": ParagraphStyle("small", fontName=REGULAR, fontSize=7.5, leading=10),
 }
 _join_letters = ArabicReshaper({"use_unshaped_instead_of_isolated": True}).reshape
@@ -59,12 +61,16 @@ def when(time: Timestamp) -> str:
 
 def text(words: str, style: str = "body", width: float = WIDTH) -> Flowable:
     look = STYLES[style]
-    lines = [" ".join(unicodedata.normalize("NFC", words).split())]
-    if any(unicodedata.bidirectional(character) in ("R", "AL") for character in words):
-        # ReportLab sets letters from left to right. Each line is turned round after it is broken.
-        broken = _broken(_join_letters(lines[0]), look, width)
-        lines = [get_display(line, base_dir="L") for line in broken]
+    lines = [line for each in words.split("\n") for line in _lines(each, look, width)]
     return Paragraph("<br/>".join(_marked_up(line, look) for line in lines), look)
+
+
+def _lines(words: str, look: ParagraphStyle, width: float) -> list[str]:
+    line = " ".join(unicodedata.normalize("NFC", words).split())
+    if not any(unicodedata.bidirectional(character) in ("R", "AL") for character in words):
+        return [line]
+    # ReportLab sets letters from left to right. Each line is turned round after it is broken.
+    return [get_display(each, base_dir="L") for each in _broken(_join_letters(line), look, width)]
 
 
 def _runs(line: str, look: ParagraphStyle) -> Iterator[tuple[str, str]]:
@@ -114,8 +120,18 @@ def table(
 
 def document(title: str, footer: str, story: list[Flowable]) -> bytes:
     def number(canvas: Any, pages: Any) -> None:
-        canvas.setFont(REGULAR, 7)
-        canvas.drawString(MARGIN + PADDING, MARGIN / 2, f"Page {pages.page}. {footer}")
+        canvas.doForm(f"footer{pages.page}")
+
+    class Numbered(Canvas):
+        def save(self) -> None:
+            """The footers are written last, when the number of pages is known."""
+            last = self.getPageNumber() - 1
+            for page in range(1, last + 1):
+                self.beginForm(f"footer{page}")
+                self.setFont(REGULAR, 7)
+                self.drawString(MARGIN + PADDING, MARGIN / 2, f"Page {page} of {last}. {footer}")
+                self.endForm()
+            super().save()
 
     file = io.BytesIO()
     margins: dict[str, Any] = dict.fromkeys(
@@ -123,6 +139,6 @@ def document(title: str, footer: str, story: list[Flowable]) -> bytes:
     )
     with _embedding:
         SimpleDocTemplate(file, pagesize=A4, title=title, author="platecount", **margins).build(
-            story, number, number
+            story, number, number, Numbered
         )
     return file.getvalue()

@@ -29,7 +29,7 @@ def concurrency(counts_at_once: int) -> ConcurrencyLimits:
         ConcurrencyLimit("pictures", batches.cores() + 1, 48): "GetPhoto",
         ConcurrencyLimit(
             "documents", 2, 16
-        ): "ImportWorklist ExportResults GetReport ListLabelledPlates",
+        ): "ImportWorklist ExportResults GetReport ListLabelledPlates GetTestReport ExportHistory",
         ConcurrencyLimit("models", 2, 4): "RegisterModel PromoteModel RollBackModel PutMethod",
         # Each takes Argon2's 64 MiB, and LogIn needs no token.
         ConcurrencyLimit("passwords", 4, 28): (

@@ -18,6 +18,8 @@ from platecount.v1 import (
     models_pb2_grpc,
     plates_pb2,
     plates_pb2_grpc,
+    reports_pb2,
+    reports_pb2_grpc,
     samples_pb2,
     samples_pb2_grpc,
 )
@@ -34,6 +36,7 @@ from platecount_gateway.transport.servicers.access import Access
 from platecount_gateway.transport.servicers.counting import Counting
 from platecount_gateway.transport.servicers.models import Models
 from platecount_gateway.transport.servicers.plates import Plates
+from platecount_gateway.transport.servicers.reports import Reports
 from platecount_gateway.transport.servicers.samples import Samples
 from platecount_gateway.workers import delivery
 from platecount_gateway.workers.gauges import DatabaseGauges
@@ -44,7 +47,7 @@ from platecount_gateway.workers.watched_folder import FolderWatcher
 
 PUBLIC_SERVICES = tuple(
     descriptor
-    for module in (gateway_pb2, samples_pb2, plates_pb2, access_pb2, models_pb2)
+    for module in (gateway_pb2, samples_pb2, plates_pb2, access_pb2, models_pb2, reports_pb2)
     for descriptor in module.DESCRIPTOR.services_by_name.values()
 )
 POLL_SECONDS, GAUGE_SECONDS, SWEEP_SECONDS = 0.5, 5, 300
@@ -69,6 +72,7 @@ def service(deps: Dependencies, sessions: Sessions, settings: WorkerSettings) ->
         plates_pb2_grpc.add_PlateServiceServicer_to_server: Plates(deps),
         access_pb2_grpc.add_AccessServiceServicer_to_server: Access(deps, sessions),
         models_pb2_grpc.add_ModelServiceServicer_to_server: Models(deps),
+        reports_pb2_grpc.add_ReportServiceServicer_to_server: Reports(deps),
     }
 
     def register(server: grpc.Server) -> None:

@@ -1,6 +1,7 @@
 """Delivers the outbox's events to webhooks, signed, for as long as it takes."""
 
 import time
+from contextlib import suppress
 from datetime import UTC
 
 import standardwebhooks
@@ -14,9 +15,11 @@ from platecount_gateway.lims.records import audit
 from platecount_gateway.lims.records.change_feed import change_of
 from platecount_gateway.lims.records.documents import now, public_json
 from platecount_gateway.lims.records.record_types import WEBHOOKS
-from platecount_gateway.lims.records.unit_of_work import begin_read
+from platecount_gateway.lims.records.unit_of_work import begin_read, begin_write
+from platecount_gateway.lims.records.webhooks import note_attempt
 
 TIMEOUT_SECONDS, LEASE_SECONDS, LONGEST_PAUSE_SECONDS = 10, 30, 3600
+LONGEST_ANSWER = 200
 NO_ANSWER = "no answer"
 ATTEMPTS = Counter("platecount_webhook_attempts", "Attempts at deliveries.", ["outcome"])
 
@@ -32,7 +35,12 @@ def deliver_next(database: Database) -> bool:
         )
         (event,) = audit.events(uow, after=delivery.sequence - 1, limit=1)
         body = public_json(change_of(uow, event))
-    if secret and (problem := _post(url, secret, f"msg_{event.sha256[:32]}", body)):
+    problem = ""
+    if secret:
+        problem, answer = _post(url, secret, f"msg_{event.sha256[:32]}", body)
+        with begin_write(database) as uow:
+            note_attempt(uow, delivery.webhook_id, delivery.sequence, not problem, answer)
+    if problem:
         ATTEMPTS.labels("failed").inc()
         pause = min(2 ** min(delivery.attempts, 20), LONGEST_PAUSE_SECONDS)
         leases.postpone(database, deliveries, delivery, pause, problem)
@@ -54,8 +62,8 @@ def _postpone_overdue(database: Database, webhook_id: str) -> None:
         connection.execute(overdue.values(due=time.time() + TIMEOUT_SECONDS))
 
 
-def _post(url: str, secret: str, message_id: str, body: str) -> str:
-    """Returns what went wrong, if anything did."""
+def _post(url: str, secret: str, message_id: str, body: str) -> tuple[str, str]:
+    """Returns what went wrong, if anything did, and the answer for an admin to read."""
     sent = now().ToDatetime(UTC)
     headers = {
         "content-type": "application/json",
@@ -76,7 +84,13 @@ def _post(url: str, secret: str, message_id: str, body: str) -> str:
             preload_content=False,
         )
     except urllib3.exceptions.HTTPError as error:
-        return f"{NO_ANSWER}: {type(error).__name__}"
+        problem = f"{NO_ANSWER}: {type(error).__name__}"
+        return problem, problem
+    said = b""
+    with suppress(urllib3.exceptions.HTTPError):
+        said = response.read1(LONGEST_ANSWER)
     response.close()
     response.release_conn()
-    return "" if 200 <= response.status < 300 else f"answered {response.status}"
+    words = "".join(filter(str.isprintable, said.decode(errors="replace")))
+    problem = "" if 200 <= response.status < 300 else f"answered {response.status}"
+    return problem, f"{response.status} {words}".strip()

@@ -1,6 +1,5 @@
 """Compares a reported result with its limits. A result equal to a limit passes."""
 
-import re
 from fractions import Fraction
 
 from platecount_common.cfu.methods import Method
@@ -33,10 +32,7 @@ def verdict(
 
     failures = []
     if limit.maximum is not None:
-        maximum = exact(limit.maximum)
-        if re.fullmatch("10+", str(maximum)):
-            maximum *= method.power_of_ten_allowance
-        failures.append(exceeds(maximum))
+        failures.append(exceeds(exact(method.allowed_maximum(limit.maximum))))
     if limit.minimum is not None:
         failures.append(falls_short(exact(limit.minimum)))
     if True in failures:

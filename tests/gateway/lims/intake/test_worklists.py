@@ -6,7 +6,7 @@ import pytest
 
 from platecount_common.errors import BadInputError
 from platecount_gateway.lims.intake.worklist import read_worklist
-from tests.client import RefusedError
+from tests.refusals import refused
 from tests.support import unique
 from tests.tables import ods, xls
 
@@ -33,7 +33,7 @@ def result_of_150(client, content, **more):
         ("Dil.,Plated (uL),Max CFU/g", "10⁻²,50 µL,≤ 1 x 10^5", (300_000, "CFU/g", "fail")),
         ("Air volume (m³),Action level (CFU/m³)", "0.5,200", (300, "CFU/m³", "fail")),
         ("Exposure time (h),Alert (CFU/4 h)", "2,200", (300, "CFU/4 h", "alert")),
-        ("Area,Specification", "25 cm²,5 CFU/cm²", (6, "CFU/cm²", "fail")),
+        ("Area,Suspension (mL),Specification", "25 cm²,1,5 CFU/cm²", (6, "CFU/cm²", "fail")),
         ("Spec,Order no,pH,Comment", "absent,4711,6.8,3 of 5", (150, "CFU/mL", "fail")),
     ],
 )
@@ -132,7 +132,7 @@ def test_a_preview_shows_each_column_and_stores_nothing(technician):
     assert (reply["problem"], reply["planned_plates"]) == ("", 1)
     assert reply["notes"] == ["Line 1 is passed over: 'Week 2'."]
     assert reply["samples"][0]["tests"][0]["planned"][0]["volume_ml"] == 0.1
-    with pytest.raises(RefusedError, match="not_found"):
+    with refused("RECORD_NOT_FOUND"):
         technician.GetSample(sample_id=name)
     assert result_of_150(technician, content, columns=stated)[0] == 150_000
     assert "already recorded" in preview(**stated, Kunde="product")[0]["problem"]

@@ -8,13 +8,13 @@ import pytest
 from platecount.v1.plates_pb2 import SubmitPlateRequest
 from platecount.v1.records_pb2 import Method, Sample
 from platecount_common.cfu import methods as rules
-from platecount_common.errors import StateError
 from platecount_gateway.lims import methods, samples, signing
 from platecount_gateway.lims.intake import submission
 from platecount_gateway.lims.maintenance import recalculation
 from platecount_gateway.lims.records.record_types import METHODS, RELEASES, SAMPLES
 from platecount_gateway.lims.records.unit_of_work import begin_read, begin_write
 from platecount_postproc.cfu import calculate
+from tests.refusals import refused
 from tests.support import run
 
 ISO = "iso-7218-2007"
@@ -87,7 +87,7 @@ def test_unsigned_results_are_calculated_again_and_signed_ones_never_change(upgr
 
 def test_a_result_that_the_mended_rule_changes_cannot_be_approved(upgraded):
     sign(upgraded, "sound", "approved")
-    with pytest.raises(StateError, match=r"reopen it.*contradicts"):
+    with refused("RULES_CHANGED"):
         sign(upgraded, "reviewed", "approved")
     with begin_write(upgraded.database) as uow:
         signing.reopen(upgraded, uow, uow.get(SAMPLES, "reviewed"), "T", "mended", PERSON)

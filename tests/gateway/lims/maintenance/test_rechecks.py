@@ -17,8 +17,8 @@ from platecount_gateway.database import FILE, Database, sqlite_url
 from platecount_gateway.lims.maintenance import backup, verification
 from platecount_gateway.lims.records.unit_of_work import begin_read
 from platecount_gateway.pipeline.uploads import Uploads
-from tests.client import RefusedError
 from tests.gateway.made_up import Laboratory
+from tests.refusals import refused
 
 FAULTS = ("confirmed", "spreader", "dark", "copy", "part", "colours")
 
@@ -68,7 +68,7 @@ def test_what_was_signed_is_unchanged_and_is_named_where_it_breaks_a_rule(person
 
 
 def test_what_was_not_signed_is_judged_again(person):
-    with pytest.raises(RefusedError, match="judged again after an upgrade"):
+    with refused("UPGRADE_IN_PROGRESS"):
         person.sign("dark-ready", "reviewed")
     person.work()
     assert [fault for fault in FAULTS if passes(person, f"{fault}-ready")] == []
@@ -80,7 +80,7 @@ def test_a_reviewed_test_that_breaks_a_rule_must_be_reopened(person):
     person.work()
     assert person.sign("sound-reviewed", "approved")["state"] == "approved"
     for fault in FAULTS:
-        with pytest.raises(RefusedError, match="earlier rules"):
+        with refused("RULES_CHANGED"):
             person.sign(f"{fault}-reviewed", "approved")
         person.reopen(f"{fault}-reviewed", "upgrade")
         assert not passes(person, f"{fault}-reviewed")
@@ -90,7 +90,7 @@ def test_a_reviewed_test_that_breaks_a_rule_must_be_reopened(person):
 def test_samples_that_differ_in_case_stay_apart_and_planned_folders_count(person):
     for name in ("milk-1", "MILK-1"):
         assert person.by_hand(name, 5)["place"]["sample_id"] == name
-    with pytest.raises(RefusedError, match="already_exists"):
+    with refused("SAMPLE_EXISTS"):
         person.new_sample(id="Milk-1")
     assert "place" not in person.send("week2/DSC_7.tif", person.photo(5))
     labelled = person.send("week2/DSC_7.tif", person.photo(5, barcodes=("b7",)))

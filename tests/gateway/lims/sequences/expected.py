@@ -47,7 +47,7 @@ class Plate:
     confirmation: tuple | None = None
 
     @property
-    def begin_read(self):
+    def reading(self):
         return self.readings[self.reported - 1]
 
     @property

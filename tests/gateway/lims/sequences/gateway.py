@@ -31,6 +31,7 @@ from platecount_gateway.pipeline.uploads import photo_key
 from platecount_gateway.transport.servicers.access import Access
 from platecount_gateway.transport.servicers.models import Models
 from platecount_gateway.transport.servicers.plates import Plates
+from platecount_gateway.transport.servicers.reports import Reports
 from platecount_gateway.transport.servicers.samples import Samples
 from tests.client import METHODS, PASSWORD
 from tests.gateway.lims.sequences.expected import Seen
@@ -104,7 +105,7 @@ class Gateway:
         )
         self.deps = replace(installed.deps, database=Database(sqlite_url(self._folder)))
         self._sessions = Sessions(self.deps.database, DAY, DAY)
-        self._handlers = [kind(self.deps) for kind in (Samples, Plates, Models)]
+        self._handlers = [kind(self.deps) for kind in (Samples, Plates, Models, Reports)]
         self._handlers.append(Access(self.deps, self._sessions))
 
     def call(self, who, method, /, **fields):

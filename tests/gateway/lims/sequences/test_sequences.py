@@ -1,8 +1,9 @@
 """Random sequences of every changing call, by every role, with repeats.
 
-`SEQUENCES=300 pytest -s tests/gateway/sequences` runs that many new ones in place of the usual few.
+`SEQUENCES=300 pytest -s tests/gateway/lims/sequences` runs that many new ones instead.
 """
 
+import csv
 import json
 import os
 from collections import Counter, defaultdict
@@ -43,7 +44,9 @@ from tests.gateway.lims.sequences import expected
 from tests.gateway.lims.sequences.expected import Reading, Seen
 from tests.gateway.lims.sequences.gateway import ROLES, Gateway, Installed
 
-CHANGING = {name for name in METHODS if not name.startswith(("Get", "List", "Count", "Export"))}
+CHANGING = {
+    name for name in METHODS if not name.startswith(("Get", "List", "Count", "Export", "Preview"))
+}
 REFUSALS = (
     *(BadInputError, ConflictError, ExistsError, NotFoundError, StateError),
     *(ForbiddenError, UnauthenticatedError),
@@ -98,6 +101,8 @@ class Laboratory(RuleBasedStateMachine):
     def teardown(self):
         with closing(self.gateway):
             self.check_releases_and_trail()
+            told = self.gateway.call("reviewer", "ExportHistory", format="csv").content
+            assert len(list(csv.reader(told.decode().splitlines()))) == self.head()[0] + 1
 
     def read(self, method, **fields):
         return self.gateway.call("viewer", method, **fields)
@@ -118,7 +123,7 @@ class Laboratory(RuleBasedStateMachine):
         assert ROLES[who].includes(least)
         calls[method] += 1
         self.reviewer_gave_reason = ROLES[who].includes(Role.REVIEWER) and fields.get("reason")
-        if {"etag", "request_id", "sample", "tests", "content"} & fields.keys():
+        if {"etag", "request_id", "sample", "tests", "content", "operations"} & fields.keys():
             self.sent.append((who, method, fields))
         return reply
 
@@ -141,10 +146,13 @@ class Laboratory(RuleBasedStateMachine):
         if plate.picked_from() != picked_from:
             plate.confirmation = None
 
+    def picked(self, pick):
+        return list(self.plates.items())[-1 - pick % len(self.plates)]
+
     def change(self, who, pick, method, apply, **fields):
         """Sends a change to one of the plates and, if it is taken, applies it to the expected."""
-        plate_id = list(self.plates)[-1 - pick % len(self.plates)]
-        plate, stored = self.plates[plate_id], self.read("GetPlate", plate_id=plate_id)
+        plate_id, plate = self.picked(pick)
+        stored = self.read("GetPlate", plate_id=plate_id)
         fields |= {} if "request_id" in fields else {"etag": stored.etag}
         if reply := self.send(who, method, plate_id=plate_id, **fields):
             self.require_unsigned(plate.sample)
@@ -264,6 +272,46 @@ class Laboratory(RuleBasedStateMachine):
             each.of_photo = self.installed.seen(each.photo, each.model, each.edits)
 
         self.change(who, pick, "EditPlate", apply, edits=[json.loads(edit) for edit in edits])
+
+    @rule(who=callers, pick=picks, edit=st.sampled_from(EDITS))
+    def append(self, who, pick, edit):
+        plate_id, plate = self.picked(pick)
+        operations = [{"id": str(len(self.sent)), "edit": json.loads(edit)}]
+        fields = {"plate_id": plate_id, "reading": plate.reported, "operations": operations}
+        if edit not in plate.reading.edits and self.send(who, "AppendOperations", **fields):
+            self.require_unsigned(plate.sample)
+            with self.lapsing(plate):
+                each = plate.reading
+                each.edits += (edit,)
+                each.of_photo = self.installed.seen(each.photo, each.model, each.edits)
+
+    @rule(who=callers, both=st.tuples(picks, picks), reason=reasons)
+    def swap(self, who, both, reason):
+        (plate_id, one), (other_id, other) = map(self.picked, both)
+        etags = [self.read("GetPlate", plate_id=each).etag for each in (plate_id, other_id)]
+        fields = {"plate_id": plate_id, "etag": etags[0], "other_etag": etags[1], "reason": reason}
+        if self.send(who, "SwapPlates", other_plate_id=other_id, **fields):
+            assert reason and not (one.void or other.void)
+            one.sample, other.sample = other.sample, one.sample
+            one.volume, other.volume = other.volume, one.volume
+            for plate in (one, other):
+                self.require_unsigned(plate.sample)
+
+    @rule(who=callers, name=st.sampled_from(["a", "b"]))
+    def rename_and_back(self, who, name):
+        for code in ("APC", "TVC"):
+            fields = {"sample_id": name, "etag": self.sample_etag(name), "reason": "why"}
+            if self.send(who, "RenameTest", new_code=code, **fields):
+                self.require_unsigned(name)
+                assert ROLES[who].includes(Role.REVIEWER) or not (
+                    self.samples[name].controlled and self.must_hold
+                )
+
+    @rule(who=callers, name=samples)
+    def report(self, who, name):
+        self.send("admin", "UpdateLaboratory", laboratory={"name": "Lab", "address": "Town"})
+        if self.send(who, "IssueTestReport", sample_ids=[name], customer="Dairy"):
+            assert self.samples[name].signatures == 2
 
     @rule(who=callers, pick=picks, hand=hand_counts | st.none(), reason=reasons)
     def override(self, who, pick, hand, reason):
@@ -411,6 +459,7 @@ class Laboratory(RuleBasedStateMachine):
         send("RevokeToken", name="x")
         # Nothing is delivered: this gateway has no background work.
         if made := send("CreateWebhook", url="http://127.0.0.1/lims"):
+            send("SendWebhook", id=made.webhook.id)
             send("DeleteWebhook", id=made.webhook.id if name == "x" else "another")
 
     def log_in_twice_and_leave(self, method):
@@ -526,17 +575,21 @@ def test_the_rules_make_every_changing_call(installed):
     laboratory, who = Laboratory(installed), "reviewer"
     for run_once, *arguments in [
         ("start", [0, {"count": 3}]),
-        ("edit", who, 1, EDITS),
+        ("edit", who, 1, EDITS[1:]),
+        ("append", who, 1, EDITS[0]),
+        ("rename_and_back", who, "b"),
         ("confirm", who, 1, 2, "why"),
         ("override", "technician", 0, {"count": 0}, "why"),
         ("lift_holds", who, "why"),
         ("finish", "a", True),
+        ("report", who, "a"),
         ("reopen", who, 0, "why"),
         ("add_reading", who, 1, 1),
         ("send_again", 0),
         ("report_reading", who, 1, 1, "why"),
         ("import_worklist", who, "c", 1),
         ("move", who, 1, "b", 2, "why"),
+        ("swap", who, (0, 1), "why"),
         ("update_sample", who, "b", 40, True, "why"),
         ("void", who, 1, "why"),
         ("change_models", "admin", 4),

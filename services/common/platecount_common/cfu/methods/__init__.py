@@ -1,5 +1,6 @@
 """A method: the versioned rules that turn plates into a result. The files here are built in."""
 
+import re
 import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
@@ -24,7 +25,7 @@ Example = tuple[Level, Level, Level] | tuple[Level, Level, Level, Level, Level, 
 """A colony's red, green and blue, and then the agar's if that is known."""
 
 
-def _added(default: float | str, **bounds: Any) -> Any:
+def _added(default: float | str | None, **bounds: Any) -> Any:
     """A field that stored methods lack. It is left out at its default, so their hashes hold."""
     return Field(default, exclude_if=lambda value: value == default, **bounds)
 
@@ -73,6 +74,7 @@ class Method(BaseModel):
     dilution_p: float = _added(0.001, gt=0, le=0.1)
     counting: Annotated[str, _Folded] = METHODS[0]
     model: Annotated[str, _Folded] = _added("", max_length=40)
+    volume_ml: float | None = _added(None, gt=0, le=100_000)
     dish_mm: float = 90
     min_diameter_mm: float | None = None
     classes: dict[Name, Annotated[list[Example], Field(max_length=50)]] = Field({}, max_length=12)
@@ -117,6 +119,11 @@ class Method(BaseModel):
             min_diameter_mm=self.min_diameter_mm,
             classes=tuple(classes),
         )
+
+    def allowed_maximum(self, maximum: float) -> float:
+        """A pharmacopoeia reads a limit of 100 as 200."""
+        is_power_of_ten = re.fullmatch(r"10+(\.0)?", str(maximum))
+        return maximum * self.power_of_ten_allowance if is_power_of_ten else maximum
 
     def grade_limit(self, grade: str, basis: Basis) -> Limit:
         kind = basis.kind or self.basis

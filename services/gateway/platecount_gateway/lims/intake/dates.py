@@ -15,17 +15,21 @@ _YEAR_FIRST = re.compile(r"(?<![\d:+-])\d{4}([-/. ]\d\d?[-/. ]\d|\d{4})")
 _WORDS = parser.parserinfo()
 
 
+def zone_named(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name) if name else None
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise BadInputError(
+            f"{name[:60]!r} is not a time zone such as Europe/Paris", Reason.FIELD_INVALID
+        ) from error
+
+
 class DateReader:
     def __init__(self, column: list[str], order: str, zone: str) -> None:
         """One date such as 25/12/2026 settles the order for the whole column."""
         if order and order not in ORDERS:
             raise BadInputError(f"date_order is {' or '.join(ORDERS)}", Reason.FIELD_INVALID)
-        try:
-            self._zone = ZoneInfo(zone) if zone else None
-        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            raise BadInputError(
-                f"{zone[:60]!r} is not a time zone such as Europe/Paris", Reason.FIELD_INVALID
-            ) from error
+        self._zone = zone_named(zone)
         shown = {order} if order else {_order_shown(text) for text in set(column)} - {""}
         self._order = shown.pop() if len(shown) == 1 else ""
 

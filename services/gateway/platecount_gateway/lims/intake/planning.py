@@ -28,7 +28,7 @@ def plan(deps: Dependencies, uow: UnitOfWork, listed: Sequence[Sample]) -> Impor
                 sample = samples.create(deps, uow, asked)
             planned += _planned(sample) - (_planned(old) if old else 0)
         except (BadInputError, NotFoundError, ExistsError, StateError) as error:
-            raise type(error)(f"sample {asked.id[:100]!r}: {error}") from error
+            raise type(error)(f"sample {asked.id[:100]!r}: {error}", error.reason) from error
     matched = matching.match_waiting(deps, uow)
     ids = [sample.id for sample in listed]
     return ImportWorklistResponse(

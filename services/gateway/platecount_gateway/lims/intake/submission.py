@@ -9,14 +9,14 @@ from sqlalchemy import select
 
 from platecount.v1.plates_pb2 import AddReadingRequest, NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Plate, Reading
-from platecount_common.errors import BadInputError, ExistsError, ThrottledError
+from platecount_common.errors import BadInputError, ThrottledError
 from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import requests
 from platecount_gateway.lims import plates
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake import matching
 from platecount_gateway.lims.intake.backpressure import require_capacity
-from platecount_gateway.lims.records import checks
+from platecount_gateway.lims.records import checks, replies
 from platecount_gateway.lims.records.documents import canonical, now, plain, sha256
 from platecount_gateway.lims.records.record_types import PLATES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork, begin_read, begin_write
@@ -122,10 +122,7 @@ def _once(
             seen := uow.connection.execute(select(requests).where(requests.c.sha256 == key)).first()
         ):
             if seen.fingerprint != fingerprint:
-                raise ExistsError(
-                    f"the request id {request_id[:100]!r} was already used for something else",
-                    Reason.REQUEST_ID_REUSED,
-                )
+                raise replies.reused(request_id)
             return uow.get(PLATES, seen.plate_id)
         plate = act(uow)
         if request_id:

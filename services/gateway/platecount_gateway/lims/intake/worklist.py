@@ -34,7 +34,7 @@ MEANINGS = [
 ]
 WITHOUT_A_COLUMN = {
     "dilution": "There is no column for the dilution, so every plate is undiluted.",
-    "volume_ml": "There is no column for the volume, so every plate holds 1 mL.",
+    "volume_ml": "There is no column for the volume, so it is the method's, or else 1 mL.",
 }
 
 
@@ -122,7 +122,7 @@ def _add_test(table: SeriesTable, listed: SeriesRows, sample: Sample, method: st
         dilution, volume = table.place(row, (basis or _usual_basis(test)) == "100ml")
         test.planned.add(
             dilution=dilution,
-            volume_ml=volume,
+            volume_ml=volume if "volume_ml" in row.cells else None,
             replicate=row.read("replicate", read_replicate) if row["replicate"] else 0,
             file_name=row["file_name"],
             barcode=row["barcode"],

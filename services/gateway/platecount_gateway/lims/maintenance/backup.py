@@ -30,7 +30,7 @@ from platecount_gateway.pipeline.uploads import PHOTOS, photo_key
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-LEFT_OUT = (schema.sessions, schema.log_in_failures)
+LEFT_OUT = (schema.sessions, schema.log_in_failures, schema.replies, schema.webhook_attempts)
 ROWS_AN_INSERT = 200
 MOST_OWN_EVENTS = 100
 

@@ -22,6 +22,12 @@ def line(name: str, value: str, longest: int = LONGEST_TEXT) -> str:
     return value
 
 
+def lines(name: str, value: str) -> str:
+    """Text such as an address, which keeps its line breaks."""
+    line(name, value, 4 * LONGEST_TEXT)
+    return "\n".join(line(name, each, len(value)) for each in value.splitlines() if each.strip())
+
+
 def identifier(name: str, value: str) -> str:
     if not (value := line(name, value, LONGEST_NAME)):
         raise BadInputError(f"{name} is needed", Reason.FIELD_MISSING)

@@ -14,11 +14,14 @@ def enqueue(uow: UnitOfWork, sequence: int | None) -> None:
     for webhook_id in uow.connection.scalars(
         select(webhooks.c.id).where(webhooks.c.secret != "")
     ).all():
-        delivery = {
-            "webhook_id": webhook_id,
-            "sequence": sequence,
-            "due": time.time(),
-            "attempts": 0,
-            "last_error": "",
-        }
-        uow.connection.execute(deliveries.insert(), delivery)
+        enqueue_for(uow, webhook_id, sequence)
+
+
+def enqueue_for(uow: UnitOfWork, webhook_id: str, sequence: int) -> None:
+    """If it is waiting already, it falls due at once."""
+    this = (deliveries.c.webhook_id == webhook_id, deliveries.c.sequence == sequence)
+    if not uow.connection.execute(
+        deliveries.update().where(*this).values(due=time.time())
+    ).rowcount:
+        delivery = {"webhook_id": webhook_id, "sequence": sequence, "due": time.time()}
+        uow.connection.execute(deliveries.insert(), delivery | {"attempts": 0, "last_error": ""})

@@ -1,21 +1,22 @@
 """The types of record: where each is stored, its id, and the columns that it is searched by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Generic
 
 from sqlalchemy import Row, Table
 
 from platecount.v1.access_pb2 import Token, User, Webhook
 from platecount.v1.models_pb2 import Model
-from platecount.v1.records_pb2 import Method, Plate, Release, Sample
+from platecount.v1.records_pb2 import Method, Plate, Release, Sample, Test
+from platecount.v1.reports_pb2 import Laboratory, TestReport
 from platecount_gateway.database import schema
 from platecount_gateway.lims.records.documents import M, canonical, parse, plain
+from platecount_gateway.lims.records.verdicts import verdict_of
 
 WEEK, FIRST_MONDAY = 7 * 86_400, 4 * 86_400
 """In Unix seconds."""
-VERDICTS = ("", "pass", "alert", "inconclusive", "fail")
-"""From best to worst."""
 SAMPLE_STATES = ("held", "pending", "provisional", "ready", "reviewed", "approved")
 PLATE_STATES = ("queued", "failed", "counted", "reviewed", "signed", "approved", "void")
 
@@ -48,8 +49,7 @@ class RecordType(Generic[M]):
 class _Samples(RecordType[Sample]):
     def complete(self, record: Sample) -> None:
         for test in record.tests:
-            verdicts = (result.verdict for result in test.results)
-            test.verdict = max(verdicts, key=VERDICTS.index, default="")
+            test.verdict = verdict_of(record, test)
 
     def stored_fields(self, record: Sample) -> dict[str, Any]:
         fields = plain(record)
@@ -60,6 +60,17 @@ class _Samples(RecordType[Sample]):
 
 def folded(sample_id: str) -> str:
     return sample_id.casefold()
+
+
+def as_lines(values: Iterable[str]) -> str:
+    """A set of values in one column. It holds a value if it contains `as_lines` of that alone."""
+    return "".join(f"\n{value}\n" for value in sorted(set(values) - {""}))
+
+
+def filters_matched(test: Test) -> set[str]:
+    """Every "state|verdict|method" that finds the test. A part that is left empty finds any."""
+    parts = (("", value) for value in (test.state, test.verdict, test.method))
+    return {"|".join(each) for each in product(*parts)}
 
 
 def _sample_columns(sample: Sample) -> dict[str, Any]:
@@ -75,6 +86,8 @@ def _sample_columns(sample: Sample) -> dict[str, Any]:
         "state": sample.state,
         "time": float(time.seconds),
         "words": words,
+        "tests": as_lines(each for test in sample.tests for each in filters_matched(test)),
+        "barcodes": as_lines(p.barcode.casefold() for test in sample.tests for p in test.planned),
     }
 
 
@@ -98,6 +111,8 @@ def _plate_columns(plate: Plate) -> dict[str, Any]:
         "photo_in_test": reading.photo_sha256 if in_test else "",
         "suggested_sample_id": plate.suggested_place.sample_id or None,
         "flagged": in_test and bool(reading.flags),
+        "first_photo": "" if plate.void_reason else plate.readings[0].photo_sha256,
+        "barcodes": as_lines(map(str.casefold, plate.barcodes)),
         "model_version": reading.model_version,
         "week": (plate.create_time.seconds - FIRST_MONDAY) // WEEK,
         "correction": change if checked else None,
@@ -122,6 +137,8 @@ METHODS = RecordType(Method, schema.methods, lambda method: f"{method.name}/{met
 MODELS = RecordType(
     Model, schema.models, lambda model: model.version, lambda model: {"promoted": model.promoted}
 )
+TEST_REPORTS = RecordType(TestReport, schema.test_reports, lambda report: report.number)
+LABORATORY = RecordType(Laboratory, schema.laboratory, lambda _: "this")
 USERS = RecordType(User, schema.users, lambda user: user.name)
 TOKENS = RecordType(Token, schema.tokens, lambda token: token.name)
 WEBHOOKS = RecordType(Webhook, schema.webhooks, lambda webhook: webhook.id)
@@ -134,4 +151,6 @@ RECORD_TYPES: tuple[RecordType[Any], ...] = (
     USERS,
     TOKENS,
     WEBHOOKS,
+    TEST_REPORTS,
+    LABORATORY,
 )

@@ -65,14 +65,15 @@ class UnitOfWork:
         conditions: list[ColumnElement[bool]],
         size: int,
         token: str,
+        oldest_first: bool = False,
     ) -> tuple[list[M], str]:
-        """Newest first. The token is a position, so a page costs the same however deep it lies."""
+        """The token is a position, so a page costs the same however deep it lies."""
         size, position = page_size(size), record_type.table.c.position
-        older = [position < cursor(token)] if token else []
+        beyond = position > cursor(token) if oldest_first else position < cursor(token)
         query = (
             select(record_type.table)
-            .where(*conditions, *older)
-            .order_by(position.desc())
+            .where(*conditions, *[beyond] * bool(token))
+            .order_by(position if oldest_first else position.desc())
             .limit(size + 1)
         )
         rows = self.connection.execute(query).all()
@@ -152,9 +153,9 @@ class UnitOfWork:
 
 
 @contextmanager
-def begin_read(database: Database) -> Iterator[UnitOfWork]:
+def begin_read(database: Database, actor: str = SYSTEM) -> Iterator[UnitOfWork]:
     with database.begin_read() as connection:
-        yield UnitOfWork(connection)
+        yield UnitOfWork(connection, actor)
 
 
 @contextmanager

@@ -50,18 +50,21 @@ class Access(BaseServicer, AccessServiceServicer):
     def ChangePassword(self, request: api.ChangePasswordRequest, context: object) -> api.User:
         caller().require_person("change a password")
         name = self._sessions.check_password(caller().name, request.old_password)
-        with self.begin_write() as uow:
-            return accounts.update(
+        return self.once(
+            request,
+            api.User,
+            lambda uow: accounts.update(
                 uow, api.UpdateUserRequest(name=name, password=request.new_password)
-            )
+            ),
+        )
 
     def CreateUser(self, request: api.CreateUserRequest, context: object) -> api.User:
-        with self.begin_write() as uow:
-            return accounts.create(uow, request.user, request.password)
+        return self.once(
+            request, api.User, lambda uow: accounts.create(uow, request.user, request.password)
+        )
 
     def UpdateUser(self, request: api.UpdateUserRequest, context: object) -> api.User:
-        with self.begin_write() as uow:
-            return accounts.update(uow, request)
+        return self.once(request, api.User, lambda uow: accounts.update(uow, request))
 
     def ListUsers(self, request: api.ListUsersRequest, context: object) -> api.ListUsersResponse:
         with self.begin_read() as uow:
@@ -70,12 +73,14 @@ class Access(BaseServicer, AccessServiceServicer):
     def CreateToken(
         self, request: api.CreateTokenRequest, context: object
     ) -> api.CreateTokenResponse:
-        with self.begin_write() as uow:
-            return tokens.create(uow, request.name, role_named(request.role))
+        return self.once(
+            request,
+            api.CreateTokenResponse,
+            lambda uow: tokens.create(uow, request.name, role_named(request.role)),
+        )
 
     def RevokeToken(self, request: api.RevokeTokenRequest, context: object) -> api.Token:
-        with self.begin_write() as uow:
-            return tokens.revoke(uow, request.name)
+        return self.once(request, api.Token, lambda uow: tokens.revoke(uow, request.name))
 
     def ListTokens(self, request: api.ListTokensRequest, context: object) -> api.ListTokensResponse:
         with self.begin_read() as uow:
@@ -84,18 +89,29 @@ class Access(BaseServicer, AccessServiceServicer):
     def CreateWebhook(
         self, request: api.CreateWebhookRequest, context: object
     ) -> api.CreateWebhookResponse:
-        with self.begin_write() as uow:
-            return webhooks.create(uow, request.url)
+        return self.once(
+            request, api.CreateWebhookResponse, lambda uow: webhooks.create(uow, request.url)
+        )
 
     def DeleteWebhook(self, request: api.DeleteWebhookRequest, context: object) -> api.Webhook:
-        with self.begin_write() as uow:
-            return webhooks.delete(uow, request.id)
+        return self.once(request, api.Webhook, lambda uow: webhooks.delete(uow, request.id))
 
     def ListWebhooks(
         self, request: api.ListWebhooksRequest, context: object
     ) -> api.ListWebhooksResponse:
         with self.begin_read() as uow:
             return api.ListWebhooksResponse(webhooks=webhooks.listed(uow))
+
+    def ListWebhookAttempts(
+        self, request: api.ListWebhookAttemptsRequest, context: object
+    ) -> api.ListWebhookAttemptsResponse:
+        with self.begin_read() as uow:
+            return api.ListWebhookAttemptsResponse(attempts=webhooks.attempts_of(uow, request.id))
+
+    def SendWebhook(self, request: api.SendWebhookRequest, context: object) -> api.Webhook:
+        return self.once(
+            request, api.Webhook, lambda uow: webhooks.send(uow, request.id, request.sequence)
+        )
 
 
 def _message(who: Caller) -> api.Caller:

@@ -11,18 +11,37 @@ from platecount_gateway.transport.servicers.base import BaseServicer
 
 class Models(BaseServicer, ModelServiceServicer):
     def RegisterModel(self, request: api.RegisterModelRequest, context: object) -> api.Model:
-        return models.register(self.deps, caller().actor, from_files(request.files), request.label)
+        return self.once_outside(
+            request,
+            api.Model,
+            lambda: models.register(
+                self.deps, caller().actor, from_files(request.files), request.label
+            ),
+        )
 
     def ListModels(self, request: api.ListModelsRequest, context: object) -> api.ListModelsResponse:
         with self.begin_read() as uow:
             return api.ListModelsResponse(models=uow.all(MODELS))
 
     def PromoteModel(self, request: api.PromoteModelRequest, context: object) -> api.Model:
-        return models.promote(self.deps, caller().actor, request.version, request.reason)
+        return self.once_outside(
+            request,
+            api.Model,
+            lambda: models.promote(self.deps, caller().actor, request.version, request.reason),
+        )
 
     def RollBackModel(self, request: api.RollBackModelRequest, context: object) -> api.Model:
-        return models.roll_back(self.deps, caller().actor, request.from_version, request.reason)
+        return self.once_outside(
+            request,
+            api.Model,
+            lambda: models.roll_back(
+                self.deps, caller().actor, request.from_version, request.reason
+            ),
+        )
 
     def RetireModel(self, request: api.RetireModelRequest, context: object) -> api.Model:
-        with self.begin_write() as uow:
-            return models.retire(self.deps, uow, request.version, request.reason)
+        return self.once(
+            request,
+            api.Model,
+            lambda uow: models.retire(self.deps, uow, request.version, request.reason),
+        )

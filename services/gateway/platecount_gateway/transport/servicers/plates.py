@@ -1,17 +1,22 @@
 """PlateService."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Protocol
 
 from platecount.v1 import plates_pb2 as api
 from platecount.v1.plate_pb2 import PlateResult
 from platecount.v1.plates_pb2_grpc import PlateServiceServicer
 from platecount.v1.records_pb2 import Plate
+from platecount_common.plate.colonies import Colonies
 from platecount_gateway.lims import awaited, plates, readings, review
+from platecount_gateway.lims.corrections import appending
 from platecount_gateway.lims.intake import submission
+from platecount_gateway.lims.intake.preview import preview
 from platecount_gateway.lims.records import searches
 from platecount_gateway.lims.records.callers import caller
 from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 from platecount_gateway.pipeline.uploads import photo_key
 from platecount_gateway.reports import labels
 from platecount_gateway.transport.servicers.base import BaseServicer
@@ -41,12 +46,18 @@ class Plates(BaseServicer, PlateServiceServicer):
             result = readings.result_of(
                 self.deps, uow, reading, method, ("move_dish",) if request.without_edits else None
             )
+        if request.without_colonies:
+            result = replace(result, colonies=Colonies.empty())
         return PlateResult(**result.to_dict())
 
     def ListPlates(self, request: api.ListPlatesRequest, context: object) -> api.ListPlatesResponse:
         with self.begin_read() as uow:
             found, token = uow.page(
-                PLATES, searches.plate_conditions(request), request.page_size, request.page_token
+                PLATES,
+                searches.plate_conditions(request),
+                request.page_size,
+                request.page_token,
+                request.oldest_first,
             )
         return api.ListPlatesResponse(plates=found, next_page_token=token)
 
@@ -54,15 +65,39 @@ class Plates(BaseServicer, PlateServiceServicer):
         self, request: api.ListAwaitedPlatesRequest, context: object
     ) -> api.ListAwaitedPlatesResponse:
         with self.begin_read() as uow:
-            return api.ListAwaitedPlatesResponse(
-                places=awaited.still_to_come(uow, request.barcode.strip())
+            return awaited.still_to_come(uow, request.barcode.strip())
+
+    def PreviewPlates(
+        self, request: api.PreviewPlatesRequest, context: object
+    ) -> api.PreviewPlatesResponse:
+        with self.begin_read() as uow:
+            return api.PreviewPlatesResponse(plates=preview(uow, request.photos, request.method))
+
+    def SwapPlates(self, request: api.SwapPlatesRequest, context: object) -> api.SwapPlatesResponse:
+        def swap(uow: UnitOfWork) -> api.SwapPlatesResponse:
+            one = plates.for_change(uow, request.plate_id, request.etag)
+            other = plates.for_change(uow, request.other_plate_id, request.other_etag)
+            return api.SwapPlatesResponse(
+                plates=review.swap(self.deps, uow, one, other, request.reason)
             )
+
+        return self.once(request, api.SwapPlatesResponse, swap)
+
+    def AppendOperations(self, request: api.AppendOperationsRequest, context: object) -> Plate:
+        with self.begin_write() as uow:
+            plate = appending.append(
+                self.deps, uow, request.plate_id, request.reading, request.operations
+            )
+        self.deps.plates_waiting.set()
+        return plate
 
     def PlacePlate(self, request: api.PlacePlateRequest, context: object) -> Plate:
         return self._change(request, review.move, request.place, request.reason)
 
     def EditPlate(self, request: api.EditPlateRequest, context: object) -> Plate:
-        plate = self._change(request, review.edit, request.edits, request.reason)
+        with self.begin_write() as uow:
+            plate = plates.for_change(uow, request.plate_id, request.etag)
+            plate = appending.replace(self.deps, uow, plate, request.edits, request.reason)
         self.deps.plates_waiting.set()
         return plate
 
@@ -93,10 +128,8 @@ class Plates(BaseServicer, PlateServiceServicer):
         return api.Photo(content=self.deps.uploads.store.get(photo_key(request.photo_sha256)))
 
     def _change(self, request: PlateChange, act: Callable[..., Plate], *arguments: Any) -> Plate:
-        with self.begin_write() as uow:
-            return act(
-                self.deps,
-                uow,
-                plates.for_change(uow, request.plate_id, request.etag),
-                *arguments,
-            )
+        def change(uow: UnitOfWork) -> Plate:
+            plate = plates.for_change(uow, request.plate_id, request.etag)
+            return act(self.deps, uow, plate, *arguments)
+
+        return self.once(request, Plate, change)

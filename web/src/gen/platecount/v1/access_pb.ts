@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/access.proto.
  */
 export const file_platecount_v1_access: GenFile = /*@__PURE__*/
-  fileDesc("ChpwbGF0ZWNvdW50L3YxL2FjY2Vzcy5wcm90bxINcGxhdGVjb3VudC52MSJACgxMb2dJblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIQCghpZF90b2tlbhgDIAEoCSJ2Cg1Mb2dJblJlc3BvbnNlEg0KBXRva2VuGAEgASgJEi8KC2V4cGlyZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgZjYWxsZXIYAyABKAsyFS5wbGF0ZWNvdW50LnYxLkNhbGxlciIYChZHZXRMb2dJbk9wdGlvbnNSZXF1ZXN0IjsKDExvZ0luT3B0aW9ucxITCgtvaWRjX2lzc3VlchgBIAEoCRIWCg5vaWRjX2NsaWVudF9pZBgCIAEoCSI7ChVSZWF1dGhlbnRpY2F0ZVJlcXVlc3QSEAoIcGFzc3dvcmQYASABKAkSEAoIaWRfdG9rZW4YAiABKAkiDwoNTG9nT3V0UmVxdWVzdCIQCg5Mb2dPdXRSZXNwb25zZSISChBHZXRDYWxsZXJSZXF1ZXN0InsKBkNhbGxlchIMCgRuYW1lGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIMCgRyb2xlGAMgASgJEg4KBnBlcnNvbhgEIAEoCBIyCg5tYXlfc2lnbl91bnRpbBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiQwoVQ2hhbmdlUGFzc3dvcmRSZXF1ZXN0EhQKDG9sZF9wYXNzd29yZBgBIAEoCRIUCgxuZXdfcGFzc3dvcmQYAiABKAkiegoEVXNlchIMCgRuYW1lGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIMCgRyb2xlGAMgASgJEhAKCGRpc2FibGVkGAQgASgIEjEKDXBhc3N3b3JkX3RpbWUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIkgKEUNyZWF0ZVVzZXJSZXF1ZXN0EiEKBHVzZXIYASABKAsyEy5wbGF0ZWNvdW50LnYxLlVzZXISEAoIcGFzc3dvcmQYAiABKAkiqwEKEVVwZGF0ZVVzZXJSZXF1ZXN0EgwKBG5hbWUYASABKAkSFgoJZnVsbF9uYW1lGAIgASgJSACIAQESEQoEcm9sZRgDIAEoCUgBiAEBEhUKCGRpc2FibGVkGAQgASgISAKIAQESFQoIcGFzc3dvcmQYBSABKAlIA4gBAUIMCgpfZnVsbF9uYW1lQgcKBV9yb2xlQgsKCV9kaXNhYmxlZEILCglfcGFzc3dvcmQiEgoQTGlzdFVzZXJzUmVxdWVzdCI3ChFMaXN0VXNlcnNSZXNwb25zZRIiCgV1c2VycxgBIAMoCzITLnBsYXRlY291bnQudjEuVXNlciJlCgVUb2tlbhIMCgRuYW1lGAEgASgJEgwKBHJvbGUYAiABKAkSDwoHcmV2b2tlZBgDIAEoCBIvCgtjcmVhdGVfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiMAoSQ3JlYXRlVG9rZW5SZXF1ZXN0EgwKBG5hbWUYASABKAkSDAoEcm9sZRgCIAEoCSJKChNDcmVhdGVUb2tlblJlc3BvbnNlEiMKBXRva2VuGAEgASgLMhQucGxhdGVjb3VudC52MS5Ub2tlbhIOCgZzZWNyZXQYAiABKAkiIgoSUmV2b2tlVG9rZW5SZXF1ZXN0EgwKBG5hbWUYASABKAkiEwoRTGlzdFRva2Vuc1JlcXVlc3QiOgoSTGlzdFRva2Vuc1Jlc3BvbnNlEiQKBnRva2VucxgBIAMoCzIULnBsYXRlY291bnQudjEuVG9rZW4iWAoHV2ViaG9vaxIKCgJpZBgBIAEoCRILCgN1cmwYAiABKAkSDwoHZGVsZXRlZBgDIAEoCBIPCgdiYWNrbG9nGAQgASgFEhIKCmxhc3RfZXJyb3IYBSABKAkiIwoUQ3JlYXRlV2ViaG9va1JlcXVlc3QSCwoDdXJsGAEgASgJIlAKFUNyZWF0ZVdlYmhvb2tSZXNwb25zZRInCgd3ZWJob29rGAEgASgLMhYucGxhdGVjb3VudC52MS5XZWJob29rEg4KBnNlY3JldBgCIAEoCSIiChREZWxldGVXZWJob29rUmVxdWVzdBIKCgJpZBgBIAEoCSIVChNMaXN0V2ViaG9va3NSZXF1ZXN0IkAKFExpc3RXZWJob29rc1Jlc3BvbnNlEigKCHdlYmhvb2tzGAEgAygLMhYucGxhdGVjb3VudC52MS5XZWJob29rMqAJCg1BY2Nlc3NTZXJ2aWNlEkIKBUxvZ0luEhsucGxhdGVjb3VudC52MS5Mb2dJblJlcXVlc3QaHC5wbGF0ZWNvdW50LnYxLkxvZ0luUmVzcG9uc2USVQoPR2V0TG9nSW5PcHRpb25zEiUucGxhdGVjb3VudC52MS5HZXRMb2dJbk9wdGlvbnNSZXF1ZXN0GhsucGxhdGVjb3VudC52MS5Mb2dJbk9wdGlvbnMSTQoOUmVhdXRoZW50aWNhdGUSJC5wbGF0ZWNvdW50LnYxLlJlYXV0aGVudGljYXRlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuQ2FsbGVyEkUKBkxvZ091dBIcLnBsYXRlY291bnQudjEuTG9nT3V0UmVxdWVzdBodLnBsYXRlY291bnQudjEuTG9nT3V0UmVzcG9uc2USQwoJR2V0Q2FsbGVyEh8ucGxhdGVjb3VudC52MS5HZXRDYWxsZXJSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5DYWxsZXISSwoOQ2hhbmdlUGFzc3dvcmQSJC5wbGF0ZWNvdW50LnYxLkNoYW5nZVBhc3N3b3JkUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpDcmVhdGVVc2VyEiAucGxhdGVjb3VudC52MS5DcmVhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpVcGRhdGVVc2VyEiAucGxhdGVjb3VudC52MS5VcGRhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJOCglMaXN0VXNlcnMSHy5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1Jlc3BvbnNlElQKC0NyZWF0ZVRva2VuEiEucGxhdGVjb3VudC52MS5DcmVhdGVUb2tlblJlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkNyZWF0ZVRva2VuUmVzcG9uc2USRgoLUmV2b2tlVG9rZW4SIS5wbGF0ZWNvdW50LnYxLlJldm9rZVRva2VuUmVxdWVzdBoULnBsYXRlY291bnQudjEuVG9rZW4SUQoKTGlzdFRva2VucxIgLnBsYXRlY291bnQudjEuTGlzdFRva2Vuc1JlcXVlc3QaIS5wbGF0ZWNvdW50LnYxLkxpc3RUb2tlbnNSZXNwb25zZRJaCg1DcmVhdGVXZWJob29rEiMucGxhdGVjb3VudC52MS5DcmVhdGVXZWJob29rUmVxdWVzdBokLnBsYXRlY291bnQudjEuQ3JlYXRlV2ViaG9va1Jlc3BvbnNlEkwKDURlbGV0ZVdlYmhvb2sSIy5wbGF0ZWNvdW50LnYxLkRlbGV0ZVdlYmhvb2tSZXF1ZXN0GhYucGxhdGVjb3VudC52MS5XZWJob29rElcKDExpc3RXZWJob29rcxIiLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVxdWVzdBojLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_timestamp]);
+  fileDesc("ChpwbGF0ZWNvdW50L3YxL2FjY2Vzcy5wcm90bxINcGxhdGVjb3VudC52MSJACgxMb2dJblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIQCghpZF90b2tlbhgDIAEoCSJ2Cg1Mb2dJblJlc3BvbnNlEg0KBXRva2VuGAEgASgJEi8KC2V4cGlyZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgZjYWxsZXIYAyABKAsyFS5wbGF0ZWNvdW50LnYxLkNhbGxlciIYChZHZXRMb2dJbk9wdGlvbnNSZXF1ZXN0IjsKDExvZ0luT3B0aW9ucxITCgtvaWRjX2lzc3VlchgBIAEoCRIWCg5vaWRjX2NsaWVudF9pZBgCIAEoCSI7ChVSZWF1dGhlbnRpY2F0ZVJlcXVlc3QSEAoIcGFzc3dvcmQYASABKAkSEAoIaWRfdG9rZW4YAiABKAkiDwoNTG9nT3V0UmVxdWVzdCIQCg5Mb2dPdXRSZXNwb25zZSISChBHZXRDYWxsZXJSZXF1ZXN0InsKBkNhbGxlchIMCgRuYW1lGAEgASgJEhEKCWZ1bGxfbmFtZRgCIAEoCRIMCgRyb2xlGAMgASgJEg4KBnBlcnNvbhgEIAEoCBIyCg5tYXlfc2lnbl91bnRpbBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiVwoVQ2hhbmdlUGFzc3dvcmRSZXF1ZXN0EhQKDG9sZF9wYXNzd29yZBgBIAEoCRIUCgxuZXdfcGFzc3dvcmQYAiABKAkSEgoKcmVxdWVzdF9pZBgDIAEoCSJ6CgRVc2VyEgwKBG5hbWUYASABKAkSEQoJZnVsbF9uYW1lGAIgASgJEgwKBHJvbGUYAyABKAkSEAoIZGlzYWJsZWQYBCABKAgSMQoNcGFzc3dvcmRfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiXAoRQ3JlYXRlVXNlclJlcXVlc3QSIQoEdXNlchgBIAEoCzITLnBsYXRlY291bnQudjEuVXNlchIQCghwYXNzd29yZBgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJIr8BChFVcGRhdGVVc2VyUmVxdWVzdBIMCgRuYW1lGAEgASgJEhYKCWZ1bGxfbmFtZRgCIAEoCUgAiAEBEhEKBHJvbGUYAyABKAlIAYgBARIVCghkaXNhYmxlZBgEIAEoCEgCiAEBEhUKCHBhc3N3b3JkGAUgASgJSAOIAQESEgoKcmVxdWVzdF9pZBgGIAEoCUIMCgpfZnVsbF9uYW1lQgcKBV9yb2xlQgsKCV9kaXNhYmxlZEILCglfcGFzc3dvcmQiEgoQTGlzdFVzZXJzUmVxdWVzdCI3ChFMaXN0VXNlcnNSZXNwb25zZRIiCgV1c2VycxgBIAMoCzITLnBsYXRlY291bnQudjEuVXNlciJlCgVUb2tlbhIMCgRuYW1lGAEgASgJEgwKBHJvbGUYAiABKAkSDwoHcmV2b2tlZBgDIAEoCBIvCgtjcmVhdGVfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiRAoSQ3JlYXRlVG9rZW5SZXF1ZXN0EgwKBG5hbWUYASABKAkSDAoEcm9sZRgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJIkoKE0NyZWF0ZVRva2VuUmVzcG9uc2USIwoFdG9rZW4YASABKAsyFC5wbGF0ZWNvdW50LnYxLlRva2VuEg4KBnNlY3JldBgCIAEoCSI2ChJSZXZva2VUb2tlblJlcXVlc3QSDAoEbmFtZRgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIhMKEUxpc3RUb2tlbnNSZXF1ZXN0IjoKEkxpc3RUb2tlbnNSZXNwb25zZRIkCgZ0b2tlbnMYASADKAsyFC5wbGF0ZWNvdW50LnYxLlRva2VuIlgKB1dlYmhvb2sSCgoCaWQYASABKAkSCwoDdXJsGAIgASgJEg8KB2RlbGV0ZWQYAyABKAgSDwoHYmFja2xvZxgEIAEoBRISCgpsYXN0X2Vycm9yGAUgASgJIjcKFENyZWF0ZVdlYmhvb2tSZXF1ZXN0EgsKA3VybBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIlAKFUNyZWF0ZVdlYmhvb2tSZXNwb25zZRInCgd3ZWJob29rGAEgASgLMhYucGxhdGVjb3VudC52MS5XZWJob29rEg4KBnNlY3JldBgCIAEoCSI2ChREZWxldGVXZWJob29rUmVxdWVzdBIKCgJpZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIhUKE0xpc3RXZWJob29rc1JlcXVlc3QiQAoUTGlzdFdlYmhvb2tzUmVzcG9uc2USKAoId2ViaG9va3MYASADKAsyFi5wbGF0ZWNvdW50LnYxLldlYmhvb2siKAoaTGlzdFdlYmhvb2tBdHRlbXB0c1JlcXVlc3QSCgoCaWQYASABKAkiTgobTGlzdFdlYmhvb2tBdHRlbXB0c1Jlc3BvbnNlEi8KCGF0dGVtcHRzGAEgAygLMh0ucGxhdGVjb3VudC52MS5XZWJob29rQXR0ZW1wdCKSAQoOV2ViaG9va0F0dGVtcHQSKAoEdGltZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEAoIc2VxdWVuY2UYAiABKAUSDgoGYWN0aW9uGAMgASgJEhEKCXNhbXBsZV9pZBgEIAEoCRIRCglkZWxpdmVyZWQYBSABKAgSDgoGYW5zd2VyGAYgASgJIkYKElNlbmRXZWJob29rUmVxdWVzdBIKCgJpZBgBIAEoCRIQCghzZXF1ZW5jZRgCIAEoBRISCgpyZXF1ZXN0X2lkGAMgASgJMtgKCg1BY2Nlc3NTZXJ2aWNlEkIKBUxvZ0luEhsucGxhdGVjb3VudC52MS5Mb2dJblJlcXVlc3QaHC5wbGF0ZWNvdW50LnYxLkxvZ0luUmVzcG9uc2USVQoPR2V0TG9nSW5PcHRpb25zEiUucGxhdGVjb3VudC52MS5HZXRMb2dJbk9wdGlvbnNSZXF1ZXN0GhsucGxhdGVjb3VudC52MS5Mb2dJbk9wdGlvbnMSTQoOUmVhdXRoZW50aWNhdGUSJC5wbGF0ZWNvdW50LnYxLlJlYXV0aGVudGljYXRlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuQ2FsbGVyEkUKBkxvZ091dBIcLnBsYXRlY291bnQudjEuTG9nT3V0UmVxdWVzdBodLnBsYXRlY291bnQudjEuTG9nT3V0UmVzcG9uc2USQwoJR2V0Q2FsbGVyEh8ucGxhdGVjb3VudC52MS5HZXRDYWxsZXJSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5DYWxsZXISSwoOQ2hhbmdlUGFzc3dvcmQSJC5wbGF0ZWNvdW50LnYxLkNoYW5nZVBhc3N3b3JkUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpDcmVhdGVVc2VyEiAucGxhdGVjb3VudC52MS5DcmVhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJDCgpVcGRhdGVVc2VyEiAucGxhdGVjb3VudC52MS5VcGRhdGVVc2VyUmVxdWVzdBoTLnBsYXRlY291bnQudjEuVXNlchJOCglMaXN0VXNlcnMSHy5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLkxpc3RVc2Vyc1Jlc3BvbnNlElQKC0NyZWF0ZVRva2VuEiEucGxhdGVjb3VudC52MS5DcmVhdGVUb2tlblJlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkNyZWF0ZVRva2VuUmVzcG9uc2USRgoLUmV2b2tlVG9rZW4SIS5wbGF0ZWNvdW50LnYxLlJldm9rZVRva2VuUmVxdWVzdBoULnBsYXRlY291bnQudjEuVG9rZW4SUQoKTGlzdFRva2VucxIgLnBsYXRlY291bnQudjEuTGlzdFRva2Vuc1JlcXVlc3QaIS5wbGF0ZWNvdW50LnYxLkxpc3RUb2tlbnNSZXNwb25zZRJaCg1DcmVhdGVXZWJob29rEiMucGxhdGVjb3VudC52MS5DcmVhdGVXZWJob29rUmVxdWVzdBokLnBsYXRlY291bnQudjEuQ3JlYXRlV2ViaG9va1Jlc3BvbnNlEkwKDURlbGV0ZVdlYmhvb2sSIy5wbGF0ZWNvdW50LnYxLkRlbGV0ZVdlYmhvb2tSZXF1ZXN0GhYucGxhdGVjb3VudC52MS5XZWJob29rElcKDExpc3RXZWJob29rcxIiLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVxdWVzdBojLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tzUmVzcG9uc2USbAoTTGlzdFdlYmhvb2tBdHRlbXB0cxIpLnBsYXRlY291bnQudjEuTGlzdFdlYmhvb2tBdHRlbXB0c1JlcXVlc3QaKi5wbGF0ZWNvdW50LnYxLkxpc3RXZWJob29rQXR0ZW1wdHNSZXNwb25zZRJICgtTZW5kV2ViaG9vaxIhLnBsYXRlY291bnQudjEuU2VuZFdlYmhvb2tSZXF1ZXN0GhYucGxhdGVjb3VudC52MS5XZWJob29rYgZwcm90bzM", [file_google_protobuf_timestamp]);
 
 /**
  * @generated from message platecount.v1.LogInRequest
@@ -226,6 +226,11 @@ export type ChangePasswordRequest = Message<"platecount.v1.ChangePasswordRequest
    * @generated from field: string new_password = 2;
    */
   newPassword: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -293,6 +298,11 @@ export type CreateUserRequest = Message<"platecount.v1.CreateUserRequest"> & {
    * @generated from field: string password = 2;
    */
   password: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -332,6 +342,11 @@ export type UpdateUserRequest = Message<"platecount.v1.UpdateUserRequest"> & {
    * @generated from field: optional string password = 5;
    */
   password?: string | undefined;
+
+  /**
+   * @generated from field: string request_id = 6;
+   */
+  requestId: string;
 };
 
 /**
@@ -416,6 +431,11 @@ export type CreateTokenRequest = Message<"platecount.v1.CreateTokenRequest"> & {
    * @generated from field: string role = 2;
    */
   role: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -435,7 +455,7 @@ export type CreateTokenResponse = Message<"platecount.v1.CreateTokenResponse"> &
   token?: Token | undefined;
 
   /**
-   * Shown only here.
+   * Shown only once. It is empty in the answer to a repeated request.
    *
    * @generated from field: string secret = 2;
    */
@@ -457,6 +477,11 @@ export type RevokeTokenRequest = Message<"platecount.v1.RevokeTokenRequest"> & {
    * @generated from field: string name = 1;
    */
   name: string;
+
+  /**
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
 };
 
 /**
@@ -545,6 +570,11 @@ export type CreateWebhookRequest = Message<"platecount.v1.CreateWebhookRequest">
    * @generated from field: string url = 1;
    */
   url: string;
+
+  /**
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
 };
 
 /**
@@ -564,7 +594,7 @@ export type CreateWebhookResponse = Message<"platecount.v1.CreateWebhookResponse
   webhook?: Webhook | undefined;
 
   /**
-   * Shown only here.
+   * Shown only once. It is empty in the answer to a repeated request.
    *
    * @generated from field: string secret = 2;
    */
@@ -586,6 +616,11 @@ export type DeleteWebhookRequest = Message<"platecount.v1.DeleteWebhookRequest">
    * @generated from field: string id = 1;
    */
   id: string;
+
+  /**
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
 };
 
 /**
@@ -624,6 +659,117 @@ export type ListWebhooksResponse = Message<"platecount.v1.ListWebhooksResponse">
  */
 export const ListWebhooksResponseSchema: GenMessage<ListWebhooksResponse> = /*@__PURE__*/
   messageDesc(file_platecount_v1_access, 26);
+
+/**
+ * @generated from message platecount.v1.ListWebhookAttemptsRequest
+ */
+export type ListWebhookAttemptsRequest = Message<"platecount.v1.ListWebhookAttemptsRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message platecount.v1.ListWebhookAttemptsRequest.
+ * Use `create(ListWebhookAttemptsRequestSchema)` to create a new message.
+ */
+export const ListWebhookAttemptsRequestSchema: GenMessage<ListWebhookAttemptsRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_access, 27);
+
+/**
+ * @generated from message platecount.v1.ListWebhookAttemptsResponse
+ */
+export type ListWebhookAttemptsResponse = Message<"platecount.v1.ListWebhookAttemptsResponse"> & {
+  /**
+   * The last 200, newest first. Earlier ones are not kept.
+   *
+   * @generated from field: repeated platecount.v1.WebhookAttempt attempts = 1;
+   */
+  attempts: WebhookAttempt[];
+};
+
+/**
+ * Describes the message platecount.v1.ListWebhookAttemptsResponse.
+ * Use `create(ListWebhookAttemptsResponseSchema)` to create a new message.
+ */
+export const ListWebhookAttemptsResponseSchema: GenMessage<ListWebhookAttemptsResponse> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_access, 28);
+
+/**
+ * @generated from message platecount.v1.WebhookAttempt
+ */
+export type WebhookAttempt = Message<"platecount.v1.WebhookAttempt"> & {
+  /**
+   * @generated from field: google.protobuf.Timestamp time = 1;
+   */
+  time?: Timestamp | undefined;
+
+  /**
+   * These three are the event's.
+   *
+   * @generated from field: int32 sequence = 2;
+   */
+  sequence: number;
+
+  /**
+   * @generated from field: string action = 3;
+   */
+  action: string;
+
+  /**
+   * @generated from field: string sample_id = 4;
+   */
+  sampleId: string;
+
+  /**
+   * @generated from field: bool delivered = 5;
+   */
+  delivered: boolean;
+
+  /**
+   * The receiver's status and the start of its text, or why there was no answer.
+   *
+   * @generated from field: string answer = 6;
+   */
+  answer: string;
+};
+
+/**
+ * Describes the message platecount.v1.WebhookAttempt.
+ * Use `create(WebhookAttemptSchema)` to create a new message.
+ */
+export const WebhookAttemptSchema: GenMessage<WebhookAttempt> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_access, 29);
+
+/**
+ * @generated from message platecount.v1.SendWebhookRequest
+ */
+export type SendWebhookRequest = Message<"platecount.v1.SendWebhookRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * The event of one of this webhook's attempts. With 0, a test event is sent.
+   *
+   * @generated from field: int32 sequence = 2;
+   */
+  sequence: number;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message platecount.v1.SendWebhookRequest.
+ * Use `create(SendWebhookRequestSchema)` to create a new message.
+ */
+export const SendWebhookRequestSchema: GenMessage<SendWebhookRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_access, 30);
 
 /**
  * Who may use the gateway, and where it sends results. Everything but logging in, logging out,
@@ -768,6 +914,24 @@ export const AccessService: GenService<{
     methodKind: "unary";
     input: typeof ListWebhooksRequestSchema;
     output: typeof ListWebhooksResponseSchema;
+  },
+  /**
+   * @generated from rpc platecount.v1.AccessService.ListWebhookAttempts
+   */
+  listWebhookAttempts: {
+    methodKind: "unary";
+    input: typeof ListWebhookAttemptsRequestSchema;
+    output: typeof ListWebhookAttemptsResponseSchema;
+  },
+  /**
+   * Queues an event for this webhook again, or else a "webhook.tested" event.
+   *
+   * @generated from rpc platecount.v1.AccessService.SendWebhook
+   */
+  sendWebhook: {
+    methodKind: "unary";
+    input: typeof SendWebhookRequestSchema;
+    output: typeof WebhookSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_platecount_v1_access, 0);

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/models.proto.
  */
 export const file_platecount_v1_models: GenFile = /*@__PURE__*/
-  fileDesc("ChpwbGF0ZWNvdW50L3YxL21vZGVscy5wcm90bxINcGxhdGVjb3VudC52MSLjAQoFTW9kZWwSDwoHdmVyc2lvbhgBIAEoCRINCgVsYWJlbBgCIAEoCRIPCgdjbGFzc2VzGAMgAygJEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1yZWdpc3RlcmVkX2J5GAUgASgJEhAKCHByb21vdGVkGAYgASgIEhMKC3Byb21vdGVkX2J5GAcgASgJEhgKEHJlcGxhY2VkX3ZlcnNpb24YCCABKAkSDwoHcmV0aXJlZBgJIAEoCBIPCgd3YWl0aW5nGAogASgIIpIBChRSZWdpc3Rlck1vZGVsUmVxdWVzdBI9CgVmaWxlcxgBIAMoCzIuLnBsYXRlY291bnQudjEuUmVnaXN0ZXJNb2RlbFJlcXVlc3QuRmlsZXNFbnRyeRINCgVsYWJlbBgCIAEoCRosCgpGaWxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDDoCOAEiEwoRTGlzdE1vZGVsc1JlcXVlc3QiOgoSTGlzdE1vZGVsc1Jlc3BvbnNlEiQKBm1vZGVscxgBIAMoCzIULnBsYXRlY291bnQudjEuTW9kZWwiNgoTUHJvbW90ZU1vZGVsUmVxdWVzdBIPCgd2ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI8ChRSb2xsQmFja01vZGVsUmVxdWVzdBIUCgxmcm9tX3ZlcnNpb24YASABKAkSDgoGcmVhc29uGAIgASgJIjUKElJldGlyZU1vZGVsUmVxdWVzdBIPCgd2ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCTKLAwoMTW9kZWxTZXJ2aWNlEkoKDVJlZ2lzdGVyTW9kZWwSIy5wbGF0ZWNvdW50LnYxLlJlZ2lzdGVyTW9kZWxSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5Nb2RlbBJRCgpMaXN0TW9kZWxzEiAucGxhdGVjb3VudC52MS5MaXN0TW9kZWxzUmVxdWVzdBohLnBsYXRlY291bnQudjEuTGlzdE1vZGVsc1Jlc3BvbnNlEkgKDFByb21vdGVNb2RlbBIiLnBsYXRlY291bnQudjEuUHJvbW90ZU1vZGVsUmVxdWVzdBoULnBsYXRlY291bnQudjEuTW9kZWwSSgoNUm9sbEJhY2tNb2RlbBIjLnBsYXRlY291bnQudjEuUm9sbEJhY2tNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsEkYKC1JldGlyZU1vZGVsEiEucGxhdGVjb3VudC52MS5SZXRpcmVNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsYgZwcm90bzM", [file_google_protobuf_timestamp]);
+  fileDesc("ChpwbGF0ZWNvdW50L3YxL21vZGVscy5wcm90bxINcGxhdGVjb3VudC52MSLjAQoFTW9kZWwSDwoHdmVyc2lvbhgBIAEoCRINCgVsYWJlbBgCIAEoCRIPCgdjbGFzc2VzGAMgAygJEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1yZWdpc3RlcmVkX2J5GAUgASgJEhAKCHByb21vdGVkGAYgASgIEhMKC3Byb21vdGVkX2J5GAcgASgJEhgKEHJlcGxhY2VkX3ZlcnNpb24YCCABKAkSDwoHcmV0aXJlZBgJIAEoCBIPCgd3YWl0aW5nGAogASgIIqYBChRSZWdpc3Rlck1vZGVsUmVxdWVzdBI9CgVmaWxlcxgBIAMoCzIuLnBsYXRlY291bnQudjEuUmVnaXN0ZXJNb2RlbFJlcXVlc3QuRmlsZXNFbnRyeRINCgVsYWJlbBgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJGiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4ASITChFMaXN0TW9kZWxzUmVxdWVzdCI6ChJMaXN0TW9kZWxzUmVzcG9uc2USJAoGbW9kZWxzGAEgAygLMhQucGxhdGVjb3VudC52MS5Nb2RlbCJKChNQcm9tb3RlTW9kZWxSZXF1ZXN0Eg8KB3ZlcnNpb24YASABKAkSDgoGcmVhc29uGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkiUAoUUm9sbEJhY2tNb2RlbFJlcXVlc3QSFAoMZnJvbV92ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJIkkKElJldGlyZU1vZGVsUmVxdWVzdBIPCgd2ZXJzaW9uGAEgASgJEg4KBnJlYXNvbhgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJMosDCgxNb2RlbFNlcnZpY2USSgoNUmVnaXN0ZXJNb2RlbBIjLnBsYXRlY291bnQudjEuUmVnaXN0ZXJNb2RlbFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLk1vZGVsElEKCkxpc3RNb2RlbHMSIC5wbGF0ZWNvdW50LnYxLkxpc3RNb2RlbHNSZXF1ZXN0GiEucGxhdGVjb3VudC52MS5MaXN0TW9kZWxzUmVzcG9uc2USSAoMUHJvbW90ZU1vZGVsEiIucGxhdGVjb3VudC52MS5Qcm9tb3RlTW9kZWxSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5Nb2RlbBJKCg1Sb2xsQmFja01vZGVsEiMucGxhdGVjb3VudC52MS5Sb2xsQmFja01vZGVsUmVxdWVzdBoULnBsYXRlY291bnQudjEuTW9kZWwSRgoLUmV0aXJlTW9kZWwSIS5wbGF0ZWNvdW50LnYxLlJldGlyZU1vZGVsUmVxdWVzdBoULnBsYXRlY291bnQudjEuTW9kZWxiBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * @generated from message platecount.v1.Model
@@ -107,6 +107,11 @@ export type RegisterModelRequest = Message<"platecount.v1.RegisterModelRequest">
    * @generated from field: string label = 2;
    */
   label: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -163,6 +168,11 @@ export type PromoteModelRequest = Message<"platecount.v1.PromoteModelRequest"> &
    * @generated from field: string reason = 2;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -190,6 +200,11 @@ export type RollBackModelRequest = Message<"platecount.v1.RollBackModelRequest">
    * @generated from field: string reason = 2;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -214,6 +229,11 @@ export type RetireModelRequest = Message<"platecount.v1.RetireModelRequest"> & {
    * @generated from field: string reason = 2;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**

@@ -4,11 +4,13 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Confirmation } from "./cfu_pb";
 import { file_platecount_v1_cfu } from "./cfu_pb";
 import type { Edit, PlateResultSchema } from "./plate_pb";
 import { file_platecount_v1_plate } from "./plate_pb";
-import type { HandCount, Place, Plate, PlateSchema } from "./records_pb";
+import type { HandCount, Operation, Place, Plate, PlateSchema } from "./records_pb";
 import { file_platecount_v1_records } from "./records_pb";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/plates.proto.
  */
 export const file_platecount_v1_plates: GenFile = /*@__PURE__*/
-  fileDesc("ChpwbGF0ZWNvdW50L3YxL3BsYXRlcy5wcm90bxINcGxhdGVjb3VudC52MSKWAQoKTmV3UmVhZGluZxIRCgdjb250ZW50GAEgASgMSAASFAoKb2JqZWN0X2tleRgCIAEoCUgAEhYKDHBob3RvX3NoYTI1NhgDIAEoCUgAEi4KCmhhbmRfY291bnQYBCABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudEgAEg0KBWxhYmVsGAUgASgJQggKBnNvdXJjZSKdAQoSU3VibWl0UGxhdGVSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSKgoHcmVhZGluZxgCIAEoCzIZLnBsYXRlY291bnQudjEuTmV3UmVhZGluZxIjCgVwbGFjZRgDIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAkiZQoRQWRkUmVhZGluZ1JlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIqCgdyZWFkaW5nGAMgASgLMhkucGxhdGVjb3VudC52MS5OZXdSZWFkaW5nIiMKD0dldFBsYXRlUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCSJRChVHZXRQbGF0ZVJlc3VsdFJlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDwoHcmVhZGluZxgCIAEoBRIVCg13aXRob3V0X2VkaXRzGAMgASgIItsBChFMaXN0UGxhdGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIRCglzYW1wbGVfaWQYAyABKAkSDQoFc3RhdGUYBCABKAkSGQoMbmVlZHNfcmV2aWV3GAUgASgISACIAQESEQoJdW5tYXRjaGVkGAYgASgIEg4KBnNlYXJjaBgHIAEoCRIbCg5jbGVhbl9uZWdhdGl2ZRgIIAEoCEgBiAEBQg8KDV9uZWVkc19yZXZpZXdCEQoPX2NsZWFuX25lZ2F0aXZlIlMKEkxpc3RQbGF0ZXNSZXNwb25zZRIkCgZwbGF0ZXMYASADKAsyFC5wbGF0ZWNvdW50LnYxLlBsYXRlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIrChhMaXN0QXdhaXRlZFBsYXRlc1JlcXVlc3QSDwoHYmFyY29kZRgBIAEoCSJBChlMaXN0QXdhaXRlZFBsYXRlc1Jlc3BvbnNlEiQKBnBsYWNlcxgBIAMoCzIULnBsYXRlY291bnQudjEuUGxhY2UiaAoRUGxhY2VQbGF0ZVJlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIjCgVwbGFjZRgDIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDgoGcmVhc29uGAQgASgJImYKEEVkaXRQbGF0ZVJlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIiCgVlZGl0cxgDIAMoCzITLnBsYXRlY291bnQudjEuRWRpdBIOCgZyZWFzb24YBCABKAkidAoUT3ZlcnJpZGVDb3VudFJlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIsCgpoYW5kX2NvdW50GAMgASgLMhgucGxhdGVjb3VudC52MS5IYW5kQ291bnQSDgoGcmVhc29uGAQgASgJIlcKFFJlcG9ydFJlYWRpbmdSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSDwoHcmVhZGluZxgDIAEoBRIOCgZyZWFzb24YBCABKAkifAoWQ29uZmlybUNvbG9uaWVzUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEjIKDWNvbmZpcm1hdGlvbnMYAyADKAsyGy5wbGF0ZWNvdW50LnYxLkNvbmZpcm1hdGlvbhIOCgZyZWFzb24YBCABKAkiVQoSQWNjZXB0UGxhdGVSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSDwoHZmluZGluZxgDIAEoCRIOCgZyZWFzb24YBCABKAkiQgoQVm9pZFBsYXRlUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEg4KBnJlYXNvbhgDIAEoCSI/ChlMaXN0TGFiZWxsZWRQbGF0ZXNSZXF1ZXN0EhIKCnBhZ2VfdG9rZW4YASABKAkSDgoGbWV0aG9kGAIgASgJImMKGkxpc3RMYWJlbGxlZFBsYXRlc1Jlc3BvbnNlEiwKBnBsYXRlcxgBIAMoCzIcLnBsYXRlY291bnQudjEuTGFiZWxsZWRQbGF0ZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkibAoNTGFiZWxsZWRQbGF0ZRIQCghwbGF0ZV9pZBgBIAEoCRIUCgxwaG90b19zaGEyNTYYAiABKAkSFAoMdW5maXRfcmVhc29uGAMgASgJEg0KBWJveGVzGAQgAygCEg4KBmxhYmVscxgFIAMoCSInCg9HZXRQaG90b1JlcXVlc3QSFAoMcGhvdG9fc2hhMjU2GAEgASgJIhgKBVBob3RvEg8KB2NvbnRlbnQYASABKAwymAkKDFBsYXRlU2VydmljZRJGCgtTdWJtaXRQbGF0ZRIhLnBsYXRlY291bnQudjEuU3VibWl0UGxhdGVSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJECgpBZGRSZWFkaW5nEiAucGxhdGVjb3VudC52MS5BZGRSZWFkaW5nUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGxhdGUSQAoIR2V0UGxhdGUSHi5wbGF0ZWNvdW50LnYxLkdldFBsYXRlUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGxhdGUSUgoOR2V0UGxhdGVSZXN1bHQSJC5wbGF0ZWNvdW50LnYxLkdldFBsYXRlUmVzdWx0UmVxdWVzdBoaLnBsYXRlY291bnQudjEuUGxhdGVSZXN1bHQSUQoKTGlzdFBsYXRlcxIgLnBsYXRlY291bnQudjEuTGlzdFBsYXRlc1JlcXVlc3QaIS5wbGF0ZWNvdW50LnYxLkxpc3RQbGF0ZXNSZXNwb25zZRJmChFMaXN0QXdhaXRlZFBsYXRlcxInLnBsYXRlY291bnQudjEuTGlzdEF3YWl0ZWRQbGF0ZXNSZXF1ZXN0GigucGxhdGVjb3VudC52MS5MaXN0QXdhaXRlZFBsYXRlc1Jlc3BvbnNlEkQKClBsYWNlUGxhdGUSIC5wbGF0ZWNvdW50LnYxLlBsYWNlUGxhdGVSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJCCglFZGl0UGxhdGUSHy5wbGF0ZWNvdW50LnYxLkVkaXRQbGF0ZVJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlEkoKDU92ZXJyaWRlQ291bnQSIy5wbGF0ZWNvdW50LnYxLk92ZXJyaWRlQ291bnRSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJKCg1SZXBvcnRSZWFkaW5nEiMucGxhdGVjb3VudC52MS5SZXBvcnRSZWFkaW5nUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGxhdGUSTgoPQ29uZmlybUNvbG9uaWVzEiUucGxhdGVjb3VudC52MS5Db25maXJtQ29sb25pZXNSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJGCgtBY2NlcHRQbGF0ZRIhLnBsYXRlY291bnQudjEuQWNjZXB0UGxhdGVSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJCCglWb2lkUGxhdGUSHy5wbGF0ZWNvdW50LnYxLlZvaWRQbGF0ZVJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlEmkKEkxpc3RMYWJlbGxlZFBsYXRlcxIoLnBsYXRlY291bnQudjEuTGlzdExhYmVsbGVkUGxhdGVzUmVxdWVzdBopLnBsYXRlY291bnQudjEuTGlzdExhYmVsbGVkUGxhdGVzUmVzcG9uc2USQAoIR2V0UGhvdG8SHi5wbGF0ZWNvdW50LnYxLkdldFBob3RvUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGhvdG9iBnByb3RvMw", [file_platecount_v1_cfu, file_platecount_v1_plate, file_platecount_v1_records]);
+  fileDesc("ChpwbGF0ZWNvdW50L3YxL3BsYXRlcy5wcm90bxINcGxhdGVjb3VudC52MSKWAQoKTmV3UmVhZGluZxIRCgdjb250ZW50GAEgASgMSAASFAoKb2JqZWN0X2tleRgCIAEoCUgAEhYKDHBob3RvX3NoYTI1NhgDIAEoCUgAEi4KCmhhbmRfY291bnQYBCABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudEgAEg0KBWxhYmVsGAUgASgJQggKBnNvdXJjZSKdAQoSU3VibWl0UGxhdGVSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSKgoHcmVhZGluZxgCIAEoCzIZLnBsYXRlY291bnQudjEuTmV3UmVhZGluZxIjCgVwbGFjZRgDIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAkiZQoRQWRkUmVhZGluZ1JlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIqCgdyZWFkaW5nGAMgASgLMhkucGxhdGVjb3VudC52MS5OZXdSZWFkaW5nIiMKD0dldFBsYXRlUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCSJrChVHZXRQbGF0ZVJlc3VsdFJlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDwoHcmVhZGluZxgCIAEoBRIVCg13aXRob3V0X2VkaXRzGAMgASgIEhgKEHdpdGhvdXRfY29sb25pZXMYBCABKAgi8QEKEUxpc3RQbGF0ZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoBRISCgpwYWdlX3Rva2VuGAIgASgJEhEKCXNhbXBsZV9pZBgDIAEoCRINCgVzdGF0ZRgEIAEoCRIZCgxuZWVkc19yZXZpZXcYBSABKAhIAIgBARIRCgl1bm1hdGNoZWQYBiABKAgSDgoGc2VhcmNoGAcgASgJEhsKDmNsZWFuX25lZ2F0aXZlGAggASgISAGIAQESFAoMb2xkZXN0X2ZpcnN0GAkgASgIQg8KDV9uZWVkc19yZXZpZXdCEQoPX2NsZWFuX25lZ2F0aXZlIlMKEkxpc3RQbGF0ZXNSZXNwb25zZRIkCgZwbGF0ZXMYASADKAsyFC5wbGF0ZWNvdW50LnYxLlBsYXRlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIrChhMaXN0QXdhaXRlZFBsYXRlc1JlcXVlc3QSDwoHYmFyY29kZRgBIAEoCSKkAQoZTGlzdEF3YWl0ZWRQbGF0ZXNSZXNwb25zZRIkCgZwbGFjZXMYASADKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlEisKBnBsYXRlcxgCIAMoCzIbLnBsYXRlY291bnQudjEuQXdhaXRlZFBsYXRlEg0KBXRvdGFsGAMgASgFEiUKB2Fycml2ZWQYBCADKAsyFC5wbGF0ZWNvdW50LnYxLlBsYXRlIpEBCgxBd2FpdGVkUGxhdGUSIwoFcGxhY2UYASABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlEi4KCnN0YXJ0X3RpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGR1ZV90aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJRChRQcmV2aWV3UGxhdGVzUmVxdWVzdBIpCgZwaG90b3MYASADKAsyGS5wbGF0ZWNvdW50LnYxLlBob3RvVG9BZGQSDgoGbWV0aG9kGAIgASgJIloKClBob3RvVG9BZGQSEQoJZmlsZV9uYW1lGAEgASgJEhQKDHBob3RvX3NoYTI1NhgCIAEoCRIjCgVwbGFjZRgDIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2UiRAoVUHJldmlld1BsYXRlc1Jlc3BvbnNlEisKBnBsYXRlcxgBIAMoCzIbLnBsYXRlY291bnQudjEuUGxhdGVQcmV2aWV3IpgBCgxQbGF0ZVByZXZpZXcSIwoFcGxhY2UYASABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlEg4KBm1ldGhvZBgCIAEoCRISCgpuZXdfc2FtcGxlGAMgASgIEhkKEWV4aXN0aW5nX3BsYXRlX2lkGAQgASgJEg8KB3Byb2JsZW0YBSABKAkSEwoLbm90X2FfcGhvdG8YBiABKAkigwEKEVN3YXBQbGF0ZXNSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSFgoOb3RoZXJfcGxhdGVfaWQYAyABKAkSEgoKb3RoZXJfZXRhZxgEIAEoCRIOCgZyZWFzb24YBSABKAkSEgoKcmVxdWVzdF9pZBgGIAEoCSI6ChJTd2FwUGxhdGVzUmVzcG9uc2USJAoGcGxhdGVzGAEgAygLMhQucGxhdGVjb3VudC52MS5QbGF0ZSJqChdBcHBlbmRPcGVyYXRpb25zUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIPCgdyZWFkaW5nGAIgASgFEiwKCm9wZXJhdGlvbnMYAyADKAsyGC5wbGF0ZWNvdW50LnYxLk9wZXJhdGlvbiJ8ChFQbGFjZVBsYXRlUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEiMKBXBsYWNlGAMgASgLMhQucGxhdGVjb3VudC52MS5QbGFjZRIOCgZyZWFzb24YBCABKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSJmChBFZGl0UGxhdGVSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSIgoFZWRpdHMYAyADKAsyEy5wbGF0ZWNvdW50LnYxLkVkaXQSDgoGcmVhc29uGAQgASgJIogBChRPdmVycmlkZUNvdW50UmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEiwKCmhhbmRfY291bnQYAyABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudBIOCgZyZWFzb24YBCABKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSJrChRSZXBvcnRSZWFkaW5nUmVxdWVzdBIQCghwbGF0ZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEg8KB3JlYWRpbmcYAyABKAUSDgoGcmVhc29uGAQgASgJEhIKCnJlcXVlc3RfaWQYBSABKAkikAEKFkNvbmZpcm1Db2xvbmllc1JlcXVlc3QSEAoIcGxhdGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIyCg1jb25maXJtYXRpb25zGAMgAygLMhsucGxhdGVjb3VudC52MS5Db25maXJtYXRpb24SDgoGcmVhc29uGAQgASgJEhIKCnJlcXVlc3RfaWQYBSABKAkiaQoSQWNjZXB0UGxhdGVSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSDwoHZmluZGluZxgDIAEoCRIOCgZyZWFzb24YBCABKAkSEgoKcmVxdWVzdF9pZBgFIAEoCSJWChBWb2lkUGxhdGVSZXF1ZXN0EhAKCHBsYXRlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSDgoGcmVhc29uGAMgASgJEhIKCnJlcXVlc3RfaWQYBCABKAkiPwoZTGlzdExhYmVsbGVkUGxhdGVzUmVxdWVzdBISCgpwYWdlX3Rva2VuGAEgASgJEg4KBm1ldGhvZBgCIAEoCSJjChpMaXN0TGFiZWxsZWRQbGF0ZXNSZXNwb25zZRIsCgZwbGF0ZXMYASADKAsyHC5wbGF0ZWNvdW50LnYxLkxhYmVsbGVkUGxhdGUSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJImwKDUxhYmVsbGVkUGxhdGUSEAoIcGxhdGVfaWQYASABKAkSFAoMcGhvdG9fc2hhMjU2GAIgASgJEhQKDHVuZml0X3JlYXNvbhgDIAEoCRINCgVib3hlcxgEIAMoAhIOCgZsYWJlbHMYBSADKAkiJwoPR2V0UGhvdG9SZXF1ZXN0EhQKDHBob3RvX3NoYTI1NhgBIAEoCSIYCgVQaG90bxIPCgdjb250ZW50GAEgASgMMpkLCgxQbGF0ZVNlcnZpY2USRgoLU3VibWl0UGxhdGUSIS5wbGF0ZWNvdW50LnYxLlN1Ym1pdFBsYXRlUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGxhdGUSRAoKQWRkUmVhZGluZxIgLnBsYXRlY291bnQudjEuQWRkUmVhZGluZ1JlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlEkAKCEdldFBsYXRlEh4ucGxhdGVjb3VudC52MS5HZXRQbGF0ZVJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlElIKDkdldFBsYXRlUmVzdWx0EiQucGxhdGVjb3VudC52MS5HZXRQbGF0ZVJlc3VsdFJlcXVlc3QaGi5wbGF0ZWNvdW50LnYxLlBsYXRlUmVzdWx0ElEKCkxpc3RQbGF0ZXMSIC5wbGF0ZWNvdW50LnYxLkxpc3RQbGF0ZXNSZXF1ZXN0GiEucGxhdGVjb3VudC52MS5MaXN0UGxhdGVzUmVzcG9uc2USZgoRTGlzdEF3YWl0ZWRQbGF0ZXMSJy5wbGF0ZWNvdW50LnYxLkxpc3RBd2FpdGVkUGxhdGVzUmVxdWVzdBooLnBsYXRlY291bnQudjEuTGlzdEF3YWl0ZWRQbGF0ZXNSZXNwb25zZRJaCg1QcmV2aWV3UGxhdGVzEiMucGxhdGVjb3VudC52MS5QcmV2aWV3UGxhdGVzUmVxdWVzdBokLnBsYXRlY291bnQudjEuUHJldmlld1BsYXRlc1Jlc3BvbnNlEkQKClBsYWNlUGxhdGUSIC5wbGF0ZWNvdW50LnYxLlBsYWNlUGxhdGVSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJRCgpTd2FwUGxhdGVzEiAucGxhdGVjb3VudC52MS5Td2FwUGxhdGVzUmVxdWVzdBohLnBsYXRlY291bnQudjEuU3dhcFBsYXRlc1Jlc3BvbnNlElAKEEFwcGVuZE9wZXJhdGlvbnMSJi5wbGF0ZWNvdW50LnYxLkFwcGVuZE9wZXJhdGlvbnNSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJCCglFZGl0UGxhdGUSHy5wbGF0ZWNvdW50LnYxLkVkaXRQbGF0ZVJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlEkoKDU92ZXJyaWRlQ291bnQSIy5wbGF0ZWNvdW50LnYxLk92ZXJyaWRlQ291bnRSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJKCg1SZXBvcnRSZWFkaW5nEiMucGxhdGVjb3VudC52MS5SZXBvcnRSZWFkaW5nUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGxhdGUSTgoPQ29uZmlybUNvbG9uaWVzEiUucGxhdGVjb3VudC52MS5Db25maXJtQ29sb25pZXNSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJGCgtBY2NlcHRQbGF0ZRIhLnBsYXRlY291bnQudjEuQWNjZXB0UGxhdGVSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5QbGF0ZRJCCglWb2lkUGxhdGUSHy5wbGF0ZWNvdW50LnYxLlZvaWRQbGF0ZVJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlBsYXRlEmkKEkxpc3RMYWJlbGxlZFBsYXRlcxIoLnBsYXRlY291bnQudjEuTGlzdExhYmVsbGVkUGxhdGVzUmVxdWVzdBopLnBsYXRlY291bnQudjEuTGlzdExhYmVsbGVkUGxhdGVzUmVzcG9uc2USQAoIR2V0UGhvdG8SHi5wbGF0ZWNvdW50LnYxLkdldFBob3RvUmVxdWVzdBoULnBsYXRlY291bnQudjEuUGhvdG9iBnByb3RvMw", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate, file_platecount_v1_records]);
 
 /**
  * @generated from message platecount.v1.NewReading
@@ -178,6 +180,13 @@ export type GetPlateResultRequest = Message<"platecount.v1.GetPlateResultRequest
    * @generated from field: bool without_edits = 3;
    */
   withoutEdits: boolean;
+
+  /**
+   * Leaves out `colonies`, which is nearly all of the answer.
+   *
+   * @generated from field: bool without_colonies = 4;
+   */
+  withoutColonies: boolean;
 };
 
 /**
@@ -188,7 +197,7 @@ export const GetPlateResultRequestSchema: GenMessage<GetPlateResultRequest> = /*
   messageDesc(file_platecount_v1_plates, 4);
 
 /**
- * Newest first. Every field that is set must match.
+ * Newest first, unless `oldest_first` is set. Every field that is set must match.
  *
  * @generated from message platecount.v1.ListPlatesRequest
  */
@@ -240,6 +249,11 @@ export type ListPlatesRequest = Message<"platecount.v1.ListPlatesRequest"> & {
    * @generated from field: optional bool clean_negative = 8;
    */
   cleanNegative?: boolean | undefined;
+
+  /**
+   * @generated from field: bool oldest_first = 9;
+   */
+  oldestFirst: boolean;
 };
 
 /**
@@ -300,6 +314,28 @@ export type ListAwaitedPlatesResponse = Message<"platecount.v1.ListAwaitedPlates
    * @generated from field: repeated platecount.v1.Place places = 1;
    */
   places: Place[];
+
+  /**
+   * The same plates, with their times.
+   *
+   * @generated from field: repeated platecount.v1.AwaitedPlate plates = 2;
+   */
+  plates: AwaitedPlate[];
+
+  /**
+   * How many are awaited in all.
+   *
+   * @generated from field: int32 total = 3;
+   */
+  total: number;
+
+  /**
+   * With a barcode that no awaited plate has: the plates that came under it, or those of the
+   * sample with that id.
+   *
+   * @generated from field: repeated platecount.v1.Plate arrived = 4;
+   */
+  arrived: Plate[];
 };
 
 /**
@@ -308,6 +344,258 @@ export type ListAwaitedPlatesResponse = Message<"platecount.v1.ListAwaitedPlates
  */
 export const ListAwaitedPlatesResponseSchema: GenMessage<ListAwaitedPlatesResponse> = /*@__PURE__*/
   messageDesc(file_platecount_v1_plates, 8);
+
+/**
+ * @generated from message platecount.v1.AwaitedPlate
+ */
+export type AwaitedPlate = Message<"platecount.v1.AwaitedPlate"> & {
+  /**
+   * @generated from field: platecount.v1.Place place = 1;
+   */
+  place?: Place | undefined;
+
+  /**
+   * When its test was plated or, where that is not known, when its sample was recorded.
+   *
+   * @generated from field: google.protobuf.Timestamp start_time = 2;
+   */
+  startTime?: Timestamp | undefined;
+
+  /**
+   * At the end of its incubation. Absent if the test has no `incubation_hours`.
+   *
+   * @generated from field: google.protobuf.Timestamp due_time = 3;
+   */
+  dueTime?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message platecount.v1.AwaitedPlate.
+ * Use `create(AwaitedPlateSchema)` to create a new message.
+ */
+export const AwaitedPlateSchema: GenMessage<AwaitedPlate> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 9);
+
+/**
+ * @generated from message platecount.v1.PreviewPlatesRequest
+ */
+export type PreviewPlatesRequest = Message<"platecount.v1.PreviewPlatesRequest"> & {
+  /**
+   * At most 5,000.
+   *
+   * @generated from field: repeated platecount.v1.PhotoToAdd photos = 1;
+   */
+  photos: PhotoToAdd[];
+
+  /**
+   * For samples that do not exist yet.
+   *
+   * @generated from field: string method = 2;
+   */
+  method: string;
+};
+
+/**
+ * Describes the message platecount.v1.PreviewPlatesRequest.
+ * Use `create(PreviewPlatesRequestSchema)` to create a new message.
+ */
+export const PreviewPlatesRequestSchema: GenMessage<PreviewPlatesRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 10);
+
+/**
+ * @generated from message platecount.v1.PhotoToAdd
+ */
+export type PhotoToAdd = Message<"platecount.v1.PhotoToAdd"> & {
+  /**
+   * @generated from field: string file_name = 1;
+   */
+  fileName: string;
+
+  /**
+   * If it is known.
+   *
+   * @generated from field: string photo_sha256 = 2;
+   */
+  photoSha256: string;
+
+  /**
+   * As it was typed. Without it, the photo is matched to a planned plate by its file name.
+   *
+   * @generated from field: platecount.v1.Place place = 3;
+   */
+  place?: Place | undefined;
+};
+
+/**
+ * Describes the message platecount.v1.PhotoToAdd.
+ * Use `create(PhotoToAddSchema)` to create a new message.
+ */
+export const PhotoToAddSchema: GenMessage<PhotoToAdd> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 11);
+
+/**
+ * @generated from message platecount.v1.PreviewPlatesResponse
+ */
+export type PreviewPlatesResponse = Message<"platecount.v1.PreviewPlatesResponse"> & {
+  /**
+   * One for each photo, in order.
+   *
+   * @generated from field: repeated platecount.v1.PlatePreview plates = 1;
+   */
+  plates: PlatePreview[];
+};
+
+/**
+ * Describes the message platecount.v1.PreviewPlatesResponse.
+ * Use `create(PreviewPlatesResponseSchema)` to create a new message.
+ */
+export const PreviewPlatesResponseSchema: GenMessage<PreviewPlatesResponse> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 12);
+
+/**
+ * @generated from message platecount.v1.PlatePreview
+ */
+export type PlatePreview = Message<"platecount.v1.PlatePreview"> & {
+  /**
+   * With every default filled in. Absent if the photo would wait unmatched.
+   *
+   * @generated from field: platecount.v1.Place place = 1;
+   */
+  place?: Place | undefined;
+
+  /**
+   * The method that would count it.
+   *
+   * @generated from field: string method = 2;
+   */
+  method: string;
+
+  /**
+   * Whether the sample must be created first.
+   *
+   * @generated from field: bool new_sample = 3;
+   */
+  newSample: boolean;
+
+  /**
+   * A plate that already has this photo.
+   *
+   * @generated from field: string existing_plate_id = 4;
+   */
+  existingPlateId: string;
+
+  /**
+   * Why it cannot go to that place.
+   *
+   * @generated from field: string problem = 5;
+   */
+  problem: string;
+
+  /**
+   * Why the file is no photo that can be counted, going by its name.
+   *
+   * @generated from field: string not_a_photo = 6;
+   */
+  notAPhoto: string;
+};
+
+/**
+ * Describes the message platecount.v1.PlatePreview.
+ * Use `create(PlatePreviewSchema)` to create a new message.
+ */
+export const PlatePreviewSchema: GenMessage<PlatePreview> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 13);
+
+/**
+ * @generated from message platecount.v1.SwapPlatesRequest
+ */
+export type SwapPlatesRequest = Message<"platecount.v1.SwapPlatesRequest"> & {
+  /**
+   * @generated from field: string plate_id = 1;
+   */
+  plateId: string;
+
+  /**
+   * @generated from field: string etag = 2;
+   */
+  etag: string;
+
+  /**
+   * @generated from field: string other_plate_id = 3;
+   */
+  otherPlateId: string;
+
+  /**
+   * @generated from field: string other_etag = 4;
+   */
+  otherEtag: string;
+
+  /**
+   * Needed.
+   *
+   * @generated from field: string reason = 5;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: string request_id = 6;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message platecount.v1.SwapPlatesRequest.
+ * Use `create(SwapPlatesRequestSchema)` to create a new message.
+ */
+export const SwapPlatesRequestSchema: GenMessage<SwapPlatesRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 14);
+
+/**
+ * @generated from message platecount.v1.SwapPlatesResponse
+ */
+export type SwapPlatesResponse = Message<"platecount.v1.SwapPlatesResponse"> & {
+  /**
+   * @generated from field: repeated platecount.v1.Plate plates = 1;
+   */
+  plates: Plate[];
+};
+
+/**
+ * Describes the message platecount.v1.SwapPlatesResponse.
+ * Use `create(SwapPlatesResponseSchema)` to create a new message.
+ */
+export const SwapPlatesResponseSchema: GenMessage<SwapPlatesResponse> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 15);
+
+/**
+ * @generated from message platecount.v1.AppendOperationsRequest
+ */
+export type AppendOperationsRequest = Message<"platecount.v1.AppendOperationsRequest"> & {
+  /**
+   * @generated from field: string plate_id = 1;
+   */
+  plateId: string;
+
+  /**
+   * The reading on which they were made. If another reading of the same photo is now reported,
+   * they carry over to it.
+   *
+   * @generated from field: int32 reading = 2;
+   */
+  reading: number;
+
+  /**
+   * @generated from field: repeated platecount.v1.Operation operations = 3;
+   */
+  operations: Operation[];
+};
+
+/**
+ * Describes the message platecount.v1.AppendOperationsRequest.
+ * Use `create(AppendOperationsRequestSchema)` to create a new message.
+ */
+export const AppendOperationsRequestSchema: GenMessage<AppendOperationsRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_plates, 16);
 
 /**
  * @generated from message platecount.v1.PlacePlateRequest
@@ -334,6 +622,11 @@ export type PlacePlateRequest = Message<"platecount.v1.PlacePlateRequest"> & {
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -341,7 +634,7 @@ export type PlacePlateRequest = Message<"platecount.v1.PlacePlateRequest"> & {
  * Use `create(PlacePlateRequestSchema)` to create a new message.
  */
 export const PlacePlateRequestSchema: GenMessage<PlacePlateRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 9);
+  messageDesc(file_platecount_v1_plates, 17);
 
 /**
  * @generated from message platecount.v1.EditPlateRequest
@@ -373,7 +666,7 @@ export type EditPlateRequest = Message<"platecount.v1.EditPlateRequest"> & {
  * Use `create(EditPlateRequestSchema)` to create a new message.
  */
 export const EditPlateRequestSchema: GenMessage<EditPlateRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 10);
+  messageDesc(file_platecount_v1_plates, 18);
 
 /**
  * @generated from message platecount.v1.OverrideCountRequest
@@ -402,6 +695,11 @@ export type OverrideCountRequest = Message<"platecount.v1.OverrideCountRequest">
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -409,7 +707,7 @@ export type OverrideCountRequest = Message<"platecount.v1.OverrideCountRequest">
  * Use `create(OverrideCountRequestSchema)` to create a new message.
  */
 export const OverrideCountRequestSchema: GenMessage<OverrideCountRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 11);
+  messageDesc(file_platecount_v1_plates, 19);
 
 /**
  * @generated from message platecount.v1.ReportReadingRequest
@@ -436,6 +734,11 @@ export type ReportReadingRequest = Message<"platecount.v1.ReportReadingRequest">
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -443,7 +746,7 @@ export type ReportReadingRequest = Message<"platecount.v1.ReportReadingRequest">
  * Use `create(ReportReadingRequestSchema)` to create a new message.
  */
 export const ReportReadingRequestSchema: GenMessage<ReportReadingRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 12);
+  messageDesc(file_platecount_v1_plates, 20);
 
 /**
  * @generated from message platecount.v1.ConfirmColoniesRequest
@@ -472,6 +775,11 @@ export type ConfirmColoniesRequest = Message<"platecount.v1.ConfirmColoniesReque
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -479,7 +787,7 @@ export type ConfirmColoniesRequest = Message<"platecount.v1.ConfirmColoniesReque
  * Use `create(ConfirmColoniesRequestSchema)` to create a new message.
  */
 export const ConfirmColoniesRequestSchema: GenMessage<ConfirmColoniesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 13);
+  messageDesc(file_platecount_v1_plates, 21);
 
 /**
  * @generated from message platecount.v1.AcceptPlateRequest
@@ -509,6 +817,11 @@ export type AcceptPlateRequest = Message<"platecount.v1.AcceptPlateRequest"> & {
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -516,7 +829,7 @@ export type AcceptPlateRequest = Message<"platecount.v1.AcceptPlateRequest"> & {
  * Use `create(AcceptPlateRequestSchema)` to create a new message.
  */
 export const AcceptPlateRequestSchema: GenMessage<AcceptPlateRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 14);
+  messageDesc(file_platecount_v1_plates, 22);
 
 /**
  * @generated from message platecount.v1.VoidPlateRequest
@@ -538,6 +851,11 @@ export type VoidPlateRequest = Message<"platecount.v1.VoidPlateRequest"> & {
    * @generated from field: string reason = 3;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
 };
 
 /**
@@ -545,7 +863,7 @@ export type VoidPlateRequest = Message<"platecount.v1.VoidPlateRequest"> & {
  * Use `create(VoidPlateRequestSchema)` to create a new message.
  */
 export const VoidPlateRequestSchema: GenMessage<VoidPlateRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 15);
+  messageDesc(file_platecount_v1_plates, 23);
 
 /**
  * @generated from message platecount.v1.ListLabelledPlatesRequest
@@ -569,7 +887,7 @@ export type ListLabelledPlatesRequest = Message<"platecount.v1.ListLabelledPlate
  * Use `create(ListLabelledPlatesRequestSchema)` to create a new message.
  */
 export const ListLabelledPlatesRequestSchema: GenMessage<ListLabelledPlatesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 16);
+  messageDesc(file_platecount_v1_plates, 24);
 
 /**
  * @generated from message platecount.v1.ListLabelledPlatesResponse
@@ -591,7 +909,7 @@ export type ListLabelledPlatesResponse = Message<"platecount.v1.ListLabelledPlat
  * Use `create(ListLabelledPlatesResponseSchema)` to create a new message.
  */
 export const ListLabelledPlatesResponseSchema: GenMessage<ListLabelledPlatesResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 17);
+  messageDesc(file_platecount_v1_plates, 25);
 
 /**
  * A plate's reported reading, as training data.
@@ -636,7 +954,7 @@ export type LabelledPlate = Message<"platecount.v1.LabelledPlate"> & {
  * Use `create(LabelledPlateSchema)` to create a new message.
  */
 export const LabelledPlateSchema: GenMessage<LabelledPlate> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 18);
+  messageDesc(file_platecount_v1_plates, 26);
 
 /**
  * @generated from message platecount.v1.GetPhotoRequest
@@ -653,7 +971,7 @@ export type GetPhotoRequest = Message<"platecount.v1.GetPhotoRequest"> & {
  * Use `create(GetPhotoRequestSchema)` to create a new message.
  */
 export const GetPhotoRequestSchema: GenMessage<GetPhotoRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 19);
+  messageDesc(file_platecount_v1_plates, 27);
 
 /**
  * @generated from message platecount.v1.Photo
@@ -670,7 +988,7 @@ export type Photo = Message<"platecount.v1.Photo"> & {
  * Use `create(PhotoSchema)` to create a new message.
  */
 export const PhotoSchema: GenMessage<Photo> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_plates, 20);
+  messageDesc(file_platecount_v1_plates, 28);
 
 /**
  * Plates, their readings and their review. Roles, etags and signed tests are as in SampleService.
@@ -737,13 +1055,45 @@ export const PlateService: GenService<{
     output: typeof ListAwaitedPlatesResponseSchema;
   },
   /**
-   * Gives a plate its place, or moves it.
+   * Stores nothing, and answers where each photo of a batch would go.
+   *
+   * @generated from rpc platecount.v1.PlateService.PreviewPlates
+   */
+  previewPlates: {
+    methodKind: "unary";
+    input: typeof PreviewPlatesRequestSchema;
+    output: typeof PreviewPlatesResponseSchema;
+  },
+  /**
+   * Gives a plate its place, or moves it. Taking it out of a test that a failed control holds
+   * needs the role reviewer.
    *
    * @generated from rpc platecount.v1.PlateService.PlacePlate
    */
   placePlate: {
     methodKind: "unary";
     input: typeof PlacePlateRequestSchema;
+    output: typeof PlateSchema;
+  },
+  /**
+   * Gives each of two plates the other's place.
+   *
+   * @generated from rpc platecount.v1.PlateService.SwapPlates
+   */
+  swapPlates: {
+    methodKind: "unary";
+    input: typeof SwapPlatesRequestSchema;
+    output: typeof SwapPlatesResponseSchema;
+  },
+  /**
+   * Adds corrections, and needs no etag. Moving the dish beyond the area that was searched queues
+   * a new reading of the same photo, to which the corrections carry over by position.
+   *
+   * @generated from rpc platecount.v1.PlateService.AppendOperations
+   */
+  appendOperations: {
+    methodKind: "unary";
+    input: typeof AppendOperationsRequestSchema;
     output: typeof PlateSchema;
   },
   /**

@@ -8,7 +8,7 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Basis, Cfu, Confirmation, Limit, PlateCount } from "./cfu_pb";
 import { file_platecount_v1_cfu } from "./cfu_pb";
-import type { Dish, Edit, Tally } from "./plate_pb";
+import type { Circle, Dish, Edit, Tally } from "./plate_pb";
 import { file_platecount_v1_plate } from "./plate_pb";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/records.proto.
  */
 export const file_platecount_v1_records: GenFile = /*@__PURE__*/
-  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEiygMKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRIvCghmYWlsdXJlcxgOIAMoCzIdLnBsYXRlY291bnQudjEuQ29udHJvbEZhaWx1cmUaLQoLRmllbGRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASLKAQoOQ29udHJvbEZhaWx1cmUSEQoJdGVzdF9jb2RlGAEgASgJEg8KB3Byb2JsZW0YAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLb3RoZXJfdGVzdHMYBCADKAkSEQoJbGlmdGVkX2J5GAUgASgJEi0KCWxpZnRfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLbGlmdF9yZWFzb24YByABKAkinQQKBFRlc3QSDAoEY29kZRgBIAEoCRIOCgZtZXRob2QYAiABKAkSFgoObWV0aG9kX3ZlcnNpb24YAyABKAUSEgoKbWVkaXVtX2xvdBgEIAEoCRIfChJpbmN1YmF0aW9uX2NlbHNpdXMYBSABKAFIAIgBARIdChBpbmN1YmF0aW9uX2hvdXJzGAYgASgBSAGIAQESJAoGbGltaXRzGAcgAygLMhQucGxhdGVjb3VudC52MS5MaW1pdBINCgVncmFkZRgIIAEoCRIsCgdwbGFubmVkGAkgAygLMhsucGxhdGVjb3VudC52MS5QbGFubmVkUGxhdGUSFgoObGltaXRzX3ZlcnNpb24YCiABKAUSDQoFc3RhdGUYCyABKAkSIwoHcmVzdWx0cxgMIAMoCzISLnBsYXRlY291bnQudjEuQ2Z1EikKBmNvdW50cxgNIAMoCzIZLnBsYXRlY291bnQudjEuUGxhdGVDb3VudBIQCgh3YXJuaW5ncxgOIAMoCRITCgtvcGVuX3BvaW50cxgPIAMoCRINCgVob2xkcxgQIAMoCRIsCgpzaWduYXR1cmVzGBEgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEAoIcmVsZWFzZXMYEiABKAUSDwoHdmVyZGljdBgTIAEoCUIVChNfaW5jdWJhdGlvbl9jZWxzaXVzQhMKEV9pbmN1YmF0aW9uX2hvdXJzIn0KDFBsYW5uZWRQbGF0ZRIQCghkaWx1dGlvbhgBIAEoCRIWCgl2b2x1bWVfbWwYAiABKAFIAIgBARIRCglyZXBsaWNhdGUYAyABKAUSEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAlCDAoKX3ZvbHVtZV9tbCJ+CglTaWduYXR1cmUSDAoEdXNlchgBIAEoCRIRCglmdWxsX25hbWUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHbWVhbmluZxgEIAEoCRIVCg1yZWNvcmRfc2hhMjU2GAUgASgJItQDCgVQbGF0ZRIKCgJpZBgBIAEoCRIjCgVwbGFjZRgCIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDQoFc3RhdGUYAyABKAkSFAoMbmVlZHNfcmV2aWV3GAQgASgIEigKCHJlYWRpbmdzGAUgAygLMhYucGxhdGVjb3VudC52MS5SZWFkaW5nEhgKEHJlcG9ydGVkX3JlYWRpbmcYBiABKAUSEQoJZmlsZV9uYW1lGAcgASgJEhAKCGJhcmNvZGVzGAggAygJEhgKEHVubWF0Y2hlZF9yZWFzb24YCSABKAkSMgoNY29uZmlybWF0aW9ucxgKIAMoCzIbLnBsYXRlY291bnQudjEuQ29uZmlybWF0aW9uEhMKC3Jldmlld2VkX2J5GAsgASgJEhMKC3ZvaWRfcmVhc29uGAwgASgJEgwKBGV0YWcYDSABKAkSLwoLY3JlYXRlX3RpbWUYDiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2ZpbmRpbmcYDyABKAkSFQoNc2FtZV9waG90b19hcxgQIAEoCRItCg9zdWdnZXN0ZWRfcGxhY2UYESABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlIngKBVBsYWNlEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSEAoIZGlsdXRpb24YAyABKAkSFgoJdm9sdW1lX21sGAQgASgBSACIAQESEQoJcmVwbGljYXRlGAUgASgFQgwKCl92b2x1bWVfbWwirwUKB1JlYWRpbmcSDgoGbnVtYmVyGAEgASgFEg0KBWxhYmVsGAIgASgJEhQKDHBob3RvX3NoYTI1NhgDIAEoCRISCgpjcmVhdGVkX2J5GAQgASgJEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhYKDmZhaWx1cmVfcmVhc29uGBkgASgJEhUKDW1vZGVsX3ZlcnNpb24YCCABKAkSGwoTbWVhc3VyZW1lbnRzX3NoYTI1NhgJIAEoCRIqCg1zZWFyY2hlZF9kaXNoGAogASgLMhMucGxhdGVjb3VudC52MS5EaXNoEhoKDW1hY2hpbmVfY291bnQYCyABKAVIAIgBARIeChZtYWNoaW5lX2NvdW50X2lzX2JvdW5kGBggASgIEg0KBWZsYWdzGAwgAygJEhYKDnJldmlld19yZWFzb25zGA0gAygJEiIKBWVkaXRzGA4gAygLMhMucGxhdGVjb3VudC52MS5FZGl0EiwKCmhhbmRfY291bnQYDyABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudBISCgVjb3VudBgQIAEoBUgBiAEBEiUKB2NsYXNzZXMYESADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhEKCWNvbmRpdGlvbhgSIAEoCRINCgVzaGFyZRgTIAEoARIQCghxdWVzdGlvbhgUIAEoCRIPCgdjaG9pY2VzGBUgAygJEhIKCmNvbXBhcmF0b3IYFiABKAkSLQoKb3Zlcmdyb3d0aBgXIAEoCzIZLnBsYXRlY291bnQudjEuT3Zlcmdyb3d0aEIQCg5fbWFjaGluZV9jb3VudEIICgZfY291bnQiOQoKT3Zlcmdyb3d0aBITCgtsb3dlcl9ib3VuZBgBIAEoBRIWCg5vdXRsaW5lZF9jb3VudBgCIAEoBSKBAQoJSGFuZENvdW50EhIKBWNvdW50GAEgASgFSACIAQESEQoJY29uZGl0aW9uGAIgASgJEiUKB2NsYXNzZXMYAyADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhIKBXNoYXJlGAQgASgBSAGIAQFCCAoGX2NvdW50QggKBl9zaGFyZSLWAQoHUmVsZWFzZRIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEhEKCWFtZW5kbWVudBgDIAEoBRIYChBhbWVuZG1lbnRfcmVhc29uGAQgASgJEiMKB3Jlc3VsdHMYBSADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdRIQCgh3YXJuaW5ncxgGIAMoCRIsCgpzaWduYXR1cmVzGAcgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEwoLcmVjb3JkX2pzb24YCCABKAkiiQIKCkF1ZGl0RXZlbnQSEAoIc2VxdWVuY2UYASABKAUSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGYWN0aW9uGAQgASgJEhAKCHJlc291cmNlGAUgASgJEhEKCXNhbXBsZV9pZBgGIAEoCRIOCgZyZWFzb24YByABKAkSKwoHY2hhbmdlcxgIIAMoCzIaLnBsYXRlY291bnQudjEuRmllbGRDaGFuZ2USFQoNcmVjb3JkX3NoYTI1NhgJIAEoCRIXCg9wcmV2aW91c19zaGEyNTYYCiABKAkSDgoGc2hhMjU2GAsgASgJIkAKC0ZpZWxkQ2hhbmdlEg0KBWZpZWxkGAEgASgJEhAKCG9sZF9qc29uGAIgASgJEhAKCG5ld19qc29uGAMgASgJImoKBk1ldGhvZBIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKAUSDQoFdGl0bGUYAyABKAkSDAoEdG9tbBgEIAEoCRISCgpydWxlc19qc29uGAUgASgJEhAKCGJ1aWx0X2luGAYgASgIYgZwcm90bzM", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
+  fileDesc("ChtwbGF0ZWNvdW50L3YxL3JlY29yZHMucHJvdG8SDXBsYXRlY291bnQudjEijgQKBlNhbXBsZRIKCgJpZBgBIAEoCRIMCgRraW5kGAIgASgJEiMKBWJhc2lzGAMgASgLMhQucGxhdGVjb3VudC52MS5CYXNpcxIWCg5zYW1wbGluZ19wb2ludBgEIAEoCRIvCgtzYW1wbGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHcHJvZHVjdBgGIAEoCRINCgViYXRjaBgHIAEoCRIxCgZmaWVsZHMYCCADKAsyIS5wbGF0ZWNvdW50LnYxLlNhbXBsZS5GaWVsZHNFbnRyeRITCgtjb250cm9sX2lkcxgJIAMoCRIiCgV0ZXN0cxgKIAMoCzITLnBsYXRlY291bnQudjEuVGVzdBIMCgRldGFnGAsgASgJEi8KC2NyZWF0ZV90aW1lGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgNIAEoCRIvCghmYWlsdXJlcxgOIAMoCzIdLnBsYXRlY291bnQudjEuQ29udHJvbEZhaWx1cmUSEAoIY3VzdG9tZXIYDyABKAkSMAoMcmVjZWl2ZV90aW1lGBAgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBotCgtGaWVsZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIsoBCg5Db250cm9sRmFpbHVyZRIRCgl0ZXN0X2NvZGUYASABKAkSDwoHcHJvYmxlbRgCIAEoCRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBITCgtvdGhlcl90ZXN0cxgEIAMoCRIRCglsaWZ0ZWRfYnkYBSABKAkSLQoJbGlmdF90aW1lGAYgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBITCgtsaWZ0X3JlYXNvbhgHIAEoCSKCBQoEVGVzdBIMCgRjb2RlGAEgASgJEg4KBm1ldGhvZBgCIAEoCRIWCg5tZXRob2RfdmVyc2lvbhgDIAEoBRISCgptZWRpdW1fbG90GAQgASgJEh8KEmluY3ViYXRpb25fY2Vsc2l1cxgFIAEoAUgAiAEBEh0KEGluY3ViYXRpb25faG91cnMYBiABKAFIAYgBARIkCgZsaW1pdHMYByADKAsyFC5wbGF0ZWNvdW50LnYxLkxpbWl0Eg0KBWdyYWRlGAggASgJEiwKB3BsYW5uZWQYCSADKAsyGy5wbGF0ZWNvdW50LnYxLlBsYW5uZWRQbGF0ZRIuCgpzdGFydF90aW1lGBQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIWCg5saW1pdHNfdmVyc2lvbhgKIAEoBRINCgVzdGF0ZRgLIAEoCRIjCgdyZXN1bHRzGAwgAygLMhIucGxhdGVjb3VudC52MS5DZnUSKQoGY291bnRzGA0gAygLMhkucGxhdGVjb3VudC52MS5QbGF0ZUNvdW50EhAKCHdhcm5pbmdzGA4gAygJEhMKC29wZW5fcG9pbnRzGA8gAygJEg0KBWhvbGRzGBAgAygJEiwKCnNpZ25hdHVyZXMYESADKAsyGC5wbGF0ZWNvdW50LnYxLlNpZ25hdHVyZRIQCghyZWxlYXNlcxgSIAEoBRIPCgd2ZXJkaWN0GBMgASgJEjMKDmFwcGxpZWRfbGltaXRzGBUgAygLMhsucGxhdGVjb3VudC52MS5BcHBsaWVkTGltaXRCFQoTX2luY3ViYXRpb25fY2Vsc2l1c0ITChFfaW5jdWJhdGlvbl9ob3VycyIwCgxBcHBsaWVkTGltaXQSEgoKY2xhc3NfbmFtZRgBIAEoCRIMCgR0ZXh0GAIgASgJIn0KDFBsYW5uZWRQbGF0ZRIQCghkaWx1dGlvbhgBIAEoCRIWCgl2b2x1bWVfbWwYAiABKAFIAIgBARIRCglyZXBsaWNhdGUYAyABKAUSEQoJZmlsZV9uYW1lGAQgASgJEg8KB2JhcmNvZGUYBSABKAlCDAoKX3ZvbHVtZV9tbCJ+CglTaWduYXR1cmUSDAoEdXNlchgBIAEoCRIRCglmdWxsX25hbWUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHbWVhbmluZxgEIAEoCRIVCg1yZWNvcmRfc2hhMjU2GAUgASgJItQDCgVQbGF0ZRIKCgJpZBgBIAEoCRIjCgVwbGFjZRgCIAEoCzIULnBsYXRlY291bnQudjEuUGxhY2USDQoFc3RhdGUYAyABKAkSFAoMbmVlZHNfcmV2aWV3GAQgASgIEigKCHJlYWRpbmdzGAUgAygLMhYucGxhdGVjb3VudC52MS5SZWFkaW5nEhgKEHJlcG9ydGVkX3JlYWRpbmcYBiABKAUSEQoJZmlsZV9uYW1lGAcgASgJEhAKCGJhcmNvZGVzGAggAygJEhgKEHVubWF0Y2hlZF9yZWFzb24YCSABKAkSMgoNY29uZmlybWF0aW9ucxgKIAMoCzIbLnBsYXRlY291bnQudjEuQ29uZmlybWF0aW9uEhMKC3Jldmlld2VkX2J5GAsgASgJEhMKC3ZvaWRfcmVhc29uGAwgASgJEgwKBGV0YWcYDSABKAkSLwoLY3JlYXRlX3RpbWUYDiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2ZpbmRpbmcYDyABKAkSFQoNc2FtZV9waG90b19hcxgQIAEoCRItCg9zdWdnZXN0ZWRfcGxhY2UYESABKAsyFC5wbGF0ZWNvdW50LnYxLlBsYWNlIngKBVBsYWNlEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSEAoIZGlsdXRpb24YAyABKAkSFgoJdm9sdW1lX21sGAQgASgBSACIAQESEQoJcmVwbGljYXRlGAUgASgFQgwKCl92b2x1bWVfbWwi7QYKB1JlYWRpbmcSDgoGbnVtYmVyGAEgASgFEg0KBWxhYmVsGAIgASgJEhQKDHBob3RvX3NoYTI1NhgDIAEoCRISCgpjcmVhdGVkX2J5GAQgASgJEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGF0ZRgGIAEoCRIPCgdmYWlsdXJlGAcgASgJEhYKDmZhaWx1cmVfcmVhc29uGBkgASgJEhUKDW1vZGVsX3ZlcnNpb24YCCABKAkSGwoTbWVhc3VyZW1lbnRzX3NoYTI1NhgJIAEoCRIqCg1zZWFyY2hlZF9kaXNoGAogASgLMhMucGxhdGVjb3VudC52MS5EaXNoEhoKDW1hY2hpbmVfY291bnQYCyABKAVIAIgBARIeChZtYWNoaW5lX2NvdW50X2lzX2JvdW5kGBggASgIEg0KBWZsYWdzGAwgAygJEhYKDnJldmlld19yZWFzb25zGA0gAygJEiIKBWVkaXRzGA4gAygLMhMucGxhdGVjb3VudC52MS5FZGl0EiwKCmhhbmRfY291bnQYDyABKAsyGC5wbGF0ZWNvdW50LnYxLkhhbmRDb3VudBISCgVjb3VudBgQIAEoBUgBiAEBEiUKB2NsYXNzZXMYESADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhEKCWNvbmRpdGlvbhgSIAEoCRINCgVzaGFyZRgTIAEoARIQCghxdWVzdGlvbhgUIAEoCRIPCgdjaG9pY2VzGBUgAygJEhIKCmNvbXBhcmF0b3IYFiABKAkSLQoKb3Zlcmdyb3d0aBgXIAEoCzIZLnBsYXRlY291bnQudjEuT3Zlcmdyb3d0aBIsCgpvcGVyYXRpb25zGBogAygLMhgucGxhdGVjb3VudC52MS5PcGVyYXRpb24SJwoKYmFzZV9lZGl0cxgbIAMoCzITLnBsYXRlY291bnQudjEuRWRpdBIUCgxjYXJyaWVkX2Zyb20YHCABKAUSKgoMZWRpdGVkX2ZsYWdzGB0gASgLMhQucGxhdGVjb3VudC52MS5GbGFncxIjCgVraW5kcxgeIAMoCzIULnBsYXRlY291bnQudjEuVGFsbHlCEAoOX21hY2hpbmVfY291bnRCCAoGX2NvdW50IokBCglPcGVyYXRpb24SCgoCaWQYASABKAkSIQoEZWRpdBgCIAEoCzITLnBsYXRlY291bnQudjEuRWRpdBItCg5hZGRlZF9jb2xvbmllcxgDIAMoCzIVLnBsYXRlY291bnQudjEuQ2lyY2xlEg4KBnVuZG9lcxgEIAEoCRIOCgZhdXRob3IYBSABKAkiLgoFRmxhZ3MSDQoFZmxhZ3MYASADKAkSFgoOcmV2aWV3X3JlYXNvbnMYAiADKAkiOQoKT3Zlcmdyb3d0aBITCgtsb3dlcl9ib3VuZBgBIAEoBRIWCg5vdXRsaW5lZF9jb3VudBgCIAEoBSKBAQoJSGFuZENvdW50EhIKBWNvdW50GAEgASgFSACIAQESEQoJY29uZGl0aW9uGAIgASgJEiUKB2NsYXNzZXMYAyADKAsyFC5wbGF0ZWNvdW50LnYxLlRhbGx5EhIKBXNoYXJlGAQgASgBSAGIAQFCCAoGX2NvdW50QggKBl9zaGFyZSLWAQoHUmVsZWFzZRIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEhEKCWFtZW5kbWVudBgDIAEoBRIYChBhbWVuZG1lbnRfcmVhc29uGAQgASgJEiMKB3Jlc3VsdHMYBSADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdRIQCgh3YXJuaW5ncxgGIAMoCRIsCgpzaWduYXR1cmVzGAcgAygLMhgucGxhdGVjb3VudC52MS5TaWduYXR1cmUSEwoLcmVjb3JkX2pzb24YCCABKAkiiQIKCkF1ZGl0RXZlbnQSEAoIc2VxdWVuY2UYASABKAUSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGYWN0aW9uGAQgASgJEhAKCHJlc291cmNlGAUgASgJEhEKCXNhbXBsZV9pZBgGIAEoCRIOCgZyZWFzb24YByABKAkSKwoHY2hhbmdlcxgIIAMoCzIaLnBsYXRlY291bnQudjEuRmllbGRDaGFuZ2USFQoNcmVjb3JkX3NoYTI1NhgJIAEoCRIXCg9wcmV2aW91c19zaGEyNTYYCiABKAkSDgoGc2hhMjU2GAsgASgJIkAKC0ZpZWxkQ2hhbmdlEg0KBWZpZWxkGAEgASgJEhAKCG9sZF9qc29uGAIgASgJEhAKCG5ld19qc29uGAMgASgJImoKBk1ldGhvZBIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKAUSDQoFdGl0bGUYAyABKAkSDAoEdG9tbBgEIAEoCRISCgpydWxlc19qc29uGAUgASgJEhAKCGJ1aWx0X2luGAYgASgIYgZwcm90bzM", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_plate]);
 
 /**
  * What the laboratory was given to test.
@@ -110,6 +110,20 @@ export type Sample = Message<"platecount.v1.Sample"> & {
    * @generated from field: repeated platecount.v1.ControlFailure failures = 14;
    */
   failures: ControlFailure[];
+
+  /**
+   * Whom the results are for.
+   *
+   * @generated from field: string customer = 15;
+   */
+  customer: string;
+
+  /**
+   * When the laboratory received it.
+   *
+   * @generated from field: google.protobuf.Timestamp receive_time = 16;
+   */
+  receiveTime?: Timestamp | undefined;
 };
 
 /**
@@ -236,6 +250,13 @@ export type Test = Message<"platecount.v1.Test"> & {
   planned: PlannedPlate[];
 
   /**
+   * When it was plated. Its plates are due `incubation_hours` later.
+   *
+   * @generated from field: google.protobuf.Timestamp start_time = 20;
+   */
+  startTime?: Timestamp | undefined;
+
+  /**
    * Goes up by one whenever the limits change. The audit trail keeps the earlier ones.
    *
    * @generated from field: int32 limits_version = 10;
@@ -297,11 +318,18 @@ export type Test = Message<"platecount.v1.Test"> & {
 
   /**
    * The worst verdict of the total, the classes and the sums: "fail", "inconclusive", "alert" or
-   * "pass". Empty where there is no limit, or no result yet.
+   * "pass". Empty where there is no limit, or no result yet. A control that fails is "fail".
    *
    * @generated from field: string verdict = 19;
    */
   verdict: string;
+
+  /**
+   * The limits as they are applied. Only GetSample fills this in.
+   *
+   * @generated from field: repeated platecount.v1.AppliedLimit applied_limits = 21;
+   */
+  appliedLimits: AppliedLimit[];
 };
 
 /**
@@ -310,6 +338,32 @@ export type Test = Message<"platecount.v1.Test"> & {
  */
 export const TestSchema: GenMessage<Test> = /*@__PURE__*/
   messageDesc(file_platecount_v1_records, 2);
+
+/**
+ * @generated from message platecount.v1.AppliedLimit
+ */
+export type AppliedLimit = Message<"platecount.v1.AppliedLimit"> & {
+  /**
+   * Empty for the total.
+   *
+   * @generated from field: string class_name = 1;
+   */
+  className: string;
+
+  /**
+   * Such as "at most 100, which the method reads as 200".
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message platecount.v1.AppliedLimit.
+ * Use `create(AppliedLimitSchema)` to create a new message.
+ */
+export const AppliedLimitSchema: GenMessage<AppliedLimit> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_records, 3);
 
 /**
  * @generated from message platecount.v1.PlannedPlate
@@ -323,7 +377,7 @@ export type PlannedPlate = Message<"platecount.v1.PlannedPlate"> & {
   dilution: string;
 
   /**
-   * The default is 1.
+   * The default is the method's `volume_ml`, or else 1.
    *
    * @generated from field: optional double volume_ml = 2;
    */
@@ -354,7 +408,7 @@ export type PlannedPlate = Message<"platecount.v1.PlannedPlate"> & {
  * Use `create(PlannedPlateSchema)` to create a new message.
  */
 export const PlannedPlateSchema: GenMessage<PlannedPlate> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 3);
+  messageDesc(file_platecount_v1_records, 4);
 
 /**
  * @generated from message platecount.v1.Signature
@@ -395,7 +449,7 @@ export type Signature = Message<"platecount.v1.Signature"> & {
  * Use `create(SignatureSchema)` to create a new message.
  */
 export const SignatureSchema: GenMessage<Signature> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 4);
+  messageDesc(file_platecount_v1_records, 5);
 
 /**
  * One dish.
@@ -517,7 +571,7 @@ export type Plate = Message<"platecount.v1.Plate"> & {
  * Use `create(PlateSchema)` to create a new message.
  */
 export const PlateSchema: GenMessage<Plate> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 5);
+  messageDesc(file_platecount_v1_records, 6);
 
 /**
  * Where a plate belongs. The dilution, volume and replicate are as in PlannedPlate.
@@ -558,7 +612,7 @@ export type Place = Message<"platecount.v1.Place"> & {
  * Use `create(PlaceSchema)` to create a new message.
  */
 export const PlaceSchema: GenMessage<Place> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 6);
+  messageDesc(file_platecount_v1_records, 7);
 
 /**
  * One look at a plate: a photo, or a count by hand.
@@ -726,6 +780,41 @@ export type Reading = Message<"platecount.v1.Reading"> & {
    * @generated from field: platecount.v1.Overgrowth overgrowth = 23;
    */
   overgrowth?: Overgrowth | undefined;
+
+  /**
+   * The corrections that were sent with AppendOperations, in order. `edits` follows from them.
+   *
+   * @generated from field: repeated platecount.v1.Operation operations = 26;
+   */
+  operations: Operation[];
+
+  /**
+   * The edits that EditPlate gave, from which `operations` start. Empty while there are none.
+   *
+   * @generated from field: repeated platecount.v1.Edit base_edits = 27;
+   */
+  baseEdits: Edit[];
+
+  /**
+   * While this reading is queued: the earlier reading of the same photo whose operations it holds.
+   *
+   * @generated from field: int32 carried_from = 28;
+   */
+  carriedFrom: number;
+
+  /**
+   * The flags that remain after the edits. Absent where there is no edit.
+   *
+   * @generated from field: platecount.v1.Flags edited_flags = 29;
+   */
+  editedFlags?: Flags | undefined;
+
+  /**
+   * The count by the kinds that a person sorted the colonies into. Empty if nobody did.
+   *
+   * @generated from field: repeated platecount.v1.Tally kinds = 30;
+   */
+  kinds: Tally[];
 };
 
 /**
@@ -733,7 +822,81 @@ export type Reading = Message<"platecount.v1.Reading"> & {
  * Use `create(ReadingSchema)` to create a new message.
  */
 export const ReadingSchema: GenMessage<Reading> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 7);
+  messageDesc(file_platecount_v1_records, 8);
+
+/**
+ * One correction by one person. The server keeps it once, however often it is sent.
+ *
+ * An added colony within one that a person has already added is the same colony, and a colony is
+ * split only once. So two people can correct a plate at the same time.
+ *
+ * @generated from message platecount.v1.Operation
+ */
+export type Operation = Message<"platecount.v1.Operation"> & {
+  /**
+   * Any unique text of up to 100 characters.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * Its `colony_ids` name the machine's colonies.
+   *
+   * @generated from field: platecount.v1.Edit edit = 2;
+   */
+  edit?: Edit | undefined;
+
+  /**
+   * The added colonies that the edit names, by their centres, because their ids can change.
+   *
+   * @generated from field: repeated platecount.v1.Circle added_colonies = 3;
+   */
+  addedColonies: Circle[];
+
+  /**
+   * In place of an edit: the id of an earlier operation by the same author, which it withdraws.
+   *
+   * @generated from field: string undoes = 4;
+   */
+  undoes: string;
+
+  /**
+   * Output only. As an audit event's actor.
+   *
+   * @generated from field: string author = 5;
+   */
+  author: string;
+};
+
+/**
+ * Describes the message platecount.v1.Operation.
+ * Use `create(OperationSchema)` to create a new message.
+ */
+export const OperationSchema: GenMessage<Operation> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_records, 9);
+
+/**
+ * @generated from message platecount.v1.Flags
+ */
+export type Flags = Message<"platecount.v1.Flags"> & {
+  /**
+   * @generated from field: repeated string flags = 1;
+   */
+  flags: string[];
+
+  /**
+   * @generated from field: repeated string review_reasons = 2;
+   */
+  reviewReasons: string[];
+};
+
+/**
+ * Describes the message platecount.v1.Flags.
+ * Use `create(FlagsSchema)` to create a new message.
+ */
+export const FlagsSchema: GenMessage<Flags> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_records, 10);
 
 /**
  * The two figures that an overgrown plate may report.
@@ -759,7 +922,7 @@ export type Overgrowth = Message<"platecount.v1.Overgrowth"> & {
  * Use `create(OvergrowthSchema)` to create a new message.
  */
 export const OvergrowthSchema: GenMessage<Overgrowth> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 8);
+  messageDesc(file_platecount_v1_records, 11);
 
 /**
  * @generated from message platecount.v1.HandCount
@@ -800,7 +963,7 @@ export type HandCount = Message<"platecount.v1.HandCount"> & {
  * Use `create(HandCountSchema)` to create a new message.
  */
 export const HandCountSchema: GenMessage<HandCount> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 9);
+  messageDesc(file_platecount_v1_records, 12);
 
 /**
  * An approved result, as it went out. It never changes.
@@ -860,7 +1023,7 @@ export type Release = Message<"platecount.v1.Release"> & {
  * Use `create(ReleaseSchema)` to create a new message.
  */
 export const ReleaseSchema: GenMessage<Release> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 10);
+  messageDesc(file_platecount_v1_records, 13);
 
 /**
  * One link of the audit chain.
@@ -943,7 +1106,7 @@ export type AuditEvent = Message<"platecount.v1.AuditEvent"> & {
  * Use `create(AuditEventSchema)` to create a new message.
  */
 export const AuditEventSchema: GenMessage<AuditEvent> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 11);
+  messageDesc(file_platecount_v1_records, 14);
 
 /**
  * @generated from message platecount.v1.FieldChange
@@ -974,7 +1137,7 @@ export type FieldChange = Message<"platecount.v1.FieldChange"> & {
  * Use `create(FieldChangeSchema)` to create a new message.
  */
 export const FieldChangeSchema: GenMessage<FieldChange> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 12);
+  messageDesc(file_platecount_v1_records, 15);
 
 /**
  * A version of a method. It never changes.
@@ -1024,5 +1187,5 @@ export type Method = Message<"platecount.v1.Method"> & {
  * Use `create(MethodSchema)` to create a new message.
  */
 export const MethodSchema: GenMessage<Method> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_records, 13);
+  messageDesc(file_platecount_v1_records, 16);
 

@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
-import type { Cfu, Limit } from "./cfu_pb";
+import type { Cfu, Limit, PlateCount } from "./cfu_pb";
 import { file_platecount_v1_cfu } from "./cfu_pb";
 import type { AuditEvent, Method, MethodSchema, Release, Sample, SampleSchema } from "./records_pb";
 import { file_platecount_v1_records } from "./records_pb";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file platecount/v1/samples.proto.
  */
 export const file_platecount_v1_samples: GenFile = /*@__PURE__*/
-  fileDesc("ChtwbGF0ZWNvdW50L3YxL3NhbXBsZXMucHJvdG8SDXBsYXRlY291bnQudjEiPAoTQ3JlYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZSIlChBHZXRTYW1wbGVSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCSLFAQoMU2FtcGxlRmlsdGVyEg0KBXN0YXRlGAEgASgJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEg8KB3Byb2R1Y3QYAyABKAkSDQoFYmF0Y2gYBCABKAkSLQoJZnJvbV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgtiZWZvcmVfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGc2VhcmNoGAcgASgJImgKEkxpc3RTYW1wbGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIrCgZmaWx0ZXIYAyABKAsyGy5wbGF0ZWNvdW50LnYxLlNhbXBsZUZpbHRlciJWChNMaXN0U2FtcGxlc1Jlc3BvbnNlEiYKB3NhbXBsZXMYASADKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiTAoTVXBkYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRIOCgZyZWFzb24YAiABKAki6gEKFUltcG9ydFdvcmtsaXN0UmVxdWVzdBIPCgdjb250ZW50GAEgASgMEg4KBm1ldGhvZBgCIAEoCRIRCgl0aW1lX3pvbmUYAyABKAkSEgoKZGF0ZV9vcmRlchgEIAEoCRJCCgdjb2x1bW5zGAUgAygLMjEucGxhdGVjb3VudC52MS5JbXBvcnRXb3JrbGlzdFJlcXVlc3QuQ29sdW1uc0VudHJ5EhUKDXZhbGlkYXRlX29ubHkYBiABKAgaLgoMQ29sdW1uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEigAIKFkltcG9ydFdvcmtsaXN0UmVzcG9uc2USEgoKc2FtcGxlX2lkcxgBIAMoCRIWCg5wbGFubmVkX3BsYXRlcxgCIAEoBRIWCg5tYXRjaGVkX3BsYXRlcxgDIAEoBRIYChBzdWdnZXN0ZWRfcGxhdGVzGAQgASgFEi4KB2NvbHVtbnMYBSADKAsyHS5wbGF0ZWNvdW50LnYxLldvcmtsaXN0Q29sdW1uEg0KBW5vdGVzGAYgAygJEg8KB3Byb2JsZW0YByABKAkSJgoHc2FtcGxlcxgIIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlEhAKCG1lYW5pbmdzGAkgAygJIkQKDldvcmtsaXN0Q29sdW1uEg8KB2hlYWRpbmcYASABKAkSDwoHbWVhbmluZxgCIAEoCRIQCghleGFtcGxlcxgDIAMoCSJNChBTaWduVGVzdHNSZXF1ZXN0EigKBXRlc3RzGAEgAygLMhkucGxhdGVjb3VudC52MS5UZXN0VG9TaWduEg8KB21lYW5pbmcYAiABKAkiQAoKVGVzdFRvU2lnbhIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEgwKBGV0YWcYAyABKAkiOwoRU2lnblRlc3RzUmVzcG9uc2USJgoHc2FtcGxlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlIlcKEVJlb3BlblRlc3RSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSDAoEZXRhZxgDIAEoCRIOCgZyZWFzb24YBCABKAkiQwoQTGlmdEhvbGRzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkSDAoEZXRhZxgCIAEoCRIOCgZyZWFzb24YAyABKAkiKAoTTGlzdFJlbGVhc2VzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkiQAoUTGlzdFJlbGVhc2VzUmVzcG9uc2USKAoIcmVsZWFzZXMYASADKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZgoURXhwb3J0UmVzdWx0c1JlcXVlc3QSDgoGZm9ybWF0GAEgASgJEisKBmZpbHRlchgCIAEoCzIbLnBsYXRlY291bnQudjEuU2FtcGxlRmlsdGVyEhEKCXNhbXBsZV9pZBgDIAEoCSI5CgRGaWxlEgwKBG5hbWUYASABKAkSEgoKbWVkaWFfdHlwZRgCIAEoCRIPCgdjb250ZW50GAMgASgMIiUKEEdldFJlcG9ydFJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJIjcKEkxpc3RDaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkSEQoJcGFnZV9zaXplGAIgASgFIk0KE0xpc3RDaGFuZ2VzUmVzcG9uc2USJgoHY2hhbmdlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuQ2hhbmdlEg4KBmN1cnNvchgCIAEoCSKyAQoGQ2hhbmdlEhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjdGlvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglzYW1wbGVfaWQYBSABKAkSDgoGcmVhc29uGAYgASgJEicKB3JlbGVhc2UYByABKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZAoWTGlzdEF1ZGl0RXZlbnRzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIRCglzYW1wbGVfaWQYAyABKAkSEAoIcGxhdGVfaWQYBCABKAkiXQoXTGlzdEF1ZGl0RXZlbnRzUmVzcG9uc2USKQoGZXZlbnRzGAEgAygLMhkucGxhdGVjb3VudC52MS5BdWRpdEV2ZW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIpCg9HZXRUcmVuZFJlcXVlc3QSFgoOc2FtcGxpbmdfcG9pbnQYASABKAkiYwoFVHJlbmQSFwoPc2FtcGxpbmdfcG9pbnRzGAEgAygJEhYKDnNhbXBsaW5nX3BvaW50GAIgASgJEikKBnBvaW50cxgDIAMoCzIZLnBsYXRlY291bnQudjEuVHJlbmRQb2ludCLqAQoKVHJlbmRQb2ludBIRCglzYW1wbGVfaWQYASABKAkSEQoJdGVzdF9jb2RlGAIgASgJEigKBHRpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0YXRlGAQgASgJEiIKBnJlc3VsdBgFIAEoCzISLnBsYXRlY291bnQudjEuQ2Z1EiMKBWxpbWl0GAYgASgLMhQucGxhdGVjb3VudC52MS5MaW1pdBIPCgd2ZXJkaWN0GAcgASgJEiMKB2NsYXNzZXMYCCADKAsyEi5wbGF0ZWNvdW50LnYxLkNmdSIXChVHZXRDb3JyZWN0aW9uc1JlcXVlc3QiOwoLQ29ycmVjdGlvbnMSLAoFd2Vla3MYASADKAsyHS5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25XZWVrIooBCg5Db3JyZWN0aW9uV2VlaxIpCgVzdGFydBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbW9kZWxfdmVyc2lvbhgCIAEoCRIOCgZwbGF0ZXMYAyABKAUSEQoJY29ycmVjdGVkGAQgASgFEhMKC21lYW5fY2hhbmdlGAUgASgBIhQKEkxpc3RNZXRob2RzUmVxdWVzdCI9ChNMaXN0TWV0aG9kc1Jlc3BvbnNlEiYKB21ldGhvZHMYASADKAsyFS5wbGF0ZWNvdW50LnYxLk1ldGhvZCIxChBHZXRNZXRob2RSZXF1ZXN0EgwKBG5hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoBSIwChBQdXRNZXRob2RSZXF1ZXN0EgwKBHRvbWwYASABKAkSDgoGcmVhc29uGAIgASgJMpALCg1TYW1wbGVTZXJ2aWNlEkkKDENyZWF0ZVNhbXBsZRIiLnBsYXRlY291bnQudjEuQ3JlYXRlU2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlEkMKCUdldFNhbXBsZRIfLnBsYXRlY291bnQudjEuR2V0U2FtcGxlUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlElQKC0xpc3RTYW1wbGVzEiEucGxhdGVjb3VudC52MS5MaXN0U2FtcGxlc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RTYW1wbGVzUmVzcG9uc2USSQoMVXBkYXRlU2FtcGxlEiIucGxhdGVjb3VudC52MS5VcGRhdGVTYW1wbGVSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSXQoOSW1wb3J0V29ya2xpc3QSJC5wbGF0ZWNvdW50LnYxLkltcG9ydFdvcmtsaXN0UmVxdWVzdBolLnBsYXRlY291bnQudjEuSW1wb3J0V29ya2xpc3RSZXNwb25zZRJOCglTaWduVGVzdHMSHy5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1JlcXVlc3QaIC5wbGF0ZWNvdW50LnYxLlNpZ25UZXN0c1Jlc3BvbnNlEkUKClJlb3BlblRlc3QSIC5wbGF0ZWNvdW50LnYxLlJlb3BlblRlc3RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSQwoJTGlmdEhvbGRzEh8ucGxhdGVjb3VudC52MS5MaWZ0SG9sZHNSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSVwoMTGlzdFJlbGVhc2VzEiIucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXF1ZXN0GiMucGxhdGVjb3VudC52MS5MaXN0UmVsZWFzZXNSZXNwb25zZRJJCg1FeHBvcnRSZXN1bHRzEiMucGxhdGVjb3VudC52MS5FeHBvcnRSZXN1bHRzUmVxdWVzdBoTLnBsYXRlY291bnQudjEuRmlsZRJBCglHZXRSZXBvcnQSHy5wbGF0ZWNvdW50LnYxLkdldFJlcG9ydFJlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLkZpbGUSVAoLTGlzdENoYW5nZXMSIS5wbGF0ZWNvdW50LnYxLkxpc3RDaGFuZ2VzUmVxdWVzdBoiLnBsYXRlY291bnQudjEuTGlzdENoYW5nZXNSZXNwb25zZRJgCg9MaXN0QXVkaXRFdmVudHMSJS5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1JlcXVlc3QaJi5wbGF0ZWNvdW50LnYxLkxpc3RBdWRpdEV2ZW50c1Jlc3BvbnNlEkAKCEdldFRyZW5kEh4ucGxhdGVjb3VudC52MS5HZXRUcmVuZFJlcXVlc3QaFC5wbGF0ZWNvdW50LnYxLlRyZW5kElIKDkdldENvcnJlY3Rpb25zEiQucGxhdGVjb3VudC52MS5HZXRDb3JyZWN0aW9uc1JlcXVlc3QaGi5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25zElQKC0xpc3RNZXRob2RzEiEucGxhdGVjb3VudC52MS5MaXN0TWV0aG9kc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RNZXRob2RzUmVzcG9uc2USQwoJR2V0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5HZXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2QSQwoJUHV0TWV0aG9kEh8ucGxhdGVjb3VudC52MS5QdXRNZXRob2RSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5NZXRob2RiBnByb3RvMw", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_records]);
+  fileDesc("ChtwbGF0ZWNvdW50L3YxL3NhbXBsZXMucHJvdG8SDXBsYXRlY291bnQudjEiUAoTQ3JlYXRlU2FtcGxlUmVxdWVzdBIlCgZzYW1wbGUYASABKAsyFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRISCgpyZXF1ZXN0X2lkGAIgASgJIiUKEEdldFNhbXBsZVJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJIvoBCgxTYW1wbGVGaWx0ZXISDQoFc3RhdGUYASABKAkSFgoOc2FtcGxpbmdfcG9pbnQYAiABKAkSDwoHcHJvZHVjdBgDIAEoCRINCgViYXRjaBgEIAEoCRItCglmcm9tX3RpbWUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi8KC2JlZm9yZV90aW1lGAYgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZzZWFyY2gYByABKAkSDgoGbWV0aG9kGAggASgJEg8KB3ZlcmRpY3QYCSABKAkSEgoKdGVzdF9zdGF0ZRgKIAEoCSJ+ChJMaXN0U2FtcGxlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgFEhIKCnBhZ2VfdG9rZW4YAiABKAkSKwoGZmlsdGVyGAMgASgLMhsucGxhdGVjb3VudC52MS5TYW1wbGVGaWx0ZXISFAoMb2xkZXN0X2ZpcnN0GAQgASgIIlYKE0xpc3RTYW1wbGVzUmVzcG9uc2USJgoHc2FtcGxlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJgChNVcGRhdGVTYW1wbGVSZXF1ZXN0EiUKBnNhbXBsZRgBIAEoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlEg4KBnJlYXNvbhgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJIn0KEVJlbmFtZVRlc3RSZXF1ZXN0EhEKCXNhbXBsZV9pZBgBIAEoCRIMCgRldGFnGAIgASgJEhEKCXRlc3RfY29kZRgDIAEoCRIQCghuZXdfY29kZRgEIAEoCRIOCgZyZWFzb24YBSABKAkSEgoKcmVxdWVzdF9pZBgGIAEoCSIZChdHZXRGaWx0ZXJDaG9pY2VzUmVxdWVzdCJLCg1GaWx0ZXJDaG9pY2VzEhcKD3NhbXBsaW5nX3BvaW50cxgBIAMoCRIQCghwcm9kdWN0cxgCIAMoCRIPCgdiYXRjaGVzGAMgAygJIv4BChVJbXBvcnRXb3JrbGlzdFJlcXVlc3QSDwoHY29udGVudBgBIAEoDBIOCgZtZXRob2QYAiABKAkSEQoJdGltZV96b25lGAMgASgJEhIKCmRhdGVfb3JkZXIYBCABKAkSQgoHY29sdW1ucxgFIAMoCzIxLnBsYXRlY291bnQudjEuSW1wb3J0V29ya2xpc3RSZXF1ZXN0LkNvbHVtbnNFbnRyeRIVCg12YWxpZGF0ZV9vbmx5GAYgASgIEhIKCnJlcXVlc3RfaWQYByABKAkaLgoMQ29sdW1uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEigAIKFkltcG9ydFdvcmtsaXN0UmVzcG9uc2USEgoKc2FtcGxlX2lkcxgBIAMoCRIWCg5wbGFubmVkX3BsYXRlcxgCIAEoBRIWCg5tYXRjaGVkX3BsYXRlcxgDIAEoBRIYChBzdWdnZXN0ZWRfcGxhdGVzGAQgASgFEi4KB2NvbHVtbnMYBSADKAsyHS5wbGF0ZWNvdW50LnYxLldvcmtsaXN0Q29sdW1uEg0KBW5vdGVzGAYgAygJEg8KB3Byb2JsZW0YByABKAkSJgoHc2FtcGxlcxgIIAMoCzIVLnBsYXRlY291bnQudjEuU2FtcGxlEhAKCG1lYW5pbmdzGAkgAygJIkQKDldvcmtsaXN0Q29sdW1uEg8KB2hlYWRpbmcYASABKAkSDwoHbWVhbmluZxgCIAEoCRIQCghleGFtcGxlcxgDIAMoCSJhChBTaWduVGVzdHNSZXF1ZXN0EigKBXRlc3RzGAEgAygLMhkucGxhdGVjb3VudC52MS5UZXN0VG9TaWduEg8KB21lYW5pbmcYAiABKAkSEgoKcmVxdWVzdF9pZBgDIAEoCSJACgpUZXN0VG9TaWduEhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSDAoEZXRhZxgDIAEoCSI7ChFTaWduVGVzdHNSZXNwb25zZRImCgdzYW1wbGVzGAEgAygLMhUucGxhdGVjb3VudC52MS5TYW1wbGUiawoRUmVvcGVuVGVzdFJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJEhEKCXRlc3RfY29kZRgCIAEoCRIMCgRldGFnGAMgASgJEg4KBnJlYXNvbhgEIAEoCRISCgpyZXF1ZXN0X2lkGAUgASgJIlcKEExpZnRIb2xkc1JlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJEgwKBGV0YWcYAiABKAkSDgoGcmVhc29uGAMgASgJEhIKCnJlcXVlc3RfaWQYBCABKAkiKAoTTGlzdFJlbGVhc2VzUmVxdWVzdBIRCglzYW1wbGVfaWQYASABKAkiQAoUTGlzdFJlbGVhc2VzUmVzcG9uc2USKAoIcmVsZWFzZXMYASADKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZgoURXhwb3J0UmVzdWx0c1JlcXVlc3QSDgoGZm9ybWF0GAEgASgJEisKBmZpbHRlchgCIAEoCzIbLnBsYXRlY291bnQudjEuU2FtcGxlRmlsdGVyEhEKCXNhbXBsZV9pZBgDIAEoCSI5CgRGaWxlEgwKBG5hbWUYASABKAkSEgoKbWVkaWFfdHlwZRgCIAEoCRIPCgdjb250ZW50GAMgASgMIiUKEEdldFJlcG9ydFJlcXVlc3QSEQoJc2FtcGxlX2lkGAEgASgJIjcKEkxpc3RDaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkSEQoJcGFnZV9zaXplGAIgASgFIk0KE0xpc3RDaGFuZ2VzUmVzcG9uc2USJgoHY2hhbmdlcxgBIAMoCzIVLnBsYXRlY291bnQudjEuQ2hhbmdlEg4KBmN1cnNvchgCIAEoCSKyAQoGQ2hhbmdlEhAKCHNlcXVlbmNlGAEgASgFEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjdGlvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglzYW1wbGVfaWQYBSABKAkSDgoGcmVhc29uGAYgASgJEicKB3JlbGVhc2UYByABKAsyFi5wbGF0ZWNvdW50LnYxLlJlbGVhc2UiZAoWTGlzdEF1ZGl0RXZlbnRzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKAUSEgoKcGFnZV90b2tlbhgCIAEoCRIRCglzYW1wbGVfaWQYAyABKAkSEAoIcGxhdGVfaWQYBCABKAkiXQoXTGlzdEF1ZGl0RXZlbnRzUmVzcG9uc2USKQoGZXZlbnRzGAEgAygLMhkucGxhdGVjb3VudC52MS5BdWRpdEV2ZW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSKJAQoPR2V0VHJlbmRSZXF1ZXN0EhYKDnNhbXBsaW5nX3BvaW50GAEgASgJEi0KCWZyb21fdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLYmVmb3JlX3RpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wInYKBVRyZW5kEhcKD3NhbXBsaW5nX3BvaW50cxgBIAMoCRIWCg5zYW1wbGluZ19wb2ludBgCIAEoCRIpCgZwb2ludHMYAyADKAsyGS5wbGF0ZWNvdW50LnYxLlRyZW5kUG9pbnQSEQoJdHJ1bmNhdGVkGAQgASgIIpgCCgpUcmVuZFBvaW50EhEKCXNhbXBsZV9pZBgBIAEoCRIRCgl0ZXN0X2NvZGUYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFc3RhdGUYBCABKAkSIgoGcmVzdWx0GAUgASgLMhIucGxhdGVjb3VudC52MS5DZnUSIwoFbGltaXQYBiABKAsyFC5wbGF0ZWNvdW50LnYxLkxpbWl0Eg8KB3ZlcmRpY3QYByABKAkSIwoHY2xhc3NlcxgIIAMoCzISLnBsYXRlY291bnQudjEuQ2Z1EiwKDmFwcGxpZWRfbGltaXRzGAkgAygLMhQucGxhdGVjb3VudC52MS5MaW1pdCIXChVHZXRDb3JyZWN0aW9uc1JlcXVlc3QiOwoLQ29ycmVjdGlvbnMSLAoFd2Vla3MYASADKAsyHS5wbGF0ZWNvdW50LnYxLkNvcnJlY3Rpb25XZWVrIooBCg5Db3JyZWN0aW9uV2VlaxIpCgVzdGFydBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbW9kZWxfdmVyc2lvbhgCIAEoCRIOCgZwbGF0ZXMYAyABKAUSEQoJY29ycmVjdGVkGAQgASgFEhMKC21lYW5fY2hhbmdlGAUgASgBIhQKEkxpc3RNZXRob2RzUmVxdWVzdCI9ChNMaXN0TWV0aG9kc1Jlc3BvbnNlEiYKB21ldGhvZHMYASADKAsyFS5wbGF0ZWNvdW50LnYxLk1ldGhvZCIxChBHZXRNZXRob2RSZXF1ZXN0EgwKBG5hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoBSJ4ChBQdXRNZXRob2RSZXF1ZXN0EgwKBHRvbWwYASABKAkSDgoGcmVhc29uGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkSHQoQcmVwbGFjZXNfdmVyc2lvbhgEIAEoBUgAiAEBQhMKEV9yZXBsYWNlc192ZXJzaW9uIk8KFFByZXZpZXdNZXRob2RSZXF1ZXN0EgwKBHRvbWwYASABKAkSKQoGY291bnRzGAIgAygLMhkucGxhdGVjb3VudC52MS5QbGF0ZUNvdW50Ik4KFVByZXZpZXdNZXRob2RSZXNwb25zZRIjCgdyZXN1bHRzGAEgAygLMhIucGxhdGVjb3VudC52MS5DZnUSEAoId2FybmluZ3MYAiADKAkyjQ0KDVNhbXBsZVNlcnZpY2USSQoMQ3JlYXRlU2FtcGxlEiIucGxhdGVjb3VudC52MS5DcmVhdGVTYW1wbGVSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSQwoJR2V0U2FtcGxlEh8ucGxhdGVjb3VudC52MS5HZXRTYW1wbGVSZXF1ZXN0GhUucGxhdGVjb3VudC52MS5TYW1wbGUSVAoLTGlzdFNhbXBsZXMSIS5wbGF0ZWNvdW50LnYxLkxpc3RTYW1wbGVzUmVxdWVzdBoiLnBsYXRlY291bnQudjEuTGlzdFNhbXBsZXNSZXNwb25zZRJJCgxVcGRhdGVTYW1wbGUSIi5wbGF0ZWNvdW50LnYxLlVwZGF0ZVNhbXBsZVJlcXVlc3QaFS5wbGF0ZWNvdW50LnYxLlNhbXBsZRJFCgpSZW5hbWVUZXN0EiAucGxhdGVjb3VudC52MS5SZW5hbWVUZXN0UmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlElgKEEdldEZpbHRlckNob2ljZXMSJi5wbGF0ZWNvdW50LnYxLkdldEZpbHRlckNob2ljZXNSZXF1ZXN0GhwucGxhdGVjb3VudC52MS5GaWx0ZXJDaG9pY2VzEl0KDkltcG9ydFdvcmtsaXN0EiQucGxhdGVjb3VudC52MS5JbXBvcnRXb3JrbGlzdFJlcXVlc3QaJS5wbGF0ZWNvdW50LnYxLkltcG9ydFdvcmtsaXN0UmVzcG9uc2USTgoJU2lnblRlc3RzEh8ucGxhdGVjb3VudC52MS5TaWduVGVzdHNSZXF1ZXN0GiAucGxhdGVjb3VudC52MS5TaWduVGVzdHNSZXNwb25zZRJFCgpSZW9wZW5UZXN0EiAucGxhdGVjb3VudC52MS5SZW9wZW5UZXN0UmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlEkMKCUxpZnRIb2xkcxIfLnBsYXRlY291bnQudjEuTGlmdEhvbGRzUmVxdWVzdBoVLnBsYXRlY291bnQudjEuU2FtcGxlElcKDExpc3RSZWxlYXNlcxIiLnBsYXRlY291bnQudjEuTGlzdFJlbGVhc2VzUmVxdWVzdBojLnBsYXRlY291bnQudjEuTGlzdFJlbGVhc2VzUmVzcG9uc2USSQoNRXhwb3J0UmVzdWx0cxIjLnBsYXRlY291bnQudjEuRXhwb3J0UmVzdWx0c1JlcXVlc3QaEy5wbGF0ZWNvdW50LnYxLkZpbGUSQQoJR2V0UmVwb3J0Eh8ucGxhdGVjb3VudC52MS5HZXRSZXBvcnRSZXF1ZXN0GhMucGxhdGVjb3VudC52MS5GaWxlElQKC0xpc3RDaGFuZ2VzEiEucGxhdGVjb3VudC52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIi5wbGF0ZWNvdW50LnYxLkxpc3RDaGFuZ2VzUmVzcG9uc2USYAoPTGlzdEF1ZGl0RXZlbnRzEiUucGxhdGVjb3VudC52MS5MaXN0QXVkaXRFdmVudHNSZXF1ZXN0GiYucGxhdGVjb3VudC52MS5MaXN0QXVkaXRFdmVudHNSZXNwb25zZRJACghHZXRUcmVuZBIeLnBsYXRlY291bnQudjEuR2V0VHJlbmRSZXF1ZXN0GhQucGxhdGVjb3VudC52MS5UcmVuZBJSCg5HZXRDb3JyZWN0aW9ucxIkLnBsYXRlY291bnQudjEuR2V0Q29ycmVjdGlvbnNSZXF1ZXN0GhoucGxhdGVjb3VudC52MS5Db3JyZWN0aW9ucxJUCgtMaXN0TWV0aG9kcxIhLnBsYXRlY291bnQudjEuTGlzdE1ldGhvZHNSZXF1ZXN0GiIucGxhdGVjb3VudC52MS5MaXN0TWV0aG9kc1Jlc3BvbnNlEkMKCUdldE1ldGhvZBIfLnBsYXRlY291bnQudjEuR2V0TWV0aG9kUmVxdWVzdBoVLnBsYXRlY291bnQudjEuTWV0aG9kEkMKCVB1dE1ldGhvZBIfLnBsYXRlY291bnQudjEuUHV0TWV0aG9kUmVxdWVzdBoVLnBsYXRlY291bnQudjEuTWV0aG9kEloKDVByZXZpZXdNZXRob2QSIy5wbGF0ZWNvdW50LnYxLlByZXZpZXdNZXRob2RSZXF1ZXN0GiQucGxhdGVjb3VudC52MS5QcmV2aWV3TWV0aG9kUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_timestamp, file_platecount_v1_cfu, file_platecount_v1_records]);
 
 /**
  * @generated from message platecount.v1.CreateSampleRequest
@@ -26,6 +26,11 @@ export type CreateSampleRequest = Message<"platecount.v1.CreateSampleRequest"> &
    * @generated from field: platecount.v1.Sample sample = 1;
    */
   sample?: Sample | undefined;
+
+  /**
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
 };
 
 /**
@@ -96,6 +101,23 @@ export type SampleFilter = Message<"platecount.v1.SampleFilter"> & {
    * @generated from field: string search = 7;
    */
   search: string;
+
+  /**
+   * One of the sample's tests must match all of these three. An export has only such tests.
+   *
+   * @generated from field: string method = 8;
+   */
+  method: string;
+
+  /**
+   * @generated from field: string verdict = 9;
+   */
+  verdict: string;
+
+  /**
+   * @generated from field: string test_state = 10;
+   */
+  testState: string;
 };
 
 /**
@@ -106,7 +128,7 @@ export const SampleFilterSchema: GenMessage<SampleFilter> = /*@__PURE__*/
   messageDesc(file_platecount_v1_samples, 2);
 
 /**
- * Newest first.
+ * Newest first, unless `oldest_first` is set.
  *
  * @generated from message platecount.v1.ListSamplesRequest
  */
@@ -127,6 +149,11 @@ export type ListSamplesRequest = Message<"platecount.v1.ListSamplesRequest"> & {
    * @generated from field: platecount.v1.SampleFilter filter = 3;
    */
   filter?: SampleFilter | undefined;
+
+  /**
+   * @generated from field: bool oldest_first = 4;
+   */
+  oldestFirst: boolean;
 };
 
 /**
@@ -175,6 +202,11 @@ export type UpdateSampleRequest = Message<"platecount.v1.UpdateSampleRequest"> &
    * @generated from field: string reason = 2;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -183,6 +215,92 @@ export type UpdateSampleRequest = Message<"platecount.v1.UpdateSampleRequest"> &
  */
 export const UpdateSampleRequestSchema: GenMessage<UpdateSampleRequest> = /*@__PURE__*/
   messageDesc(file_platecount_v1_samples, 5);
+
+/**
+ * @generated from message platecount.v1.RenameTestRequest
+ */
+export type RenameTestRequest = Message<"platecount.v1.RenameTestRequest"> & {
+  /**
+   * @generated from field: string sample_id = 1;
+   */
+  sampleId: string;
+
+  /**
+   * @generated from field: string etag = 2;
+   */
+  etag: string;
+
+  /**
+   * @generated from field: string test_code = 3;
+   */
+  testCode: string;
+
+  /**
+   * @generated from field: string new_code = 4;
+   */
+  newCode: string;
+
+  /**
+   * Needed.
+   *
+   * @generated from field: string reason = 5;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: string request_id = 6;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message platecount.v1.RenameTestRequest.
+ * Use `create(RenameTestRequestSchema)` to create a new message.
+ */
+export const RenameTestRequestSchema: GenMessage<RenameTestRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 6);
+
+/**
+ * @generated from message platecount.v1.GetFilterChoicesRequest
+ */
+export type GetFilterChoicesRequest = Message<"platecount.v1.GetFilterChoicesRequest"> & {
+};
+
+/**
+ * Describes the message platecount.v1.GetFilterChoicesRequest.
+ * Use `create(GetFilterChoicesRequestSchema)` to create a new message.
+ */
+export const GetFilterChoicesRequestSchema: GenMessage<GetFilterChoicesRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 7);
+
+/**
+ * The 1,000 of each that were used last, in alphabetical order.
+ *
+ * @generated from message platecount.v1.FilterChoices
+ */
+export type FilterChoices = Message<"platecount.v1.FilterChoices"> & {
+  /**
+   * @generated from field: repeated string sampling_points = 1;
+   */
+  samplingPoints: string[];
+
+  /**
+   * @generated from field: repeated string products = 2;
+   */
+  products: string[];
+
+  /**
+   * @generated from field: repeated string batches = 3;
+   */
+  batches: string[];
+};
+
+/**
+ * Describes the message platecount.v1.FilterChoices.
+ * Use `create(FilterChoicesSchema)` to create a new message.
+ */
+export const FilterChoicesSchema: GenMessage<FilterChoices> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 8);
 
 /**
  * @generated from message platecount.v1.ImportWorklistRequest
@@ -230,6 +348,11 @@ export type ImportWorklistRequest = Message<"platecount.v1.ImportWorklistRequest
    * @generated from field: bool validate_only = 6;
    */
   validateOnly: boolean;
+
+  /**
+   * @generated from field: string request_id = 7;
+   */
+  requestId: string;
 };
 
 /**
@@ -237,7 +360,7 @@ export type ImportWorklistRequest = Message<"platecount.v1.ImportWorklistRequest
  * Use `create(ImportWorklistRequestSchema)` to create a new message.
  */
 export const ImportWorklistRequestSchema: GenMessage<ImportWorklistRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 6);
+  messageDesc(file_platecount_v1_samples, 9);
 
 /**
  * @generated from message platecount.v1.ImportWorklistResponse
@@ -308,7 +431,7 @@ export type ImportWorklistResponse = Message<"platecount.v1.ImportWorklistRespon
  * Use `create(ImportWorklistResponseSchema)` to create a new message.
  */
 export const ImportWorklistResponseSchema: GenMessage<ImportWorklistResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 7);
+  messageDesc(file_platecount_v1_samples, 10);
 
 /**
  * How one column of a worklist is read.
@@ -344,7 +467,7 @@ export type WorklistColumn = Message<"platecount.v1.WorklistColumn"> & {
  * Use `create(WorklistColumnSchema)` to create a new message.
  */
 export const WorklistColumnSchema: GenMessage<WorklistColumn> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 8);
+  messageDesc(file_platecount_v1_samples, 11);
 
 /**
  * @generated from message platecount.v1.SignTestsRequest
@@ -361,6 +484,11 @@ export type SignTestsRequest = Message<"platecount.v1.SignTestsRequest"> & {
    * @generated from field: string meaning = 2;
    */
   meaning: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
 };
 
 /**
@@ -368,7 +496,7 @@ export type SignTestsRequest = Message<"platecount.v1.SignTestsRequest"> & {
  * Use `create(SignTestsRequestSchema)` to create a new message.
  */
 export const SignTestsRequestSchema: GenMessage<SignTestsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 9);
+  messageDesc(file_platecount_v1_samples, 12);
 
 /**
  * @generated from message platecount.v1.TestToSign
@@ -399,7 +527,7 @@ export type TestToSign = Message<"platecount.v1.TestToSign"> & {
  * Use `create(TestToSignSchema)` to create a new message.
  */
 export const TestToSignSchema: GenMessage<TestToSign> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 10);
+  messageDesc(file_platecount_v1_samples, 13);
 
 /**
  * @generated from message platecount.v1.SignTestsResponse
@@ -416,7 +544,7 @@ export type SignTestsResponse = Message<"platecount.v1.SignTestsResponse"> & {
  * Use `create(SignTestsResponseSchema)` to create a new message.
  */
 export const SignTestsResponseSchema: GenMessage<SignTestsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 11);
+  messageDesc(file_platecount_v1_samples, 14);
 
 /**
  * @generated from message platecount.v1.ReopenTestRequest
@@ -441,6 +569,11 @@ export type ReopenTestRequest = Message<"platecount.v1.ReopenTestRequest"> & {
    * @generated from field: string reason = 4;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
 };
 
 /**
@@ -448,7 +581,7 @@ export type ReopenTestRequest = Message<"platecount.v1.ReopenTestRequest"> & {
  * Use `create(ReopenTestRequestSchema)` to create a new message.
  */
 export const ReopenTestRequestSchema: GenMessage<ReopenTestRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 12);
+  messageDesc(file_platecount_v1_samples, 15);
 
 /**
  * @generated from message platecount.v1.LiftHoldsRequest
@@ -472,6 +605,11 @@ export type LiftHoldsRequest = Message<"platecount.v1.LiftHoldsRequest"> & {
    * @generated from field: string reason = 3;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
 };
 
 /**
@@ -479,7 +617,7 @@ export type LiftHoldsRequest = Message<"platecount.v1.LiftHoldsRequest"> & {
  * Use `create(LiftHoldsRequestSchema)` to create a new message.
  */
 export const LiftHoldsRequestSchema: GenMessage<LiftHoldsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 13);
+  messageDesc(file_platecount_v1_samples, 16);
 
 /**
  * @generated from message platecount.v1.ListReleasesRequest
@@ -496,7 +634,7 @@ export type ListReleasesRequest = Message<"platecount.v1.ListReleasesRequest"> &
  * Use `create(ListReleasesRequestSchema)` to create a new message.
  */
 export const ListReleasesRequestSchema: GenMessage<ListReleasesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 14);
+  messageDesc(file_platecount_v1_samples, 17);
 
 /**
  * @generated from message platecount.v1.ListReleasesResponse
@@ -515,7 +653,7 @@ export type ListReleasesResponse = Message<"platecount.v1.ListReleasesResponse">
  * Use `create(ListReleasesResponseSchema)` to create a new message.
  */
 export const ListReleasesResponseSchema: GenMessage<ListReleasesResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 15);
+  messageDesc(file_platecount_v1_samples, 18);
 
 /**
  * @generated from message platecount.v1.ExportResultsRequest
@@ -548,7 +686,7 @@ export type ExportResultsRequest = Message<"platecount.v1.ExportResultsRequest">
  * Use `create(ExportResultsRequestSchema)` to create a new message.
  */
 export const ExportResultsRequestSchema: GenMessage<ExportResultsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 16);
+  messageDesc(file_platecount_v1_samples, 19);
 
 /**
  * @generated from message platecount.v1.File
@@ -575,7 +713,7 @@ export type File = Message<"platecount.v1.File"> & {
  * Use `create(FileSchema)` to create a new message.
  */
 export const FileSchema: GenMessage<File> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 17);
+  messageDesc(file_platecount_v1_samples, 20);
 
 /**
  * @generated from message platecount.v1.GetReportRequest
@@ -592,7 +730,7 @@ export type GetReportRequest = Message<"platecount.v1.GetReportRequest"> & {
  * Use `create(GetReportRequestSchema)` to create a new message.
  */
 export const GetReportRequestSchema: GenMessage<GetReportRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 18);
+  messageDesc(file_platecount_v1_samples, 21);
 
 /**
  * @generated from message platecount.v1.ListChangesRequest
@@ -616,7 +754,7 @@ export type ListChangesRequest = Message<"platecount.v1.ListChangesRequest"> & {
  * Use `create(ListChangesRequestSchema)` to create a new message.
  */
 export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 19);
+  messageDesc(file_platecount_v1_samples, 22);
 
 /**
  * @generated from message platecount.v1.ListChangesResponse
@@ -640,7 +778,7 @@ export type ListChangesResponse = Message<"platecount.v1.ListChangesResponse"> &
  * Use `create(ListChangesResponseSchema)` to create a new message.
  */
 export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 20);
+  messageDesc(file_platecount_v1_samples, 23);
 
 /**
  * An entry of the change feed, and the body of a webhook.
@@ -693,7 +831,7 @@ export type Change = Message<"platecount.v1.Change"> & {
  * Use `create(ChangeSchema)` to create a new message.
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 21);
+  messageDesc(file_platecount_v1_samples, 24);
 
 /**
  * Oldest first.
@@ -729,7 +867,7 @@ export type ListAuditEventsRequest = Message<"platecount.v1.ListAuditEventsReque
  * Use `create(ListAuditEventsRequestSchema)` to create a new message.
  */
 export const ListAuditEventsRequestSchema: GenMessage<ListAuditEventsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 22);
+  messageDesc(file_platecount_v1_samples, 25);
 
 /**
  * @generated from message platecount.v1.ListAuditEventsResponse
@@ -751,7 +889,7 @@ export type ListAuditEventsResponse = Message<"platecount.v1.ListAuditEventsResp
  * Use `create(ListAuditEventsResponseSchema)` to create a new message.
  */
 export const ListAuditEventsResponseSchema: GenMessage<ListAuditEventsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 23);
+  messageDesc(file_platecount_v1_samples, 26);
 
 /**
  * @generated from message platecount.v1.GetTrendRequest
@@ -763,6 +901,18 @@ export type GetTrendRequest = Message<"platecount.v1.GetTrendRequest"> & {
    * @generated from field: string sampling_point = 1;
    */
   samplingPoint: string;
+
+  /**
+   * As in SampleFilter.
+   *
+   * @generated from field: google.protobuf.Timestamp from_time = 2;
+   */
+  fromTime?: Timestamp | undefined;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp before_time = 3;
+   */
+  beforeTime?: Timestamp | undefined;
 };
 
 /**
@@ -770,7 +920,7 @@ export type GetTrendRequest = Message<"platecount.v1.GetTrendRequest"> & {
  * Use `create(GetTrendRequestSchema)` to create a new message.
  */
 export const GetTrendRequestSchema: GenMessage<GetTrendRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 24);
+  messageDesc(file_platecount_v1_samples, 27);
 
 /**
  * @generated from message platecount.v1.Trend
@@ -794,6 +944,13 @@ export type Trend = Message<"platecount.v1.Trend"> & {
    * @generated from field: repeated platecount.v1.TrendPoint points = 3;
    */
   points: TrendPoint[];
+
+  /**
+   * Whether the range holds earlier samples than those.
+   *
+   * @generated from field: bool truncated = 4;
+   */
+  truncated: boolean;
 };
 
 /**
@@ -801,7 +958,7 @@ export type Trend = Message<"platecount.v1.Trend"> & {
  * Use `create(TrendSchema)` to create a new message.
  */
 export const TrendSchema: GenMessage<Trend> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 25);
+  messageDesc(file_platecount_v1_samples, 28);
 
 /**
  * @generated from message platecount.v1.TrendPoint
@@ -850,6 +1007,13 @@ export type TrendPoint = Message<"platecount.v1.TrendPoint"> & {
    * @generated from field: repeated platecount.v1.Cfu classes = 8;
    */
   classes: Cfu[];
+
+  /**
+   * The limits of the total and the classes. A maximum has the method's allowance.
+   *
+   * @generated from field: repeated platecount.v1.Limit applied_limits = 9;
+   */
+  appliedLimits: Limit[];
 };
 
 /**
@@ -857,7 +1021,7 @@ export type TrendPoint = Message<"platecount.v1.TrendPoint"> & {
  * Use `create(TrendPointSchema)` to create a new message.
  */
 export const TrendPointSchema: GenMessage<TrendPoint> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 26);
+  messageDesc(file_platecount_v1_samples, 29);
 
 /**
  * @generated from message platecount.v1.GetCorrectionsRequest
@@ -870,7 +1034,7 @@ export type GetCorrectionsRequest = Message<"platecount.v1.GetCorrectionsRequest
  * Use `create(GetCorrectionsRequestSchema)` to create a new message.
  */
 export const GetCorrectionsRequestSchema: GenMessage<GetCorrectionsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 27);
+  messageDesc(file_platecount_v1_samples, 30);
 
 /**
  * @generated from message platecount.v1.Corrections
@@ -889,7 +1053,7 @@ export type Corrections = Message<"platecount.v1.Corrections"> & {
  * Use `create(CorrectionsSchema)` to create a new message.
  */
 export const CorrectionsSchema: GenMessage<Corrections> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 28);
+  messageDesc(file_platecount_v1_samples, 31);
 
 /**
  * @generated from message platecount.v1.CorrectionWeek
@@ -934,7 +1098,7 @@ export type CorrectionWeek = Message<"platecount.v1.CorrectionWeek"> & {
  * Use `create(CorrectionWeekSchema)` to create a new message.
  */
 export const CorrectionWeekSchema: GenMessage<CorrectionWeek> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 29);
+  messageDesc(file_platecount_v1_samples, 32);
 
 /**
  * @generated from message platecount.v1.ListMethodsRequest
@@ -947,7 +1111,7 @@ export type ListMethodsRequest = Message<"platecount.v1.ListMethodsRequest"> & {
  * Use `create(ListMethodsRequestSchema)` to create a new message.
  */
 export const ListMethodsRequestSchema: GenMessage<ListMethodsRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 30);
+  messageDesc(file_platecount_v1_samples, 33);
 
 /**
  * @generated from message platecount.v1.ListMethodsResponse
@@ -964,7 +1128,7 @@ export type ListMethodsResponse = Message<"platecount.v1.ListMethodsResponse"> &
  * Use `create(ListMethodsResponseSchema)` to create a new message.
  */
 export const ListMethodsResponseSchema: GenMessage<ListMethodsResponse> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 31);
+  messageDesc(file_platecount_v1_samples, 34);
 
 /**
  * @generated from message platecount.v1.GetMethodRequest
@@ -986,7 +1150,7 @@ export type GetMethodRequest = Message<"platecount.v1.GetMethodRequest"> & {
  * Use `create(GetMethodRequestSchema)` to create a new message.
  */
 export const GetMethodRequestSchema: GenMessage<GetMethodRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 32);
+  messageDesc(file_platecount_v1_samples, 35);
 
 /**
  * @generated from message platecount.v1.PutMethodRequest
@@ -1001,6 +1165,18 @@ export type PutMethodRequest = Message<"platecount.v1.PutMethodRequest"> & {
    * @generated from field: string reason = 2;
    */
   reason: string;
+
+  /**
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+
+  /**
+   * If set, the newest version of that name must be this one. With 0, the name must be new.
+   *
+   * @generated from field: optional int32 replaces_version = 4;
+   */
+  replacesVersion?: number | undefined;
 };
 
 /**
@@ -1008,7 +1184,53 @@ export type PutMethodRequest = Message<"platecount.v1.PutMethodRequest"> & {
  * Use `create(PutMethodRequestSchema)` to create a new message.
  */
 export const PutMethodRequestSchema: GenMessage<PutMethodRequest> = /*@__PURE__*/
-  messageDesc(file_platecount_v1_samples, 33);
+  messageDesc(file_platecount_v1_samples, 36);
+
+/**
+ * @generated from message platecount.v1.PreviewMethodRequest
+ */
+export type PreviewMethodRequest = Message<"platecount.v1.PreviewMethodRequest"> & {
+  /**
+   * @generated from field: string toml = 1;
+   */
+  toml: string;
+
+  /**
+   * Each needs only its dilution and its count. The volume is by default the method's, or 1.
+   *
+   * @generated from field: repeated platecount.v1.PlateCount counts = 2;
+   */
+  counts: PlateCount[];
+};
+
+/**
+ * Describes the message platecount.v1.PreviewMethodRequest.
+ * Use `create(PreviewMethodRequestSchema)` to create a new message.
+ */
+export const PreviewMethodRequestSchema: GenMessage<PreviewMethodRequest> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 37);
+
+/**
+ * @generated from message platecount.v1.PreviewMethodResponse
+ */
+export type PreviewMethodResponse = Message<"platecount.v1.PreviewMethodResponse"> & {
+  /**
+   * @generated from field: repeated platecount.v1.Cfu results = 1;
+   */
+  results: Cfu[];
+
+  /**
+   * @generated from field: repeated string warnings = 2;
+   */
+  warnings: string[];
+};
+
+/**
+ * Describes the message platecount.v1.PreviewMethodResponse.
+ * Use `create(PreviewMethodResponseSchema)` to create a new message.
+ */
+export const PreviewMethodResponseSchema: GenMessage<PreviewMethodResponse> = /*@__PURE__*/
+  messageDesc(file_platecount_v1_samples, 38);
 
 /**
  * Samples, their signatures, and results going out. Reading needs the role viewer, and changing
@@ -1016,6 +1238,9 @@ export const PutMethodRequestSchema: GenMessage<PutMethodRequest> = /*@__PURE__*
  *
  * A change carries the etag last read, and fails with ABORTED if the record has changed since.
  * A signed test refuses every change, with FAILED_PRECONDITION, until it is reopened.
+ *
+ * In every service, a change may carry a `request_id`: any text of your own that is unique. The
+ * same request with the same id, within 7 days, changes nothing and gets the first answer again.
  *
  * @generated from service platecount.v1.SampleService
  */
@@ -1048,6 +1273,7 @@ export const SampleService: GenService<{
   },
   /**
    * Replaces every field that is not output only. Unlinking a control needs the role reviewer.
+   * A test can be removed if it was never approved, and has no plates but void ones.
    *
    * @generated from rpc platecount.v1.SampleService.UpdateSample
    */
@@ -1055,6 +1281,26 @@ export const SampleService: GenService<{
     methodKind: "unary";
     input: typeof UpdateSampleRequestSchema;
     output: typeof SampleSchema;
+  },
+  /**
+   * Changes a test's code, and its plates follow. A test that has been approved keeps its code.
+   *
+   * @generated from rpc platecount.v1.SampleService.RenameTest
+   */
+  renameTest: {
+    methodKind: "unary";
+    input: typeof RenameTestRequestSchema;
+    output: typeof SampleSchema;
+  },
+  /**
+   * The values that samples can be filtered by.
+   *
+   * @generated from rpc platecount.v1.SampleService.GetFilterChoices
+   */
+  getFilterChoices: {
+    methodKind: "unary";
+    input: typeof GetFilterChoicesRequestSchema;
+    output: typeof FilterChoicesSchema;
   },
   /**
    * Creates the samples, tests and planned plates of a table: all of them or none. Importing it
@@ -1195,6 +1441,16 @@ export const SampleService: GenService<{
     methodKind: "unary";
     input: typeof PutMethodRequestSchema;
     output: typeof MethodSchema;
+  },
+  /**
+   * Stores nothing, and answers what a method makes of example counts. It needs the role admin.
+   *
+   * @generated from rpc platecount.v1.SampleService.PreviewMethod
+   */
+  previewMethod: {
+    methodKind: "unary";
+    input: typeof PreviewMethodRequestSchema;
+    output: typeof PreviewMethodResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_platecount_v1_samples, 0);

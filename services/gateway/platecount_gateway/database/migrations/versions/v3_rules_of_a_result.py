@@ -10,10 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from platecount_gateway.database.migrations.documents import pages, run
+
 revision = "3"
 down_revision = "2"
-
-ROWS_A_PAGE = 500
 
 
 def upgrade() -> None:
@@ -45,12 +45,12 @@ def upgrade() -> None:
 
 
 def _fill_samples() -> None:
-    for samples in _pages("samples"):
-        _run(
+    for samples in pages("samples"):
+        run(
             "UPDATE samples SET folded_id = :folded WHERE id = :id",
             [{"id": sample["id"], "folded": sample["id"].casefold()} for sample in samples],
         )
-        _run(
+        run(
             "UPDATE awaited SET planned_file = :file"
             " WHERE sample_id = :id AND place = :place AND key != :barcode",
             [row for sample in samples for row in _planned_files(sample)],
@@ -84,7 +84,7 @@ def _position(place: dict[str, Any]) -> tuple[str, float, int]:
 
 
 def _fill_plates() -> None:
-    for plates in _pages("plates"):
+    for plates in pages("plates"):
         columns, suspects = [], []
         for plate in plates:
             reading = plate["readings"][plate["reported_reading"] - 1]
@@ -94,22 +94,9 @@ def _fill_plates() -> None:
             columns.append({"id": plate["id"], "photo": photo, "flagged": flagged})
             if "confirmations" in plate or {"flags", "condition", "classes", "edits"} & {*reading}:
                 suspects.append({"id": plate["id"]})
-        _run("UPDATE plates SET photo_in_test = :photo, flagged = :flagged WHERE id = :id", columns)
-        _run(
+        run("UPDATE plates SET photo_in_test = :photo, flagged = :flagged WHERE id = :id", columns)
+        run(
             "INSERT INTO rechecks (plate_id, position)"
             " SELECT id, position FROM plates WHERE id = :id",
             suspects,
         )
-
-
-def _pages(table: str) -> Iterator[list[dict[str, Any]]]:
-    rows = sa.table(table, sa.column("position"), sa.column("document"))
-    query, last = sa.select(rows).order_by(rows.c.position).limit(ROWS_A_PAGE), -1
-    while page := op.get_bind().execute(query.where(rows.c.position > last)).all():
-        yield [json.loads(row.document) for row in page]
-        last = page[-1].position
-
-
-def _run(statement: str, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        op.get_bind().execute(sa.text(statement), rows)

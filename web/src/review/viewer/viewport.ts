@@ -3,7 +3,7 @@ import { select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
 import { computed, onBeforeUnmount, onMounted, shallowRef, type Ref } from "vue";
 
-import type { Circle, Point } from "./geometry";
+import type { Circle, Point } from "../geometry";
 
 /** `drags` says whether one finger or the mouse pans, or is left to a tool. */
 export function useViewport(
@@ -19,7 +19,7 @@ export function useViewport(
     .filter((event: Event) => {
       const pinch = "touches" in event && (event as TouchEvent).touches.length > 1;
       return (
-        event.type !== "dblclick" &&
+        !["dblclick", "touchend"].includes(event.type) &&
         (event.type === "wheel" || pinch || (event as MouseEvent).button === 1 || drags(event))
       );
     })
@@ -41,8 +41,10 @@ export function useViewport(
   function measure(): void {
     const { clientWidth: x, clientHeight: y } = element.value!;
     if (x === size.value.x && y === size.value.y) return;
+    const before = size.value;
     size.value = { x, y };
-    fit();
+    // A notice that comes or goes must not undo a person's zoom.
+    if (x !== before.x || Math.abs(y - before.y) > y / 4) fit();
   }
 
   const observer = new ResizeObserver(measure);
@@ -61,10 +63,16 @@ export function useViewport(
     view,
     size,
     show,
+    /** Returns a function that brings back the view as it is now. */
+    remember() {
+      const now = view.value;
+      return () => behaviour.transform(surface(), now);
+    },
     fit,
     toPhoto,
     centre: computed(() => toPhoto({ x: size.value.x / 2, y: size.value.y / 2 })),
-    zoomBy: (factor: number) => behaviour.scaleBy(surface(), factor),
+    zoomBy: (factor: number, about?: Point) =>
+      behaviour.scaleBy(surface(), factor, about && [about.x, about.y]),
     panBy: (x: number, y: number) =>
       behaviour.translateBy(surface(), -x / view.value.k, -y / view.value.k),
   };

@@ -4,6 +4,8 @@ import { computed, ref } from "vue";
 
 import { plates } from "@/api/clients";
 import { uploadPhoto } from "@/api/photos";
+import { classNames } from "@/api/methods";
+import { session } from "@/api/session";
 import StateChip from "@/components/StateChip.vue";
 import {
   confirmationText,
@@ -14,51 +16,51 @@ import {
   plateState,
   resultText,
   samplePath,
-  wasCorrected,
+  actorName,
+  machineText,
+  scaledText,
+  warningsOf,
 } from "@/format";
 
-import { classColour } from "./drawing";
+import { classColour } from "../viewer/drawing";
 import FlagReasons from "./FlagReasons.vue";
-import type { Circle } from "./geometry";
-import * as forms from "./plateForms";
-import type { Review } from "./review";
+import type { Circle } from "../geometry";
+import { standing } from "../operations";
+import { flush, offline } from "../outbox";
+import * as forms from "../plateForms";
+import type { Review } from "../review";
 
-const props = defineProps<{ review: Review; labels: string[]; classes: string[] }>();
+const props = defineProps<{ review: Review }>();
 defineEmits<{ show: [region: Circle] }>();
-const {
-  plate,
-  reading,
-  marks,
-  machine,
-  test,
-  unsaved,
-  offline,
-  saveError,
-  conflict,
-  otherReading,
-  locked,
-} = props.review;
+const { plate, reading, marks, machine, test, rules, labels, operations, unsaved, locked } =
+  props.review;
 const retake = ref<HTMLInputElement>();
 const counted = computed(() => marks.value.filter((mark) => mark.counted));
 const tallies = computed(() => {
   const groups = Map.groupBy(counted.value, (mark) => mark.label);
   // A long list of zeros would push the buttons out of view.
-  const listed = props.labels.filter((name) => props.labels.length < 5 || groups.has(name));
+  const listed = labels.value.filter((name) => labels.value.length < 5 || groups.has(name));
   const names = new Set([...listed, ...groups.keys()]);
   return [...names].map((name) => [name, groups.get(name)?.length ?? 0] as const);
 });
 const byPhoto = computed(() => machine.value && !reading.value.handCount);
 const withheld = computed(() => reading.value.condition || isBound(reading.value));
+const others = computed(() => {
+  const authors = new Set(standing(operations.value).map(({ author }) => actorName(author)));
+  return [...authors].filter((name) => name && name !== session.name).join(", ");
+});
 
 async function afterSaving(form: () => Promise<boolean>) {
-  await props.review.save();
-  if (await form()) await props.review.reload();
+  await flush();
+  await form();
+  await props.review.reload();
 }
 
 async function addPhoto() {
   const file = retake.value!.files![0];
   if (!file) return;
-  await props.review.save();
+  retake.value!.value = "";
+  await flush();
   const source = { case: "photoSha256", value: await uploadPhoto(file, () => {}) } as const;
   await plates.addReading({
     plateId: plate.value.id,
@@ -90,19 +92,15 @@ async function addPhoto() {
     >
   </div>
 
-  <div aria-live="polite">
+  <div aria-live="polite" class="figures">
     <p>
       <span class="count" data-test="count">{{
         byPhoto && !withheld ? counted.length : countText(reading)
       }}</span>
       <span v-if="reading.handCount" class="quiet ml-2">by hand</span>
-      <span v-if="wasCorrected(reading)" class="quiet ml-2"
-        >machine {{ reading.machineCount }}</span
-      >
+      <span class="quiet ml-2">{{ machineText(reading) }}</span>
     </p>
-    <p v-if="reading.share && reading.share < 1" class="quiet">
-      On {{ Math.round(reading.share * 100) }}% of the agar, and scaled up.
-    </p>
+    <p v-if="!withheld" data-test="scaled">{{ scaledText(reading) }}</p>
     <p v-if="byPhoto && withheld && counted.length" class="text-warning">
       {{ counted.length }} outlined, but not reported{{ plate.finding ? "" : " yet" }}.
     </p>
@@ -111,6 +109,9 @@ async function addPhoto() {
         <span class="swatch" :style="{ borderColor: classColour(labels, label) }" />
         {{ number }} {{ label }}
       </span>
+    </p>
+    <p v-if="reading.kinds.length" data-test="kinds">
+      {{ reading.kinds.map(({ count, name }) => `${count} ${name}`).join(", ") }}
     </p>
     <p v-if="test?.results.length" class="row">
       <strong data-test="cfu">{{ resultText(test.results) }}</strong>
@@ -125,35 +126,14 @@ async function addPhoto() {
         unsaved ? "Not saved yet" : reading.edits.length ? "Corrections saved" : "No corrections"
       }}
     </p>
+    <p v-if="others" class="quiet">Corrected by {{ others }}</p>
   </div>
 
-  <v-alert v-if="conflict" type="warning">
-    <p v-if="otherReading">
-      This plate has a newer reading. Your corrections are kept for the earlier one: report that
-      again to save them.
-    </p>
-    <p v-else>
-      Someone else has corrected this plate meanwhile. Your corrections are kept, and are the ones
-      shown.
-    </p>
-    <div class="row mt-2">
-      <v-btn v-if="!otherReading" size="small" color="primary" @click="review.resolve(true)"
-        >Add mine to theirs</v-btn
-      >
-      <v-btn size="small" variant="outlined" @click="review.resolve(false)">Discard mine</v-btn>
-    </div>
-  </v-alert>
   <v-alert
-    v-else-if="offline"
+    v-if="unsaved && offline"
     type="warning"
     text="There is no connection. Your corrections are kept here, and will be saved when it returns."
   />
-  <v-alert v-else-if="saveError" type="error">
-    <p>Your corrections are kept here, but could not be saved. {{ saveError }}.</p>
-    <v-btn class="mt-2" size="small" variant="outlined" @click="review.resolve(false)"
-      >Discard them</v-btn
-    >
-  </v-alert>
   <v-alert v-if="plate.voidReason" type="info" :text="`Void: ${plate.voidReason}`" />
   <v-alert
     v-else-if="test?.signatures.length"
@@ -165,7 +145,7 @@ async function addPhoto() {
     type="error"
     :text="`This photo could not be counted: ${reading.failure}. Add another photo, or count it by hand.`"
   />
-  <v-alert v-if="reading.reviewReasons.length" color="warning">
+  <v-alert v-if="warningsOf(reading).length" color="warning">
     <FlagReasons :review="review" @show="(region) => $emit('show', region)" />
     <router-link v-if="plate.samePhotoAs" :to="`/plates/${plate.samePhotoAs}`"
       >Open that plate</router-link
@@ -175,13 +155,23 @@ async function addPhoto() {
   <slot />
 
   <div v-if="!locked" class="row">
-    <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.override(plate, classes))"
+    <v-btn
+      size="small"
+      variant="tonal"
+      @click="afterSaving(() => forms.override(plate, classNames(rules)))"
       >Count by hand</v-btn
     >
     <v-btn size="small" variant="tonal" @click="retake!.click()">Add a photo</v-btn>
     <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.move(plate))">{{
       plate.place ? "Move" : "Give it a sample"
     }}</v-btn>
+    <v-btn
+      v-if="plate.place"
+      size="small"
+      variant="tonal"
+      @click="afterSaving(() => forms.swap(plate))"
+      >Swap</v-btn
+    >
     <v-btn size="small" variant="tonal" @click="afterSaving(() => forms.voidPlate(plate))"
       >Void</v-btn
     >
@@ -189,7 +179,7 @@ async function addPhoto() {
       v-if="plate.readings.length > 1"
       size="small"
       variant="tonal"
-      @click="afterSaving(() => forms.chooseReading(plate)).then(review.save)"
+      @click="afterSaving(() => forms.chooseReading(plate))"
     >
       Reading {{ reading.number }} of {{ plate.readings.length }}
     </v-btn>
@@ -202,6 +192,15 @@ async function addPhoto() {
   font-size: 2.5rem;
   font-weight: 600;
   line-height: 1.1;
+}
+@media (orientation: portrait) {
+  /* The count stays in view however little height there is. */
+  .figures {
+    order: -1;
+  }
+  .count {
+    font-size: 2rem;
+  }
 }
 .swatch {
   display: inline-block;

@@ -7,7 +7,7 @@ const KEYS = {
   "Y, X": "Keep or remove what is selected",
   "S, 1 to 9": "Split what is selected, or give it a class",
   "H (hold)": "Hide the outlines",
-  "Z, Shift Z": "Undo and redo, with or without Ctrl",
+  "Z, Shift Z": "Undo and redo your own corrections, with or without Ctrl",
   "A, L, S, R, D": "Tools: add or remove, lasso, split, relabel, dish",
   Arrows: "Move under the crosshair; with Shift, finely",
   Space: "Use the tool at the crosshair",

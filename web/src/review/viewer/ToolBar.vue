@@ -11,8 +11,8 @@ import {
   mdiUndo,
 } from "@mdi/js";
 import { computed } from "vue";
-import type { Review } from "./review";
-import type { Tool, Tools } from "./tools";
+import type { Review } from "../review";
+import type { Tool, Tools } from "../tools";
 
 const TOOLS: [Tool, string, string][] = [
   ["toggle", "Add or remove (A)", mdiCursorDefaultClick],
@@ -22,13 +22,13 @@ const TOOLS: [Tool, string, string][] = [
   ["dish", "Move the dish (D)", mdiEllipseOutline],
 ];
 
-const props = defineProps<{ review: Review; tools: Tools; labels: string[] }>();
+const props = defineProps<{ review: Review; tools: Tools }>();
 const outlinesHidden = defineModel<boolean>("outlinesHidden");
 defineEmits<{ fit: [] }>();
 const { editable } = props.review;
 const { tool } = props.tools;
 const shownTools = computed(() =>
-  TOOLS.filter(([name]) => name !== "relabel" || props.labels.length > 1),
+  TOOLS.filter(([name]) => name !== "relabel" || props.review.labels.value.length > 1),
 );
 </script>
 
@@ -45,8 +45,8 @@ const shownTools = computed(() =>
         :color="tool === name ? 'primary' : undefined"
         @click="tool = name"
       />
-      <v-btn :icon="mdiUndo" title="Undo (Z)" aria-label="Undo" @click="review.undo" />
-      <v-btn :icon="mdiRedo" title="Redo (Shift Z)" aria-label="Redo" @click="review.redo" />
+      <v-btn :icon="mdiUndo" title="Undo (Z)" aria-label="Undo" @click="tools.undo" />
+      <v-btn :icon="mdiRedo" title="Redo (Shift Z)" aria-label="Redo" @click="tools.redo" />
     </template>
     <v-btn
       :icon="mdiEyeOff"
@@ -77,6 +77,16 @@ const shownTools = computed(() =>
   .toolbar {
     flex-direction: row;
     justify-content: safe center;
+  }
+}
+@media (max-width: 500px), (max-height: 600px) {
+  .toolbar {
+    gap: 2px;
+    padding: 4px;
+  }
+  .toolbar .v-btn {
+    width: 40px;
+    height: 40px;
   }
 }
 </style>

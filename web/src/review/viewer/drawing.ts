@@ -1,5 +1,5 @@
 /** Draws the outlines. Shape, not colour alone, tells counted, unsure and left out apart. */
-import { UNKNOWN, type Mark } from "./marks";
+import { UNKNOWN, type Mark } from "../marks";
 
 // Okabe and Ito's palette, which stays distinct to colour-blind eyes. Its orange marks doubt.
 const PALETTE = ["#00e6a0", "#56b4e9", "#f0e442", "#e69fd0", "#ffffff", "#3d8bff"];
@@ -26,6 +26,11 @@ function circle(path: Path2D, { x, y }: Mark, radius: number): void {
   path.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
+/** What a person added is a square, which no outline of the machine's ever is. */
+function square({ x, y }: Mark, half: number): number[] {
+  return [x - half, y - half, x + half, y - half, x + half, y + half, x - half, y + half];
+}
+
 /** Drawn `gap` outside the edge, so that even a small colony stays in full view. */
 function outlines(marks: Mark[], gap: number): Path2D {
   const path = new Path2D();
@@ -36,7 +41,7 @@ function outlines(marks: Mark[], gap: number): Path2D {
         path,
         mark.outline.map((value, i) => centre[i % 2]! + (value - centre[i % 2]!) * grown),
       );
-    else circle(path, mark, mark.radius + gap);
+    else polygon(path, square(mark, mark.radius + gap));
   }
   return path;
 }

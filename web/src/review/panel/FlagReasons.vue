@@ -2,17 +2,20 @@
 /** Why the plate is flagged. Pointing at a reason highlights its regions, and a click zooms to them. */
 import { computed } from "vue";
 
-import { spanningCircle, type Circle } from "./geometry";
-import type { Review } from "./review";
+import { warningsOf } from "@/format";
+
+import { spanningCircle, type Circle } from "../geometry";
+import type { Review } from "../review";
 
 const props = defineProps<{ review: Review }>();
 defineEmits<{ show: [region: Circle] }>();
-const { reading, flagRegions, highlightedFlag } = props.review;
+const { reading, summary, highlightedFlag } = props.review;
 const reasons = computed(() =>
-  reading.value.flags.map((flag, index) => ({
+  warningsOf(reading.value).map(({ flag, text }) => ({
     flag,
-    text: reading.value.reviewReasons[index],
-    corners: flagRegions.value.flatMap((region) => (region.flag === flag ? region.polygon : [])),
+    text,
+    corners:
+      summary.value?.flagRegions.flatMap((each) => (each.flag === flag ? each.polygon : [])) ?? [],
   })),
 );
 

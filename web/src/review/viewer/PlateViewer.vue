@@ -7,11 +7,12 @@ import { computed, onBeforeUnmount, onMounted, ref, shallowRef, watch } from "vu
 
 import { FULL, photo } from "@/api/photos";
 
-import { dishOutline, distance, onDish, type Point } from "./geometry";
-import { exclusions } from "./marks";
+import { dishOutline, distance, onDish, type Point } from "../geometry";
+import { exclusions } from "../marks";
 import { drawMarks } from "./drawing";
-import type { Review } from "./review";
-import type { Tools } from "./tools";
+import type { Review } from "../review";
+import type { Tools } from "../tools";
+import { useTaps } from "./taps";
 import { useViewport } from "./viewport";
 
 const REDRAW_MS = 140;
@@ -21,11 +22,10 @@ const HANDLES = { move: [0, 0], major: [1, 0], minor: [0, 1] } as const;
 const props = defineProps<{
   review: Review;
   tools: Tools;
-  labels: string[];
   outlinesHidden: boolean;
   crosshair: boolean;
 }>();
-const { marks, edits, dish, machine, reading, flagRegions, highlightedFlag } = props.review;
+const { marks, edits, dish, machine, reading, summary, labels, highlightedFlag } = props.review;
 const { tool, lasso, selected, movedDish } = props.tools;
 const result = computed(() => machine.value!.result);
 const frame = ref<HTMLElement>();
@@ -40,7 +40,12 @@ const viewport = useViewport(
   (event) => tool.value !== "lasso" && !(event.target as Element).closest(".handle"),
 );
 const { view, size } = viewport;
-defineExpose(viewport);
+const image = ref<HTMLImageElement>();
+/** The marks are drawn as soon as they change, so only the photo can be late. */
+defineExpose({
+  ...viewport,
+  drawn: () => image.value!.decode().catch(() => image.value!.decode()),
+});
 
 function draw() {
   const { x, y } = size.value;
@@ -65,7 +70,7 @@ function draw() {
       m.y + m.radius > from.y &&
       m.y - m.radius < to.y,
   );
-  drawMarks(context, 1 / view.value.k, near, props.labels, exclusions(edits.value));
+  drawMarks(context, 1 / view.value.k, near, labels.value, exclusions(edits.value));
   layer.value = { x: left, y: top, scale };
   void loadFullSize();
 }
@@ -85,7 +90,7 @@ watch(view, () => {
   clearTimeout(redraw);
   redraw = window.setTimeout(draw, REDRAW_MS);
 });
-watch([marks, () => props.labels], draw);
+watch([marks, labels], draw);
 onMounted(draw);
 onBeforeUnmount(() => clearTimeout(redraw));
 
@@ -95,9 +100,32 @@ const placed = (x: number, y: number, scale: number) => ({
 const shownDish = computed(() => movedDish.value ?? dish.value!);
 const dishPoints = computed(() => dishOutline(shownDish.value).join(" "));
 
-function pointOf(event: MouseEvent): Point {
+function inFrame({ x, y }: Point): Point {
   const { left, top } = frame.value!.getBoundingClientRect();
-  return viewport.toPhoto({ x: event.clientX - left, y: event.clientY - top });
+  return { x: x - left, y: y - top };
+}
+
+function act(point: Point, pointer: "mouse" | "finger") {
+  if (!["lasso", "dish"].includes(tool.value) && props.review.editable.value)
+    props.tools.actAt(viewport.toPhoto(inFrame(point)), view.value.k, pointer);
+}
+
+const taps = useTaps(
+  (point) => act(point, "finger"),
+  (point) => viewport.zoomBy(2, inFrame(point)),
+);
+let pressedBy: "mouse" | "finger" | "none" = "none";
+
+/** A press that closes a menu is not meant for the photo, nor is the second of a double click. */
+function down(event: PointerEvent) {
+  const closesMenu = document.querySelector(".v-menu.v-overlay--active");
+  pressedBy = closesMenu ? "none" : event.pointerType === "mouse" ? "mouse" : "finger";
+  if (pressedBy === "finger") taps.down(event);
+  press(event, tool.value === "lasso" ? "lasso" : undefined);
+}
+
+function click(event: MouseEvent) {
+  if (pressedBy === "mouse" && event.detail < 2) act(event, "mouse");
 }
 
 let dragged: keyof typeof HANDLES | "lasso" | undefined;
@@ -111,14 +139,16 @@ function press(event: PointerEvent, what: typeof dragged) {
 }
 
 function drag(event: PointerEvent) {
+  taps.move(event);
   if (!dragged) return;
-  const point = pointOf(event);
+  const point = viewport.toPhoto(inFrame(event));
   const last = lasso.value.at(-1);
   if (dragged !== "lasso") props.tools.dragDish(dragged, point);
   else if (!last || distance(last, point) * view.value.k > 6) props.tools.extendLasso(point);
 }
 
-function release() {
+function release(event: PointerEvent) {
+  taps.up(event);
   if (dragged) props.tools.finish();
   dragged = undefined;
 }
@@ -132,13 +162,15 @@ function release() {
     role="application"
     tabindex="0"
     aria-label="The plate. Press ? for its keys."
-    @click="['lasso', 'dish'].includes(tool) || tools.actAt(pointOf($event), view.k)"
-    @pointerdown="press($event, tool === 'lasso' ? 'lasso' : undefined)"
+    @click="click"
+    @contextmenu.prevent
+    @pointerdown="down"
     @pointermove="drag"
     @pointerup="release"
     @pointercancel="release"
   >
     <img
+      ref="image"
       :src="fullSize ?? machine!.image.src"
       :width="result.width"
       :height="result.height"
@@ -155,7 +187,7 @@ function release() {
           class="rim"
         />
         <polygon
-          v-for="({ flag, polygon }, index) in flagRegions"
+          v-for="({ flag, polygon }, index) in summary!.flagRegions"
           :key="index"
           :points="polygon.join(' ')"
           :data-flag="flag"

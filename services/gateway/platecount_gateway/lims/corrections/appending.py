@@ -1,0 +1,165 @@
+"""Appends people's operations to a plate, each once, and replaces them for EditPlate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from platecount.v1.plate_pb2 import Edit as EditMessage
+from platecount.v1.records_pb2 import Operation, Plate, Reading
+from platecount_common.errors import BadInputError, ForbiddenError, StateError
+from platecount_common.models.bundle import Settings
+from platecount_common.plate.dish import Dish
+from platecount_common.plate.measurements import Detection
+from platecount_common.plate.options import CountOptions
+from platecount_common.plate.review import MOST_CIRCLES, MOST_EDITS, Edit, moved_dish
+from platecount_common.reasons import Reason
+from platecount_common.rpc.packing import pack, unpack
+from platecount_gateway.lims import plates
+from platecount_gateway.lims.corrections.carry_over import Move, as_operations
+from platecount_gateway.lims.corrections.replay import replay
+from platecount_gateway.lims.dependencies import Dependencies
+from platecount_gateway.lims.readings import QUEUED, measurements_of, method_of, reading_of, recount
+from platecount_gateway.lims.records import checks
+from platecount_gateway.lims.records.documents import copied, refill
+from platecount_gateway.lims.records.record_types import PLATES
+from platecount_gateway.lims.records.unit_of_work import UnitOfWork
+
+MOST_OPERATIONS = 2 * MOST_EDITS
+SMALLEST_DISH = 16
+WIDER = "wider outline"
+
+
+def append(
+    deps: Dependencies, uow: UnitOfWork, plate_id: str, number: int, asked: Sequence[Operation]
+) -> Plate:
+    checks.at_most("operations", len(asked), MOST_OPERATIONS)
+    plate = uow.get(PLATES, plate_id)
+    authors = {each.id: each.author for reading in plate.readings for each in reading.operations}
+    if all(operation.id in authors for operation in asked):
+        return plate
+    plate = plates.for_change(uow, plate_id, None)
+    made_on = reading_of(plate, number)
+    target = _target(plate, made_on)
+    _require_no_override(target)
+    searched = reading_of(plate, target.carried_from or target.number)
+    detection = measurements_of(uow, searched).detection
+    new = [_checked(each, uow.actor, authors, detection) for each in asked]
+    new = [operation for operation in new if operation.author]
+    method = method_of(uow, plate)
+    if searched.number != made_on.number:
+        new = list(Move.between(deps, uow, made_on, searched, method).operations(new))
+    checks.at_most("operations", len(target.operations) + len(new), MOST_OPERATIONS)
+
+    base = list(target.base_edits if target.operations else target.edits)
+    operations, candidates = [*target.operations, *new], len(detection.candidates)
+    edits = replay(base, operations, candidates)
+    dish = moved_dish([unpack(Edit, edit) for edit in edits])
+    if target.carried_from:
+        target.operations.extend(new)
+    elif dish and _is_beyond_the_search(dish, detection):
+        carried = [*as_operations(base, candidates), *operations]
+        wider = _wider_reading(target, dish)
+        wider.MergeFrom(Reading(carried_from=target.number, operations=carried))
+        plates.append_reading(deps, uow, plate, wider)
+        return plates.save(deps, uow, plate, "plate.reading_added")
+    else:
+        target.operations.extend(new)
+        refill(target.base_edits, base)
+        refill(target.edits, edits)
+        recount(deps, uow, target, method)
+    return plates.save(deps, uow, plate, "plate.edited")
+
+
+def replace(
+    deps: Dependencies, uow: UnitOfWork, plate: Plate, asked: Sequence[EditMessage], reason: str
+) -> Plate:
+    reading, method = reading_of(plate), method_of(uow, plate)
+    edits = tuple(unpack(Edit, each) for each in asked)
+    _require_no_override(reading)
+    measurements = measurements_of(uow, reading)
+    if (dish := moved_dish(edits)) and _is_beyond_the_search(dish, measurements.detection):
+        plates.append_reading(deps, uow, plate, _wider_reading(reading, dish))
+        return plates.save(deps, uow, plate, "plate.reading_added", reason)
+    settings = Settings.model_validate_json(measurements.settings)
+    labels = settings.label_choices(method.count_options() if method else CountOptions())
+    stored = [unpack(Edit, each) for each in reading.edits]
+    for edit in edits[len(stored) :] if list(edits[: len(stored)]) == stored else edits:
+        _check_label(edit, labels)
+    refill(reading.edits, pack(edits))
+    # The ids stay, so that an operation which is sent again does not come back.
+    refill(reading.operations, [{"id": o.id, "author": o.author} for o in reading.operations])
+    refill(reading.base_edits, reading.edits if reading.operations else ())
+    recount(deps, uow, reading, method)
+    return plates.save(deps, uow, plate, "plate.edited", reason)
+
+
+def _target(plate: Plate, made_on: Reading) -> Reading:
+    """The reported reading, if corrections to that photo can carry over to it."""
+    reported = reading_of(plate)
+    is_usable = reported.measurements_sha256 or (reported.carried_from and reported.state == QUEUED)
+    return reported if is_usable and reported.photo_sha256 == made_on.photo_sha256 else made_on
+
+
+def _checked(
+    asked: Operation, actor: str, authors: dict[str, str], detection: Detection
+) -> Operation:
+    """With its author, who is added to `authors`. One that is already known gets none."""
+    if (operation_id := checks.identifier("an operation's id", asked.id)) in authors:
+        return Operation()
+    operation = copied(asked)
+    operation.DiscardUnknownFields()
+    operation.id, operation.author = operation_id, actor
+    if operation.HasField("edit") == bool(operation.undoes):
+        raise BadInputError("an operation has either an edit or undoes", Reason.EDIT_INVALID)
+    if authors.get(checks.line("undoes", operation.undoes, checks.LONGEST_NAME), actor) != actor:
+        raise ForbiddenError("only its author can undo a correction", Reason.NOT_OWN_OPERATION)
+    if operation.HasField("edit"):
+        _check_edit(operation, detection)
+    authors[operation_id] = actor
+    return operation
+
+
+def _check_edit(operation: Operation, detection: Detection) -> None:
+    checks.at_most("added colonies", len(operation.added_colonies), MOST_CIRCLES)
+    checks.line("a label", operation.edit.label, checks.LONGEST_NAME)
+    edit = copied(operation.edit)
+    edit.colony_ids.extend([0] * len(operation.added_colonies))
+    unpack(Edit, edit)
+    if edit.circles and edit.kind not in ("add", "split"):
+        raise BadInputError(f"the edit {edit.kind} has no circles", Reason.EDIT_INVALID)
+    if unknown := [n for n in operation.edit.colony_ids if not 0 <= n < len(detection.candidates)]:
+        raise BadInputError(f"the machine found no colony {unknown[0]}", Reason.EDIT_INVALID)
+    for circle in (*edit.circles, *operation.added_colonies):
+        is_within = 0 <= circle.x <= detection.width and 0 <= circle.y <= detection.height
+        if not (is_within and np.isfinite(circle.radius)):
+            raise BadInputError("an added colony lies outside the photo", Reason.EDIT_INVALID)
+
+
+def _check_label(edit: Edit, labels: Sequence[str]) -> None:
+    if edit.kind == "add" and not edit.label and len(labels) > 1:
+        problem = "an added colony needs a label"
+    elif edit.kind != "sort" and edit.label and edit.label not in labels:
+        problem = f"{edit.label[:40]!r} is not a class here"
+    else:
+        return
+    raise BadInputError(f"{problem}: choose from {', '.join(labels)}", Reason.EDIT_INVALID)
+
+
+def _require_no_override(reading: Reading) -> None:
+    if reading.HasField("hand_count") and reading.measurements_sha256:
+        raise StateError(
+            "the count was overridden, so edits would change nothing: withdraw the override first",
+            Reason.COUNT_OVERRIDDEN,
+        )
+
+
+def _is_beyond_the_search(dish: Dish, detection: Detection) -> bool:
+    bounds = dish.bounds().clip(0, [detection.width, detection.height] * 2)
+    if (bounds[2:] - bounds[:2] < SMALLEST_DISH).any():
+        raise BadInputError("the dish's outline lies outside the photo", Reason.EDIT_INVALID)
+    searched = detection.searched
+    return bool((np.concatenate([searched[:2] - bounds[:2], bounds[2:] - searched[2:]]) > 1).any())
+
+
+def _wider_reading(reading: Reading, dish: Dish) -> Reading:
+    return Reading(photo_sha256=reading.photo_sha256, label=WIDER, searched_dish=pack(dish))

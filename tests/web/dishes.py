@@ -1,0 +1,44 @@
+"""A counted plate, with places on it that a test can click."""
+
+from tests.client import reported
+from tests.support import plate
+from tests.web.browsing import centre
+
+
+class Dish:
+    def __init__(self, admin):
+        self._admin, self.sample = admin, admin.new_sample()
+        self.id = admin.by_photo(self.sample, plate())["id"]
+        result = admin.GetPlateResult(plate_id=self.id)
+        self.count, self.outline = result["count"], result["dish"]
+        taken = [centre(colony) for colony in result["colonies"] if colony["score"] > 0.15]
+        sure = [centre(c) for c in result["colonies"] if c["counted"] and not c["unsure"]]
+        self.colonies = [
+            each for each in sure if sum(_gap(each, other) < 50 for other in taken) == 1
+        ]
+        """Those that lie well apart from any other."""
+        self.bare = []
+        """The places that are farthest from any colony, and from each other."""
+        grid = [(x, y) for x in range(300, 800, 20) for y in range(300, 800, 20)]
+        for _ in range(6):
+            others = taken + self.bare
+            self.bare.append(max(grid, key=lambda p: min(_gap(p, other) for other in others)))
+
+    def plate(self):
+        return self._admin.GetPlate(plate_id=self.id)
+
+    def stored(self):
+        return reported(self.plate())
+
+    def colonies_now(self):
+        return self._admin.GetPlateResult(plate_id=self.id)["colonies"]
+
+    def agrees(self, app):
+        """The count on the screen is the one stored. Returns how far that is from the machine's."""
+        app.saved()
+        app.counts(self.stored()["count"])
+        return self.stored()["count"] - self.count
+
+
+def _gap(one, other):
+    return abs(complex(*one) - complex(*other))

@@ -1,0 +1,121 @@
+/** Uploads each photo as soon as it is added, and sends the plan as the table shows it. */
+import { Code } from "@connectrpc/connect";
+import { markRaw } from "vue";
+
+import { isCode, plates } from "@/api/clients";
+import { uploadPhoto } from "@/api/photos";
+import { reportedReading } from "@/format";
+import type { Plate } from "@/gen/platecount/v1/records_pb";
+import { errorMessage } from "@/notifications";
+import { ensureSample } from "@/review/plateForms";
+
+import {
+  chosenRows,
+  clearBoxes,
+  keepCells,
+  noteExisting,
+  preview,
+  readyRows,
+  replan,
+  rows,
+} from "./plan";
+import type { Row } from "./plan";
+
+const AT_ONCE = 3;
+const POLL_MS = 500;
+const LARGEST_FILE = 256 * 2 ** 20;
+
+const uploading = new WeakMap<Row, Promise<void>>();
+const queues = Array.from({ length: AT_ONCE }, () => Promise.resolve());
+let started = 0;
+
+addEventListener("beforeunload", (event) => {
+  if (rows.some((row) => row.chosen && !row.plate)) event.preventDefault();
+});
+
+/** Never rejects. A row that has no `sha256` afterwards says why. */
+export function upload(row: Row): Promise<void> {
+  const queue = started++ % AT_ONCE;
+  queues[queue] = queues[queue]!.then(async () => {
+    if (row.file.size > LARGEST_FILE)
+      throw new Error("the file is over 256 MiB: save it as a JPEG");
+    if (rows.includes(row))
+      row.sha256 = await uploadPhoto(row.file, (share) => (row.progress = share));
+    replan();
+  }).catch((error) => void (row.problem = errorMessage(error)));
+  uploading.set(row, queues[queue]);
+  return queues[queue];
+}
+
+/** Why a row cannot be sent as it stands. */
+export function obstacle(row: Row): string {
+  return row.unreadable || (row.target?.retakeOf ? "" : (row.preview?.problem ?? ""));
+}
+
+export async function sendChosen(): Promise<void> {
+  await preview();
+  const waiting = chosenRows().filter((row) => !obstacle(row));
+  if (!waiting.length) throw new Error("no photo can be sent yet: the table says why");
+  const areSent = waiting.length === chosenRows().length;
+  // With some rows gone, the boxes would be shared over the rest in another way.
+  readyRows().forEach(keepCells);
+  waiting.forEach((row) => Object.assign(row, { stage: "sending", problem: "" }));
+  if (areSent) clearBoxes();
+  const work = async () => {
+    for (let row; (row = waiting.shift());) await send(row);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  replan();
+}
+
+async function send(row: Row): Promise<void> {
+  try {
+    await uploading.get(row);
+    if (!row.sha256) await upload(row);
+    if (!row.sha256) throw new Error(row.problem);
+    const [known] = (await plates.previewPlates({ photos: [{ photoSha256: row.sha256 }] })).plates;
+    if (noteExisting(row, known!.existingPlateId)) return void (row.stage = "ready");
+    Object.assign(row, { plate: markRaw(await submit(row)), stage: "counting", problem: "" });
+    void follow();
+  } catch (error) {
+    // An upload expires if it waits for long, so the next try begins with it.
+    Object.assign(row, { stage: "ready", problem: errorMessage(error) });
+    if (isCode(error, Code.NotFound)) row.sha256 = "";
+  }
+}
+
+async function submit({ requestId, name, sha256, target, preview }: Row): Promise<Plate> {
+  const source = { case: "photoSha256", value: sha256 } as const;
+  if (target?.retakeOf)
+    return plates.addReading({
+      requestId,
+      plateId: target.retakeOf.id,
+      reading: { source, label: "retake" },
+    });
+  const { place, newSample, method } = preview!;
+  if (newSample) await ensureSample(place!.sampleId, place!.testCode, method);
+  const barcode = target?.barcode;
+  return plates.submitPlate({ requestId, fileName: name, barcode, place, reading: { source } });
+}
+
+let following = false;
+
+/** Plates are counted in the order sent, so it asks only after the first few. */
+async function follow(): Promise<void> {
+  if (following) return;
+  following = true;
+  for (let counting; (counting = rows.filter((row) => row.stage === "counting")).length;) {
+    await new Promise((done) => setTimeout(done, POLL_MS));
+    await Promise.allSettled(
+      counting.slice(0, 12).map(async (row) => {
+        const plate = markRaw(await plates.getPlate({ plateId: row.plate!.id }));
+        const { failure } = reportedReading(plate);
+        const problem =
+          failure &&
+          `Not counted: ${failure}. Open the plate to add another photo, or to count it by hand.`;
+        if (plate.state !== "queued") Object.assign(row, { plate, problem, stage: "done" });
+      }),
+    );
+  }
+  following = false;
+}
