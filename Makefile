@@ -121,19 +121,19 @@ bench: install-dev install-bench
 	$(BIN)/python -m benchmarks.speed $(PLATES) $(ARGS)
 
 bench-servers: install-dev .tools/installed
-	mkdir -p build && $(BIN)/python -m benchmarks.throughput $(PLATES) 2>build/bench-servers.log
+	mkdir -p build && $(BIN)/python -m benchmarks.servers.throughput $(PLATES) 2>build/bench-servers.log
 
 bench-wide: install-dev
 	mkdir -p build && $(BIN)/python -m benchmarks.wide 2>build/bench-wide.log
 
 bench-overload: install-dev
-	mkdir -p build && $(BIN)/python -m benchmarks.overload $(PLATES) 2>build/bench-overload.log
+	mkdir -p build && $(BIN)/python -m benchmarks.servers.overload $(PLATES) 2>build/bench-overload.log
 
 bench-species: install-bench
 	$(BIN)/python -m benchmarks.species $(PLATES) $(ARGS)
 
 bench-records: install-dev
-	mkdir -p build && $(BIN)/python -m benchmarks.records 2>build/bench-records.log
+	mkdir -p build && $(BIN)/python -m benchmarks.servers.records 2>build/bench-records.log
 
 bench-web: install-dev
-	mkdir -p build && $(BIN)/python -m benchmarks.browser 2>build/bench-web.log
+	mkdir -p build && $(BIN)/python -m benchmarks.servers.browser 2>build/bench-web.log

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks import opencfu, overgrowth, pasting, stability, yardstick
+from benchmarks import yardstick
 from benchmarks.error_sheets import draw_errors
+from benchmarks.peers import opencfu
 from benchmarks.plates import HELD_OUT, SET_ASIDE, STUDIED, TRAINED_ON, Plate, catalogue
 from benchmarks.tables import markdown, percent, tally
+from benchmarks.trials import overgrowth, pasting, stability
 from platecount.server.local import local_pipeline
 from platecount.training.metrics import comparing, evaluation
 from platecount_common.arrays import Array
@@ -22,7 +24,7 @@ from platecount_common.plate.measurements import PhotoReference
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import PlateResult
 from platecount_common.process import batches
-from platecount_common.tables.spreadsheets import CsvWriter
+from platecount_common.tables.writing import CsvWriter
 
 Results = dict[Plate, PlateResult]
 Row = tuple[str, str]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.serving import environment
+from benchmarks.servers.serving import environment
 from deploy.local.stack import PROGRAM
 
 SAMPLE_SECONDS = 0.05

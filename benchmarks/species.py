@@ -19,7 +19,7 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
 from benchmarks import species_baselines as baselines
-from benchmarks.species_baselines import PaperCnn
+from benchmarks.peers.species_baselines import PaperCnn
 from platecount.training.datasets import Labelled, read_dataset
 from platecount.training.train.export import load_weights
 from platecount.training.train.networks.classifier import Classifier

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 import typer
 
-from benchmarks import opencfu, papers, photo_sets, stages
+from benchmarks import photo_sets, stages
+from benchmarks.peers import opencfu, papers
 from benchmarks.processes import Run, platecount
 from platecount_common.process.batches import cores
 

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 import typer
 
-from benchmarks import accuracy, overgrowth, pasting, yardstick
+from benchmarks import accuracy, yardstick
 from benchmarks.plates import STUDIED, TRAINED_ON, Plate, catalogue
+from benchmarks.trials import overgrowth, pasting
 from platecount.server.local import local_pipeline
 from platecount_common.imaging import photo_files
 from platecount_common.models.bundle import Bundle, Settings

@@ -15,7 +15,7 @@ import platecount
 from benchmarks import processes
 from benchmarks.photo_sets import rendered
 from benchmarks.processes import Run
-from benchmarks.serving import Gateway
+from benchmarks.servers.serving import Gateway
 from deploy.local.stack import PROGRAM
 from platecount.v1.gateway_pb2 import CountPlateRequest
 

@@ -24,7 +24,8 @@ from tests.support import encoded
 HALF = np.where(np.arange(64) < 32, 255, BLANK).astype(np.uint8)
 SPREADING = {"confluent": HALF, "growth": HALF}
 LEFT_HALF = {"kind": "exclude", "polygon": [0, 0, 500, 0, 500, 1000, 0, 1000]}
-_serial = count()
+_serial = count(10_000)
+"""Past those of the photos in the stored records of older formats."""
 
 
 class MadeUpPipeline:

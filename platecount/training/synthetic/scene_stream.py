@@ -23,14 +23,14 @@ class Pool(Generic[T]):
     """The latest few of something that is slow to make, each drawn about `uses` times."""
 
     def __init__(self, make: Callable[[], T], size: int, uses: float, rng: Rng) -> None:
-        self._make, self._uses, self._dice = make, uses, rng
+        self._make, self._uses, self._rng = make, uses, rng
         self._made: deque[T] = deque(maxlen=size)
 
     def draw(self) -> T:
-        if len(self._made) < 4 or self._dice.chance(1 / self._uses):
+        if len(self._made) < 4 or self._rng.chance(1 / self._uses):
             self._made.append(self._make())
             return self._made[-1]
-        return self._made[self._dice.integers(len(self._made))]
+        return self._made[self._rng.integers(len(self._made))]
 
 
 def window(rng: Rng, real: RealScenes | None = None) -> Scene:

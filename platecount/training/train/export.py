@@ -19,7 +19,6 @@ from platecount_common.models.bundle import (
     NETWORKS,
     SETTINGS_FILE,
     TEACHER,
-    Settings,
     triton_version,
 )
 from platecount_common.models.inference import INPUT
@@ -102,11 +101,6 @@ def copy_model(source: Path, out: Path) -> None:
         target = out / file.relative_to(source)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
-
-
-def write_settings(settings: Settings, bundle: Path) -> None:
-    text = settings.model_dump_json(indent=2, exclude_defaults=True)
-    (bundle / SETTINGS_FILE).write_text(text + "\n")
 
 
 def _triton_config(name: str, network: nn.Module, example: torch.Tensor) -> str:

@@ -8,7 +8,7 @@ from ultralytics.nn.modules import Detect
 from ultralytics.nn.tasks import load_checkpoint
 
 from platecount.training.metrics.tuning import with_values
-from platecount.training.train.export import export, write_settings
+from platecount.training.train.export import export
 from platecount.training.train.networks.yolo import PLAIN_LEVELS, Yolo
 from platecount.training.train.workspace import model_in_progress
 from platecount_common.errors import BadInputError
@@ -31,7 +31,9 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
             f"give --dish-pixels from {SMALLEST_DISH} to {LARGEST_DISH}",
             Reason.FIELD_INVALID,
         )
-    start = shipped.settings
+    # Its scores are on a scale of their own, so look-alikes do not raise them.
+    alone = shipped.settings.thresholds.model_copy(update={"context": None})
+    start = shipped.settings.model_copy(update={"thresholds": alone})
     weight = start.thresholds.classifier_weight
     score = round(ULTRALYTICS_SCORE ** (1 - weight), 2)
     # It knows colonies only at the size that it was trained on, so no finer search is made.
@@ -41,6 +43,7 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
             "pinpoint_width": 0,
             "decoder": "yolo",
             "second_opinion": None,
+            "duplicate_distance": 0,
         }
     )
     settings = with_values(start, search.duplicate_iou, weight, score).model_copy(
@@ -49,7 +52,7 @@ def import_checkpoint(checkpoint: Path, out: Path, dish_pixels: int | None) -> S
     architecture = {key: value for key, value in yolo.yaml.items() if key != "yaml_file"}
     with model_in_progress(shipped.folder, out) as draft:
         export("detector", Yolo(architecture | {PLAIN_LEVELS: True}, yolo), draft)
-        write_settings(settings, draft)
+        settings.write(draft)
     return settings
 
 

@@ -23,7 +23,7 @@ from platecount_common.models.inference.local import LocalRuntime
 
 SHARES = {"surveyor": 0.14, TEACHER: 0.42, "detector": 0.24, "distilled": 0.12, "classifier": 0.08}
 """Of the time. The detector learns from labels alone, and then from the teacher as well."""
-POOL, WINDOW_USES, OVERVIEW_USES = 1500, 3, 8
+POOL, WINDOW_USES, OVERVIEW_USES = 1500, 4, 12
 MINED_A_MINUTE, MOST_MINED = 1500, 40_000
 """The scenes whose candidates the classifier learns from."""
 DISTILLING_RATE = 1.5e-3

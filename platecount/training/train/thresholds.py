@@ -4,7 +4,6 @@ from pathlib import Path
 
 from platecount.training.datasets import Labelled
 from platecount.training.metrics import tuning
-from platecount.training.train.export import write_settings
 from platecount_common.models.bundle import Bundle
 
 ON_VALIDATION = "With no test split, the report is on the plates that chose the thresholds."
@@ -15,7 +14,7 @@ def tune_model(folder: Path, val: list[Labelled]) -> str:
     if not val:
         return "With no validation plate, the thresholds were not searched."
     settings = tuning.tune(Bundle.load(folder), val)
-    write_settings(settings, folder)
+    settings.write(folder)
     return (
         f"{len(val)} validation plates chose a score of {settings.thresholds.score}, a classifier "
         f"weight of {settings.thresholds.classifier_weight} and a duplicate IoU of "

@@ -1,133 +1,15 @@
 <script setup lang="ts">
-import { mdiClose } from "@mdi/js";
-
-import StateChip from "@/components/StateChip.vue";
 import TableHead from "@/components/TableHead.vue";
-import { countText, dilutionText, fullPlaceText, plateState, reportedReading } from "@/format";
 
-import { remove } from "./arrivals";
-import { choose, COLUMNS, rows, typeCell, type Column, type Row } from "./plan";
-import { obstacle } from "./sending";
-
-const valueOf = (event: Event) => event.target as HTMLInputElement;
-
-/** What an empty cell stands for. */
-function implied({ preview }: Row, column: Column): string {
-  if (!preview?.place) return "";
-  const { sampleId, testCode, dilution, volumeMl, replicate } = preview.place;
-  const cells = { sample: sampleId, test: testCode, volume: volumeMl, replicate };
-  return String({ ...cells, dilution: dilutionText(dilution) }[column]);
-}
-
-function destination({ plate, preview, target, stage }: Row): string {
-  if (plate?.place) return fullPlaceText(plate.place);
-  if (plate) return stage === "done" ? `${plate.unmatchedReason} Open it to give it a sample.` : "";
-  if (target?.retakeOf) return `A retake of ${fullPlaceText(target.retakeOf.place)}`;
-  if (!preview) return "";
-  if (!preview.place) return "No sample, unless a barcode in the photo is in a worklist";
-  const by = `${preview.newSample ? "a new sample, " : ""}by ${preview.method}`;
-  return `${fullPlaceText(preview.place)} (${by})`;
-}
+import { COLUMNS, rows } from "./plan";
+import PlanRow from "./PlanRow.vue";
 </script>
 
 <template>
   <v-table density="compact" class="stacked">
     <TableHead :titles="['Photo', ...Object.values(COLUMNS), 'Goes to', 'Count']" />
     <tbody>
-      <tr v-for="row in rows" :key="row.requestId">
-        <td class="name">
-          <router-link v-if="row.plate" :to="`/plates/${row.plate.id}`">{{ row.name }}</router-link>
-          <label v-else class="d-flex ga-2 align-center"
-            ><input
-              :checked="row.chosen"
-              type="checkbox"
-              :disabled="row.stage !== 'ready'"
-              @change="choose(row, valueOf($event).checked)"
-            />{{ row.name }}</label
-          >
-        </td>
-        <td v-for="(title, column) in COLUMNS" :key="column" class="px-1 cell" :class="column">
-          <input
-            v-if="!row.plate && !row.target?.retakeOf"
-            :value="row.cells[column]"
-            :placeholder="implied(row, column) || title"
-            :class="{ implied: implied(row, column) }"
-            :disabled="row.stage !== 'ready' || !row.chosen"
-            :aria-label="`${title} of ${row.name}`"
-            @input="typeCell(row, column, valueOf($event).value)"
-          />
-        </td>
-        <td class="destination" data-test="destination">
-          <router-link
-            v-if="row.existing && !row.plate"
-            :to="`/plates/${row.existing}`"
-            class="mr-2"
-            >Already here</router-link
-          >
-          <template v-if="row.chosen">
-            <span v-if="row.stage === 'ready' && obstacle(row)" class="text-error">{{
-              obstacle(row)
-            }}</span>
-            <template v-else>{{ destination(row) }}</template>
-          </template>
-          <p v-if="row.problem" class="text-error" role="alert">{{ row.problem }}</p>
-        </td>
-        <td>
-          <div class="row flex-nowrap">
-            <template v-if="row.stage === 'done'">
-              <strong class="text-no-wrap">{{ countText(reportedReading(row.plate!)) }}</strong>
-              <StateChip :state="plateState(row.plate!)" />
-            </template>
-            <span v-else-if="!row.sha256 && !row.problem" class="quiet text-no-wrap"
-              >uploading {{ Math.round(row.progress * 100) }}%</span
-            >
-            <span v-else class="quiet">{{ row.stage }}</span>
-            <v-btn
-              v-if="row.stage === 'ready'"
-              :icon="mdiClose"
-              size="x-small"
-              variant="text"
-              :aria-label="`Remove ${row.name}`"
-              @click="remove(row)"
-            />
-          </div>
-        </td>
-      </tr>
+      <PlanRow v-for="row in rows" :key="row.requestId" :row="row" />
     </tbody>
   </v-table>
 </template>
-
-<style scoped>
-.name {
-  min-width: 130px;
-  overflow-wrap: anywhere;
-}
-.cell input {
-  width: 88px;
-  padding: 4px 8px;
-  border: 1px solid #a6a6a6;
-  border-radius: 4px;
-  font: inherit;
-}
-.cell.sample input {
-  width: 130px;
-}
-.cell input::placeholder {
-  color: #6b7377;
-  font-style: italic;
-  font-size: 0.8em;
-}
-.cell .implied::placeholder {
-  color: #15191b;
-  font-size: 1em;
-}
-.destination {
-  min-width: 240px;
-}
-@media (max-width: 700px) {
-  .name,
-  .destination {
-    flex-basis: 100%;
-  }
-}
-</style>

@@ -1,5 +1,5 @@
 /** Scans and files as they come, each handled in its turn, so that a photo goes under its own scan. */
-import { ref, shallowRef } from "vue";
+import { computed, ref, shallowRef } from "vue";
 
 import { plates } from "@/api/clients";
 import { placeText } from "@/format";
@@ -26,7 +26,8 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 
 const keyOf = (place?: Place) => place && `${place.sampleId}\n${placeText(place)}`;
 const isAt = (place: Place) => (row: Row) => keyOf(row.target?.planned) === keyOf(place);
-export const isInTable = (place: Place) => rows.some(isAt(place));
+const plannedInTable = computed(() => new Set(rows.map((row) => keyOf(row.target?.planned))));
+export const isInTable = (place: Place) => plannedInTable.value.has(keyOf(place));
 
 export async function scan(barcode: string): Promise<void> {
   [next.value, offer.value] = [undefined, undefined];

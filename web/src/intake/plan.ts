@@ -134,7 +134,14 @@ function layOut(): void {
   const laidOut = readyRows().filter((row) => row.chosen || row.existing);
   for (const row of laidOut) {
     const { sample, test, volume } = boxes;
-    row.cells = { ...NO_CELLS, sample, test, volume, ...row.target?.cells, ...row.typed };
+    Object.assign(row.cells, {
+      ...NO_CELLS,
+      sample,
+      test,
+      volume,
+      ...row.target?.cells,
+      ...row.typed,
+    });
     row.unreadable = "";
   }
   const free = laidOut.filter((row) => !row.target?.planned && !row.target?.retakeOf);
@@ -154,7 +161,7 @@ function layOut(): void {
 }
 
 function placeOf(row: Row) {
-  if (!row.chosen || row.unreadable || row.target?.retakeOf) return;
+  if (row.unreadable || row.target?.retakeOf) return;
   try {
     if (row.cells.sample.trim()) return typedPlace(row.cells);
     if (row.cells.dilution) throw new Error("name the sample, or clear the dilution");
@@ -167,9 +174,10 @@ let version = 0;
 let previewed = 0;
 let timer: number | undefined;
 
+/** Many rows that are added at once are laid out once. */
 export function replan(): void {
-  layOut();
-  version++;
+  const asked = ++version;
+  queueMicrotask(() => asked === version && layOut());
   clearTimeout(timer);
   timer = window.setTimeout(() => preview().catch(() => {}), PAUSE_MS);
 }
@@ -177,31 +185,16 @@ export function replan(): void {
 /** Resolves once each ready row has the server's reading of its cells as they are now. */
 export async function preview(): Promise<void> {
   while (previewed !== version) {
-    const [asked, listed] = [version, readyRows()];
-    const photos = listed.map((row) => ({
-      fileName: row.chosen ? row.name : "",
-      photoSha256: row.sha256,
-      place: placeOf(row),
-    }));
+    const [asked, listed] = [version, chosenRows()];
+    const photos = listed.map((row) => ({ fileName: row.name, place: placeOf(row) }));
     const answer = await plates.previewPlates({ photos, method: method.value }).catch((error) => {
       previewProblem.value = errorMessage(error);
       throw error;
     });
     if (asked !== version) continue;
     [previewed, previewProblem.value] = [asked, ""];
-    listed.forEach((row, index) => {
-      row.preview = markRaw(answer.plates[index]!);
-      noteExisting(row, row.preview.existingPlateId);
-    });
+    listed.forEach((row, index) => (row.preview = markRaw(answer.plates[index]!)));
   }
-}
-
-/** Unticks it, once. Returns whether it did. */
-export function noteExisting(row: Row, plateId: string): boolean {
-  if (!plateId || row.existing) return false;
-  Object.assign(row, { existing: plateId, chosen: false, problem: "" });
-  replan();
-  return true;
 }
 
 watch(method, () => {

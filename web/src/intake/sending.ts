@@ -9,16 +9,7 @@ import type { Plate } from "@/gen/platecount/v1/records_pb";
 import { errorMessage } from "@/notifications";
 import { ensureSample } from "@/review/plateForms";
 
-import {
-  chosenRows,
-  clearBoxes,
-  keepCells,
-  noteExisting,
-  preview,
-  readyRows,
-  replan,
-  rows,
-} from "./plan";
+import { chosenRows, clearBoxes, keepCells, preview, readyRows, replan, rows } from "./plan";
 import type { Row } from "./plan";
 
 const AT_ONCE = 3;
@@ -39,12 +30,20 @@ export function upload(row: Row): Promise<void> {
   queues[queue] = queues[queue]!.then(async () => {
     if (row.file.size > LARGEST_FILE)
       throw new Error("the file is over 256 MiB: save it as a JPEG");
-    if (rows.includes(row))
-      row.sha256 = await uploadPhoto(row.file, (share) => (row.progress = share));
-    replan();
+    if (!rows.includes(row)) return;
+    row.sha256 = await uploadPhoto(row.file, (share) => (row.progress = share));
+    await untickIfHere(row);
   }).catch((error) => void (row.problem = errorMessage(error)));
   uploading.set(row, queues[queue]);
   return queues[queue];
+}
+
+/** Only once, so that a person can tick it again and send it all the same. */
+async function untickIfHere(row: Row): Promise<void> {
+  const [known] = (await plates.previewPlates({ photos: [{ photoSha256: row.sha256 }] })).plates;
+  if (!known!.existingPlateId || row.existing) return;
+  Object.assign(row, { existing: known!.existingPlateId, chosen: false, problem: "" });
+  replan();
 }
 
 /** Why a row cannot be sent as it stands. */
@@ -73,14 +72,16 @@ async function send(row: Row): Promise<void> {
     await uploading.get(row);
     if (!row.sha256) await upload(row);
     if (!row.sha256) throw new Error(row.problem);
-    const [known] = (await plates.previewPlates({ photos: [{ photoSha256: row.sha256 }] })).plates;
-    if (noteExisting(row, known!.existingPlateId)) return void (row.stage = "ready");
+    await untickIfHere(row);
+    if (!row.chosen) return void (row.stage = "ready");
     Object.assign(row, { plate: markRaw(await submit(row)), stage: "counting", problem: "" });
     void follow();
   } catch (error) {
-    // An upload expires if it waits for long, so the next try begins with it.
     Object.assign(row, { stage: "ready", problem: errorMessage(error) });
+    // An upload expires if it waits for long, so the next try begins with it.
     if (isCode(error, Code.NotFound)) row.sha256 = "";
+    // If only the answer was lost, the plate is here.
+    else if (row.sha256) await untickIfHere(row).catch(() => {});
   }
 }
 

@@ -5,7 +5,7 @@ import { computed, onMounted, onScopeDispose, ref, watch } from "vue";
 import { plates } from "@/api/clients";
 import { photo, TILE } from "@/api/photos";
 import type { Plate } from "@/gen/platecount/v1/records_pb";
-import { reportedReading } from "@/format";
+import { plateName, reportedReading } from "@/format";
 import { useLoaded } from "@/loading";
 
 const LOOK_MS = 400;
@@ -68,10 +68,16 @@ watch(
     }"
     class="frame"
   >
-    <img v-if="picture" :src="picture.source" :style="style" alt="" @load="painted = true" />
+    <router-link v-if="picture" :to="`/plates/${plate.id}`"
+      ><img
+        :src="picture.source"
+        :style="style"
+        :alt="`Open ${plateName(plate)}`"
+        @load="painted = true"
+    /></router-link>
     <div v-else-if="problem" class="stack pa-6 align-center">
       <p>The photo could not be loaded, so this plate is left out.</p>
-      <v-btn variant="outlined" @click.prevent="reload">Try again</v-btn>
+      <v-btn variant="outlined" @click="reload">Try again</v-btn>
     </div>
   </div>
   <p v-if="tooSmall" class="text-warning">The window is too small to show one colony here.</p>
@@ -87,6 +93,10 @@ watch(
   border-radius: 6px;
   background: #15191b;
   color: white;
+}
+a {
+  position: absolute;
+  inset: 0;
 }
 img {
   position: absolute;

@@ -39,9 +39,7 @@ async function confirm() {
 <template>
   <div class="sheet">
     <v-card v-for="plate in shown" :key="sightKey(plate)" class="pa-2">
-      <router-link :to="`/plates/${plate.id}`" :aria-label="`Open ${plateName(plate)}`">
-        <NegativeTile :plate="plate" @seen="signing || seen.add(sightKey(plate))" />
-      </router-link>
+      <NegativeTile :plate="plate" @seen="signing || seen.add(sightKey(plate))" />
       <div class="row justify-space-between">
         <v-checkbox
           :model-value="isChosen(plate)"

@@ -9,7 +9,7 @@ import numpy as np
 from more_itertools import roundrobin
 
 from platecount.training.datasets import Dataset, Labelled
-from platecount.training.train.export import load_weights, write_settings
+from platecount.training.train.export import load_weights
 from platecount.training.train.networks.classifier import Classifier
 from platecount.training.train.outcome import TrainingOutcome
 from platecount.training.train.species.export import export_species
@@ -54,7 +54,7 @@ def train_species(
         fitted = fit(network, patches, grey)
         export_species(SpeciesClassifier(network, fitted.head, grey), start, draft)
         classes = (*np.unique(patches.name).tolist(), UNKNOWN)
-        write_settings(start.settings.model_copy(update={"classes": classes}), draft)
+        start.settings.model_copy(update={"classes": classes}).write(draft)
 
     affordable = int(REPORT_SHARE * 60 * minutes / (REPORT_COST * seconds_a_plate))
     reported = _interleaved(held_out)[: max(affordable, len(names))]

@@ -14,7 +14,6 @@ from platecount.training.train.export import (
     export,
     load_detector,
     load_weights,
-    write_settings,
 )
 from platecount.training.train.networks.classifier import Classifier
 from platecount.training.train.species.fine_tuning import train_species
@@ -116,7 +115,7 @@ def test_species_take_the_place_of_a_detectors_own_classes(bundle, tmp_path):
     detector.register_forward_hook(with_a_second_class)
     copy_model(bundle.folder, start)
     export("detector", detector, start)
-    write_settings(bundle.settings.model_copy(update={"classes": ("plus", "minus")}), start)
+    bundle.settings.model_copy(update={"classes": ("plus", "minus")}).write(start)
     train_species(pure_plates(tmp_path, "golden", "teal"), Bundle.load(start), start, False, 10)
     photo, box, names = grown(66, "golden", "teal")
     assert (labels(start, photo, box) == names).mean() > 0.8

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from sqlalchemy import select
 
-from benchmarks.serving import Gateway
+from benchmarks.servers.serving import Gateway
 from platecount.training.synthetic.scenes import render_plate
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_gateway.database import Database, schema

@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from benchmarks import photo_sets
-from benchmarks.serving import Gateway
+from benchmarks.servers.serving import Gateway
 from platecount.v1.gateway_pb2 import CountPlateRequest
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest
 from platecount.v1.records_pb2 import Place

@@ -13,7 +13,7 @@ import typer
 from sqlalchemy import text
 
 from benchmarks import photo_sets
-from benchmarks.serving import Api, Gateway
+from benchmarks.servers.serving import Api, Gateway
 from benchmarks.speed import count
 from deploy.local.stack import Stack
 from platecount.v1.plates_pb2 import NewReading, SubmitPlateRequest

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import typer
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.serving import Gateway
+from benchmarks.servers.serving import Gateway
 from platecount.training.synthetic.scenes import render_plate
 from platecount_common.imaging.overlay import to_jpeg
 

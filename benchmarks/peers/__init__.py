@@ -1,0 +1,1 @@
+"""The other counters and methods that platecount is measured beside."""

@@ -1,0 +1,1 @@
+"""Photos that are changed on purpose, to see what the count does."""
