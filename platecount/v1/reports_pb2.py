@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from platecount.v1 import samples_pb2 as platecount_dot_v1_dot_samples__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplatecount/v1/reports.proto\x12\rplatecount.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bplatecount/v1/samples.proto\">\n\nLaboratory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x11\n\tstatement\x18\x03 \x01(\t\"\x16\n\x14GetLaboratoryRequest\"\\\n\x17UpdateLaboratoryRequest\x12-\n\nlaboratory\x18\x01 \x01(\x0b\x32\x19.platecount.v1.Laboratory\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"v\n\x16IssueTestReportRequest\x12\x12\n\nsample_ids\x18\x01 \x03(\t\x12\x10\n\x08\x63ustomer\x18\x02 \x01(\t\x12\x0f\n\x07remarks\x18\x03 \x01(\t\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"\xf0\x01\n\nTestReport\x12\x0e\n\x06number\x18\x01 \x01(\t\x12.\n\nissue_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tissued_by\x18\x03 \x01(\t\x12-\n\nlaboratory\x18\x04 \x01(\x0b\x32\x19.platecount.v1.Laboratory\x12\x10\n\x08\x63ustomer\x18\x05 \x01(\t\x12\x0f\n\x07remarks\x18\x06 \x01(\t\x12\x11\n\ttime_zone\x18\x07 \x01(\t\x12*\n\x05tests\x18\x08 \x03(\x0b\x32\x1b.platecount.v1.ReportedTest\"|\n\x0cReportedTest\x12\x11\n\tsample_id\x18\x01 \x01(\t\x12\x11\n\ttest_code\x18\x02 \x01(\t\x12\x11\n\tamendment\x18\x03 \x01(\x05\x12\x17\n\x0freplaces_report\x18\x04 \x01(\t\x12\x1a\n\x12replaces_amendment\x18\x05 \x01(\x05\"+\n\x16ListTestReportsRequest\x12\x11\n\tsample_id\x18\x01 \x01(\t\"E\n\x17ListTestReportsResponse\x12*\n\x07reports\x18\x01 \x03(\x0b\x32\x19.platecount.v1.TestReport\"&\n\x14GetTestReportRequest\x12\x0e\n\x06number\x18\x01 \x01(\t\"\xa1\x01\n\rHistoryFilter\x12\x11\n\tsample_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12-\n\tfrom_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x62\x65\x66ore_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x12ListHistoryRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.platecount.v1.HistoryFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\\\n\x13ListHistoryResponse\x12,\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1b.platecount.v1.HistoryEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xdf\x01\n\x0cHistoryEntry\x12\x10\n\x08sequence\x18\x01 \x01(\x05\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0b\n\x03who\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0c\n\x04what\x18\x05 \x01(\t\x12\x11\n\tsample_id\x18\x06 \x01(\t\x12\x10\n\x08plate_id\x18\x07 \x01(\t\x12\x0f\n\x07subject\x18\x08 \x01(\t\x12\x0f\n\x07\x63hanges\x18\t \x03(\t\x12\x0e\n\x06reason\x18\n \x01(\t\x12\x11\n\twithdrawn\x18\x0b \x01(\x08\"T\n\x14\x45xportHistoryRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.platecount.v1.HistoryFilter\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t2\xda\x04\n\rReportService\x12O\n\rGetLaboratory\x12#.platecount.v1.GetLaboratoryRequest\x1a\x19.platecount.v1.Laboratory\x12U\n\x10UpdateLaboratory\x12&.platecount.v1.UpdateLaboratoryRequest\x1a\x19.platecount.v1.Laboratory\x12S\n\x0fIssueTestReport\x12%.platecount.v1.IssueTestReportRequest\x1a\x19.platecount.v1.TestReport\x12`\n\x0fListTestReports\x12%.platecount.v1.ListTestReportsRequest\x1a&.platecount.v1.ListTestReportsResponse\x12I\n\rGetTestReport\x12#.platecount.v1.GetTestReportRequest\x1a\x13.platecount.v1.File\x12T\n\x0bListHistory\x12!.platecount.v1.ListHistoryRequest\x1a\".platecount.v1.ListHistoryResponse\x12I\n\rExportHistory\x12#.platecount.v1.ExportHistoryRequest\x1a\x13.platecount.v1.Fileb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplatecount/v1/reports.proto\x12\rplatecount.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bplatecount/v1/samples.proto\">\n\nLaboratory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x11\n\tstatement\x18\x03 \x01(\t\"\x16\n\x14GetLaboratoryRequest\"\\\n\x17UpdateLaboratoryRequest\x12-\n\nlaboratory\x18\x01 \x01(\x0b\x32\x19.platecount.v1.Laboratory\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x8b\x01\n\x16IssueTestReportRequest\x12\x12\n\nsample_ids\x18\x01 \x03(\t\x12\x10\n\x08\x63ustomer\x18\x02 \x01(\t\x12\x0f\n\x07remarks\x18\x03 \x01(\t\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\x12\x13\n\x0breceived_on\x18\x06 \x01(\t\"\x85\x02\n\nTestReport\x12\x0e\n\x06number\x18\x01 \x01(\t\x12.\n\nissue_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tissued_by\x18\x03 \x01(\t\x12-\n\nlaboratory\x18\x04 \x01(\x0b\x32\x19.platecount.v1.Laboratory\x12\x10\n\x08\x63ustomer\x18\x05 \x01(\t\x12\x0f\n\x07remarks\x18\x06 \x01(\t\x12\x11\n\ttime_zone\x18\x07 \x01(\t\x12*\n\x05tests\x18\x08 \x03(\x0b\x32\x1b.platecount.v1.ReportedTest\x12\x13\n\x0breceived_on\x18\t \x01(\t\"|\n\x0cReportedTest\x12\x11\n\tsample_id\x18\x01 \x01(\t\x12\x11\n\ttest_code\x18\x02 \x01(\t\x12\x11\n\tamendment\x18\x03 \x01(\x05\x12\x17\n\x0freplaces_report\x18\x04 \x01(\t\x12\x1a\n\x12replaces_amendment\x18\x05 \x01(\x05\"+\n\x16ListTestReportsRequest\x12\x11\n\tsample_id\x18\x01 \x01(\t\"E\n\x17ListTestReportsResponse\x12*\n\x07reports\x18\x01 \x03(\x0b\x32\x19.platecount.v1.TestReport\"&\n\x14GetTestReportRequest\x12\x0e\n\x06number\x18\x01 \x01(\t\"\xa1\x01\n\rHistoryFilter\x12\x11\n\tsample_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12-\n\tfrom_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x62\x65\x66ore_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x12ListHistoryRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.platecount.v1.HistoryFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\\\n\x13ListHistoryResponse\x12,\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1b.platecount.v1.HistoryEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xdf\x01\n\x0cHistoryEntry\x12\x10\n\x08sequence\x18\x01 \x01(\x05\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0b\n\x03who\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0c\n\x04what\x18\x05 \x01(\t\x12\x11\n\tsample_id\x18\x06 \x01(\t\x12\x10\n\x08plate_id\x18\x07 \x01(\t\x12\x0f\n\x07subject\x18\x08 \x01(\t\x12\x0f\n\x07\x63hanges\x18\t \x03(\t\x12\x0e\n\x06reason\x18\n \x01(\t\x12\x11\n\twithdrawn\x18\x0b \x01(\x08\"T\n\x14\x45xportHistoryRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.platecount.v1.HistoryFilter\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t2\xda\x04\n\rReportService\x12O\n\rGetLaboratory\x12#.platecount.v1.GetLaboratoryRequest\x1a\x19.platecount.v1.Laboratory\x12U\n\x10UpdateLaboratory\x12&.platecount.v1.UpdateLaboratoryRequest\x1a\x19.platecount.v1.Laboratory\x12S\n\x0fIssueTestReport\x12%.platecount.v1.IssueTestReportRequest\x1a\x19.platecount.v1.TestReport\x12`\n\x0fListTestReports\x12%.platecount.v1.ListTestReportsRequest\x1a&.platecount.v1.ListTestReportsResponse\x12I\n\rGetTestReport\x12#.platecount.v1.GetTestReportRequest\x1a\x13.platecount.v1.File\x12T\n\x0bListHistory\x12!.platecount.v1.ListHistoryRequest\x1a\".platecount.v1.ListHistoryResponse\x12I\n\rExportHistory\x12#.platecount.v1.ExportHistoryRequest\x1a\x13.platecount.v1.Fileb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,28 +39,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETLABORATORYREQUEST']._serialized_end=194
   _globals['_UPDATELABORATORYREQUEST']._serialized_start=196
   _globals['_UPDATELABORATORYREQUEST']._serialized_end=288
-  _globals['_ISSUETESTREPORTREQUEST']._serialized_start=290
-  _globals['_ISSUETESTREPORTREQUEST']._serialized_end=408
-  _globals['_TESTREPORT']._serialized_start=411
-  _globals['_TESTREPORT']._serialized_end=651
-  _globals['_REPORTEDTEST']._serialized_start=653
-  _globals['_REPORTEDTEST']._serialized_end=777
-  _globals['_LISTTESTREPORTSREQUEST']._serialized_start=779
-  _globals['_LISTTESTREPORTSREQUEST']._serialized_end=822
-  _globals['_LISTTESTREPORTSRESPONSE']._serialized_start=824
-  _globals['_LISTTESTREPORTSRESPONSE']._serialized_end=893
-  _globals['_GETTESTREPORTREQUEST']._serialized_start=895
-  _globals['_GETTESTREPORTREQUEST']._serialized_end=933
-  _globals['_HISTORYFILTER']._serialized_start=936
-  _globals['_HISTORYFILTER']._serialized_end=1097
-  _globals['_LISTHISTORYREQUEST']._serialized_start=1099
-  _globals['_LISTHISTORYREQUEST']._serialized_end=1204
-  _globals['_LISTHISTORYRESPONSE']._serialized_start=1206
-  _globals['_LISTHISTORYRESPONSE']._serialized_end=1298
-  _globals['_HISTORYENTRY']._serialized_start=1301
-  _globals['_HISTORYENTRY']._serialized_end=1524
-  _globals['_EXPORTHISTORYREQUEST']._serialized_start=1526
-  _globals['_EXPORTHISTORYREQUEST']._serialized_end=1610
-  _globals['_REPORTSERVICE']._serialized_start=1613
-  _globals['_REPORTSERVICE']._serialized_end=2215
+  _globals['_ISSUETESTREPORTREQUEST']._serialized_start=291
+  _globals['_ISSUETESTREPORTREQUEST']._serialized_end=430
+  _globals['_TESTREPORT']._serialized_start=433
+  _globals['_TESTREPORT']._serialized_end=694
+  _globals['_REPORTEDTEST']._serialized_start=696
+  _globals['_REPORTEDTEST']._serialized_end=820
+  _globals['_LISTTESTREPORTSREQUEST']._serialized_start=822
+  _globals['_LISTTESTREPORTSREQUEST']._serialized_end=865
+  _globals['_LISTTESTREPORTSRESPONSE']._serialized_start=867
+  _globals['_LISTTESTREPORTSRESPONSE']._serialized_end=936
+  _globals['_GETTESTREPORTREQUEST']._serialized_start=938
+  _globals['_GETTESTREPORTREQUEST']._serialized_end=976
+  _globals['_HISTORYFILTER']._serialized_start=979
+  _globals['_HISTORYFILTER']._serialized_end=1140
+  _globals['_LISTHISTORYREQUEST']._serialized_start=1142
+  _globals['_LISTHISTORYREQUEST']._serialized_end=1247
+  _globals['_LISTHISTORYRESPONSE']._serialized_start=1249
+  _globals['_LISTHISTORYRESPONSE']._serialized_end=1341
+  _globals['_HISTORYENTRY']._serialized_start=1344
+  _globals['_HISTORYENTRY']._serialized_end=1567
+  _globals['_EXPORTHISTORYREQUEST']._serialized_start=1569
+  _globals['_EXPORTHISTORYREQUEST']._serialized_end=1653
+  _globals['_REPORTSERVICE']._serialized_start=1656
+  _globals['_REPORTSERVICE']._serialized_end=2258
 # @@protoc_insertion_point(module_scope)

@@ -94,6 +94,7 @@ class IssueTestReportRequest(_message.Message):
     REMARKS_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    RECEIVED_ON_FIELD_NUMBER: _builtins.int
     customer: _builtins.str
     """The customer's name and address. The default is the one that the samples name."""
     remarks: _builtins.str
@@ -101,6 +102,8 @@ class IssueTestReportRequest(_message.Message):
     time_zone: _builtins.str
     """For its dates, such as "Europe/Paris". The default is UTC."""
     request_id: _builtins.str
+    received_on: _builtins.str
+    """As YYYY-MM-DD: the date of receipt of those samples that were signed without one."""
     @_builtins.property
     def sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 200. They must not name different customers."""
@@ -113,10 +116,11 @@ class IssueTestReportRequest(_message.Message):
         remarks: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        received_on: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["customer", b"customer", "remarks", b"remarks", "request_id", b"request_id", "sample_ids", b"sample_ids", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["customer", b"customer", "received_on", b"received_on", "remarks", b"remarks", "request_id", b"request_id", "sample_ids", b"sample_ids", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -136,6 +140,7 @@ class TestReport(_message.Message):
     REMARKS_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     TESTS_FIELD_NUMBER: _builtins.int
+    RECEIVED_ON_FIELD_NUMBER: _builtins.int
     number: _builtins.str
     """The year of issue and a count within it, such as "2027-0001"."""
     issued_by: _builtins.str
@@ -143,6 +148,7 @@ class TestReport(_message.Message):
     customer: _builtins.str
     remarks: _builtins.str
     time_zone: _builtins.str
+    received_on: _builtins.str
     @_builtins.property
     def issue_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -160,10 +166,11 @@ class TestReport(_message.Message):
         remarks: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         tests: _abc.Iterable[Global___ReportedTest] | None = ...,
+        received_on: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["issue_time", b"issue_time", "laboratory", b"laboratory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["customer", b"customer", "issue_time", b"issue_time", "issued_by", b"issued_by", "laboratory", b"laboratory", "number", b"number", "remarks", b"remarks", "tests", b"tests", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["customer", b"customer", "issue_time", b"issue_time", "issued_by", b"issued_by", "laboratory", b"laboratory", "number", b"number", "received_on", b"received_on", "remarks", b"remarks", "tests", b"tests", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

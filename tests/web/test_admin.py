@@ -45,7 +45,7 @@ def test_a_method_is_defined_by_a_form_and_never_replaces_another(open_app, admi
     app = open_app("/admin?tab=Methods", "admin")
     app.press("New method")
     expect(app.part("preview")).to_contain_text("1.9 \u00d7 10⁴ CFU/mL")
-    app.fill({"Usual volume (mL)": "0,1", "Classes": "pink, blue"})
+    app.fill({"Volume (mL)": "0,1", "Classes": "pink, blue"})
     expect(app.part("preview")).to_contain_text("1.9 \u00d7 10⁵ CFU/mL")
     app.is_accessible()
     app.answer("Save", {"Name": "spread", "Reason": "our own"})

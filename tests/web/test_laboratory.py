@@ -25,7 +25,7 @@ def test_plates_are_moved_to_a_new_sample_and_swapped(open_app, admin):
     app.sees(new)
     app.press("Swap")
     app.fill({"The other plate's sample": other})
-    app.press("Next")
+    app.keys("Enter")
     app.sees("Each takes the other's place")
     app.answer("Swap", {"Reason": "mixed up"})
     assert [admin.test_of(each)["results"][0]["value"] for each in (new, other)] == [30, 20]

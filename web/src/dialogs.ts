@@ -5,7 +5,7 @@ export interface Field {
   name: string;
   label: string;
   value?: string;
-  kind?: "password" | "datetime-local" | "textarea" | "code";
+  kind?: "password" | "date" | "datetime-local" | "textarea" | "code";
   choices?: string[];
   /** What to show for each choice, if not the choice itself. */
   titles?: Record<string, string>;

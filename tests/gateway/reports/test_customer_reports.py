@@ -50,7 +50,8 @@ def test_a_report_has_what_iso_17025_asks_for(person):
 
 def test_a_batch_is_one_report_on_numbered_pages_for_one_customer(person):
     samples = [approved(person, 40, customer="", fields={"Client": "Dairy"})[0] for _ in range(14)]
-    words = words_of(person, person.IssueTestReport(sample_ids=samples))
+    words = words_of(person, person.IssueTestReport(sample_ids=samples, received_on="2026-02-03"))
+    assert words.count("Received: 2026-02-03") == len(samples)
     pages = re.findall(r"Page (\d) of (\d)", words)
     assert len(pages) > 1 and pages == [(str(n + 1), str(len(pages))) for n in range(len(pages))]
     assert all(sample in words for sample in samples)

@@ -21,12 +21,12 @@ const CALCULATIONS = {
 const NUMBERS = {
   low: "Fewest countable",
   high: "Most countable",
-  volume_ml: "Usual volume (mL)",
+  volume_ml: "Volume (mL)",
   dish_mm: "Dish (mm)",
-  min_diameter_mm: "Smallest colony (mm)",
+  min_diameter_mm: "Smallest (mm)",
   figures: "Significant figures",
 };
-const SWITCHES = { second_person: "A second person approves", confirm: "Colonies are confirmed" };
+const SWITCHES = { second_person: "Second approver", confirm: "Confirmation" };
 const IN_FORM = ["name", "version", "title", "calculation", "basis", "classes", "arithmetic"];
 
 /** What the method's own file says, beyond the form's fields. */

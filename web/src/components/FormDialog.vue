@@ -61,7 +61,7 @@ function focusFirst() {
     @after-enter="focusFirst"
   >
     <v-card>
-      <form ref="form" class="stack pa-5" @submit.prevent="busy || submit()">
+      <form ref="form" class="stack pa-5 pb-2" @submit.prevent="busy || submit()">
         <h2>{{ activeForm.title }}</h2>
         <p v-if="activeForm.text">{{ activeForm.text }}</p>
         <div v-if="activeForm.fields?.length" class="fields mt-2">
@@ -116,7 +116,7 @@ function focusFirst() {
           <p v-for="line in unpreviewed ? [unpreviewed] : preview" :key="line">{{ line }}</p>
         </v-alert>
         <v-alert v-if="problem" type="error" :text="problem" />
-        <div class="row justify-end">
+        <div class="row justify-end action-bar bg-surface">
           <v-btn variant="text" @click="activeForm.close(false)">Cancel</v-btn>
           <v-btn type="submit" color="primary" :disabled="busy">{{ activeForm.button }}</v-btn>
         </div>

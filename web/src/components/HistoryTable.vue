@@ -1,6 +1,6 @@
 <script setup lang="ts">
 /** Audit events in words, newest first. */
-import { ref } from "vue";
+import { computed, ref } from "vue";
 
 import { listHistory, type HistoryFilter } from "@/api/lists";
 import { formatTime, samplePath } from "@/format";
@@ -20,6 +20,11 @@ const { data, problem } = useLoaded(
       typeof value === "bigint" ? String(value) : value,
     ),
 );
+const entries = computed(() =>
+  data.value?.items.filter(
+    ({ action, changes }) => action !== "sample.recalculated" || changes.length,
+  ),
+);
 </script>
 
 <template>
@@ -28,7 +33,7 @@ const { data, problem } = useLoaded(
     <v-table density="compact" class="stacked" data-test="history">
       <TableHead :titles="['When', 'Who', 'What', 'Reason']" />
       <tbody>
-        <tr v-for="entry in data?.items" :key="entry.sequence">
+        <tr v-for="entry in entries" :key="entry.sequence">
           <td class="text-no-wrap">{{ formatTime(entry.time) }}</td>
           <td>{{ entry.who }}</td>
           <td class="py-1 what">

@@ -91,11 +91,11 @@ function destination({ plate, preview, target, stage }: Row): string {
 
 <style scoped>
 .name {
-  min-width: 130px;
+  min-width: 180px;
   overflow-wrap: anywhere;
 }
 .cell input {
-  width: 88px;
+  width: 80px;
   padding: 4px 8px;
   border: 1px solid #a6a6a6;
   border-radius: 4px;

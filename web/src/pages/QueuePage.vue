@@ -78,7 +78,7 @@ function reasons(plate: Plate): string[] {
         class="entry"
       >
         <PlateThumbnail :plate="plate" size="64px" />
-        <div class="flex-1-1">
+        <div class="flex-1-1 about">
           <strong>{{ plateName(plate) }}</strong>
           <span v-if="plate.place" class="quiet ml-2">{{ placeText(plate.place) }}</span>
           <p v-for="reason in reasons(plate)" :key="reason" class="text-warning text-body-medium">
@@ -105,8 +105,14 @@ function reasons(plate: Plate): string[] {
 }
 @media (max-width: 500px) {
   .entry {
-    gap: 8px;
-    padding-right: 6px;
+    flex-wrap: wrap;
+    justify-content: space-between;
+    gap: 4px 8px;
+    padding: 8px;
+  }
+  .about {
+    order: 1;
+    flex-basis: 100% !important;
   }
 }
 </style>

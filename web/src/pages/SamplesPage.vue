@@ -68,7 +68,7 @@ async function report() {
         <v-btn color="primary" @click="create">New sample</v-btn>
       </template>
     </div>
-    <v-card class="fields pa-4">
+    <v-card class="fields filters pa-4">
       <v-text-field v-model="query.search" label="Part of a name" />
       <SuggestingField
         v-model="query.point"

@@ -24,14 +24,11 @@ const isChosen = (plate: Plate) => wasSeen(plate) && !leftOut.has(plate.id);
 const chosen = computed(() => shown.value.filter(isChosen));
 const unseen = computed(() => shown.value.filter((plate) => !wasSeen(plate)).length);
 const meaning = computed(() => (hasRole("reviewer") ? "approved" : "reviewed"));
-const signing = shallowRef(false);
 
 async function confirm() {
   const plates = chosen.value;
   const statement = `I have looked at ${plural(plates.length, "plate")} and see no growth. Tests that have no other plates are signed as ${meaning.value}, unless they are held or need a second person.`;
-  signing.value = true;
   await askToSign("Sign the clean negatives", statement, () => signNegatives(plates));
-  signing.value = false;
   emit("changed");
 }
 </script>
@@ -39,7 +36,7 @@ async function confirm() {
 <template>
   <div class="sheet">
     <v-card v-for="plate in shown" :key="sightKey(plate)" class="pa-2">
-      <NegativeTile :plate="plate" @seen="signing || seen.add(sightKey(plate))" />
+      <NegativeTile :plate="plate" @seen="seen.add(sightKey(plate))" />
       <div class="row justify-space-between">
         <v-checkbox
           :model-value="isChosen(plate)"

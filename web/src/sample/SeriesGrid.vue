@@ -108,7 +108,7 @@ function reviewInOrder() {
                 {{ confirmationText(each) }}
               </p>
               <v-btn
-                v-if="open && use?.used && reading.count"
+                v-if="open && use?.used && reading.count && reading.condition !== 'undecided'"
                 size="small"
                 variant="text"
                 @click="$emit('confirm', plate)"

@@ -13,14 +13,10 @@ export function downloadReport(number: string): Promise<void> {
 export async function issueReport(samples: Sample[]): Promise<boolean> {
   const sampleIds = samples.map(({ id }) => id);
   const earlier = (await reports.listTestReports({ sampleId: sampleIds[0] })).reports.at(-1);
-  const unreceived = samples.filter((sample) => !sample.receiveTime).length;
+  const unreceived = samples.some((sample) => !sample.receiveTime);
   return openForm({
     title: "Report for the customer",
-    text:
-      `It gets a number, and covers ${samples.length > 5 ? plural(samples.length, "sample") : sampleIds.join(", ")}.` +
-      (unreceived
-        ? ` ${plural(unreceived, "sample")} without a time under Received will be reported with the worklist's date of receipt, or else with "not recorded".`
-        : ""),
+    text: `It gets a number, and covers ${samples.length > 5 ? plural(samples.length, "sample") : sampleIds.join(", ")}.`,
     button: "Issue",
     fields: [
       {
@@ -29,6 +25,15 @@ export async function issueReport(samples: Sample[]): Promise<boolean> {
         kind: "textarea",
         value: earlier?.customer ?? samples.find((sample) => sample.customer)?.customer,
         hint: "Leave it empty for the customer that a worklist named",
+      },
+      {
+        name: "receivedOn",
+        label: "Received on",
+        kind: "date",
+        value: earlier?.receivedOn,
+        hint: "For samples with no date of receipt",
+        wide: true,
+        shown: () => unreceived,
       },
       {
         name: "remarks",

@@ -59,7 +59,7 @@ def customer_pdf(uow: UnitOfWork, report: TestReport) -> File:
     ]
     story.append(table([], parties, [1, 4]))
     for _, tests in groupby(released, lambda each: each.sample.id):
-        story.append(KeepTogether(list(_sample(uow, list(tests), zone))))
+        story.append(KeepTogether(list(_sample(uow, list(tests), zone, report.received_on))))
     story.append(text("Notes", "heading"))
     has_limits = any(result.verdict for each in released for result in each.release.results)
     notes = (report.remarks, DECISION_RULE * has_limits, SCOPE, report.laboratory.statement)
@@ -85,7 +85,9 @@ def _released(uow: UnitOfWork, reported: ReportedTest) -> _Released:
     return _Released(reported, release, sample, test, [p for p in plates if not p.void_reason])
 
 
-def _sample(uow: UnitOfWork, tests: list[_Released], zone: tzinfo) -> Iterator[Flowable]:
+def _sample(
+    uow: UnitOfWork, tests: list[_Released], zone: tzinfo, received_on: str
+) -> Iterator[Flowable]:
     sample = tests[0].sample
     listed = (value for name, value in sample.fields.items() if name.casefold() in RECEIPT_HEADINGS)
     facts = {
@@ -93,7 +95,7 @@ def _sample(uow: UnitOfWork, tests: list[_Released], zone: tzinfo) -> Iterator[F
         "Batch": sample.batch,
         "Sampling point": sample.sampling_point,
         "Sampled": _day(sample.sample_time, zone),
-        "Received": _day(sample.receive_time, zone) or next(listed, "not recorded"),
+        "Received": _day(sample.receive_time, zone) or next(listed, received_on or "not recorded"),
     }
     yield text(f"Sample {sample.id}", "heading")
     yield text(". ".join(f"{name}: {value}" for name, value in facts.items() if value) + ".")

@@ -1,7 +1,7 @@
 """Issues numbered reports for customers. A report names releases, so it never changes."""
 
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import UTC, date
 
 from sqlalchemy import func, select
 
@@ -52,6 +52,7 @@ def issue(uow: UnitOfWork, request: IssueTestReportRequest) -> TestReport:
         customer=_customer(samples, request.customer),
         remarks=checks.lines("the remarks", request.remarks),
         time_zone=request.time_zone,
+        received_on=_day(request.received_on),
     )
     if not (report.laboratory.name and report.laboratory.address):
         raise StateError(
@@ -72,6 +73,13 @@ def issue(uow: UnitOfWork, request: IssueTestReportRequest) -> TestReport:
         reported_samples.insert(), [{"sample_id": s.id, "number": report.number} for s in samples]
     )
     return report
+
+
+def _day(text: str) -> str:
+    try:
+        return text and date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise BadInputError(f"{text[:40]!r} is not YYYY-MM-DD", Reason.DATE_UNREADABLE) from None
 
 
 def _require_approved(samples: Sequence[Sample]) -> None:

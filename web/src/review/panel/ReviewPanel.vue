@@ -97,6 +97,7 @@ async function addPhoto() {
       <span class="count" data-test="count">{{
         byPhoto && !withheld ? counted.length : countText(reading)
       }}</span>
+      <strong class="beside ml-3">{{ plateName(plate) }}</strong>
       <span v-if="reading.handCount" class="quiet ml-2">by hand</span>
       <span class="quiet ml-2">{{ machineText(reading) }}</span>
     </p>
@@ -193,7 +194,13 @@ async function addPhoto() {
   font-weight: 600;
   line-height: 1.1;
 }
-@media (orientation: portrait) {
+.beside {
+  display: none;
+}
+@media (orientation: portrait) and (max-width: 500px) {
+  .beside {
+    display: inline;
+  }
   /* The count stays in view however little height there is. */
   .figures {
     order: -1;
