@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from platecount_common.plate.measurements import Candidates
 from platecount_detector.detect import detect
 from platecount_detector.second_opinion import in_doubt, join_opinions
 from platecount_detector.tiling import suppress
+from tests.postproc.plates import BLANK, OVERVIEW
 from tests.support import plate
 
 OPINION = SecondOpinion(doubtful_scores=(0.3, 0.7), doubtful_share=0.1, weight=0.75)
@@ -24,7 +27,19 @@ def candidates(*rows):
 )
 def test_a_plate_is_in_doubt_when_doubts_could_move_its_count(sure, doubtful, expected):
     scores = [0.9] * sure + [0.5] * doubtful + [0.1] * 20
-    assert in_doubt(candidates(*((0, 10, score) for score in scores)), OPINION) is expected
+    assert in_doubt(candidates(*((0, 10, score) for score in scores)), OVERVIEW, OPINION) is expected
+
+
+def test_a_plate_is_in_doubt_when_it_seems_bare_or_has_growth_that_no_box_explains():
+    wary = OPINION.model_copy(
+        update={"fewest_sure": 2, "growth_level": 0.5, "unexplained_share": 0.005}
+    )
+    growth = BLANK.copy()
+    growth[:6, 30:36] = 255
+    grown, elsewhere = replace(OVERVIEW, growth=growth), candidates((10, 10, 0.9), (90, 10, 0.9))
+    assert [in_doubt(elsewhere[:number], OVERVIEW, wary) for number in (1, 2)] == [True, False]
+    assert in_doubt(elsewhere, grown, wary)
+    assert not in_doubt(candidates((10, 10, 0.9), (515, 100, 0.9)), grown, wary)
 
 
 def test_opinions_are_averaged_and_what_one_did_not_see_counts_as_nothing():

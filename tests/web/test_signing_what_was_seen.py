@@ -120,7 +120,7 @@ def negatives(admin):
 
 def test_only_the_negatives_that_were_shown_large_enough_are_signed(open_app, negatives):
     _, unloaded, *_ = (negatives.add() for _ in range(4))
-    app = open_app("/samples", "reviewer")
+    app = open_app("/samples", "reviewer", viewport={"width": 1366, "height": 900})
     app.network.always[unloaded["readings"][0]["photo_sha256"]] = DROP
     app.visit(negatives.path)
     app.sees("The photo could not be loaded")

@@ -65,21 +65,21 @@ def detect(
     dish = overview.dish
 
     def look(name: str, frame: Frame) -> tuple[Candidates, Candidates | None]:
-        return split_regions(search(frame, network(name, runtime, settings), settings), settings)
+        own = settings.model_copy(update={"decoder": "centres"}) if name == TEACHER else settings
+        return split_regions(search(frame, network(name, runtime, own), own), own)
 
     pixel_size = working_pixel_size(dish, settings)
     frame = dish_frame(photo, content, dish, pixel_size)
     candidates, cells = look("detector", frame)
-    regions = region_maps(cells, overview)
     on_dish = candidates[dish.relative_radius(boxes.centres(candidates.box)) < 1]
-    if has_pinpoints(on_dish, pixel_size, settings):
-        frame = dish_frame(photo, content, dish, pixel_size / settings.pinpoint_zoom)
-        candidates, _ = look("detector", frame)
-    elif (opinion := settings.second_opinion) and in_doubt(on_dish, opinion):
+    if (opinion := settings.second_opinion) and in_doubt(on_dish, overview, opinion):
         second, cells = look(TEACHER, frame)
         candidates = join_opinions(candidates, second, opinion.weight)
         candidates = candidates[candidates.score >= settings.candidate_score]
-        regions = region_maps(cells, overview)
+    regions = region_maps(cells, overview)
+    if has_pinpoints(on_dish, pixel_size, settings):
+        frame = dish_frame(photo, content, dish, pixel_size / settings.pinpoint_zoom)
+        candidates, _ = look("detector", frame)
     size = np.array([photo.width, photo.height] * 2, np.float32)
     candidates = Candidates(candidates.box.clip(0, size), candidates.class_scores)
     candidates = candidates[boxes.sizes(candidates.box).min(axis=1) > 0]

@@ -4,16 +4,23 @@ import numpy as np
 
 from platecount_common.models.bundle import SecondOpinion
 from platecount_common.plate import boxes
-from platecount_common.plate.measurements import Candidates
+from platecount_common.plate.measurements import Candidates, Overview
 
 SAME_OBJECT_IOU = 0.4
 
 
-def in_doubt(on_dish: Candidates, settings: SecondOpinion) -> bool:
-    """Whether enough candidates could go either way to move the count."""
+def in_doubt(on_dish: Candidates, overview: Overview, settings: SecondOpinion) -> bool:
+    """Whether the count could move much, or the surveyor sees growth that the detector does not."""
     low, high = settings.doubtful_scores
+    sure = on_dish.box[on_dish.score >= high]
     doubtful = ((on_dish.score > low) & (on_dish.score < high)).sum()
-    return bool(doubtful > settings.doubtful_share * (on_dish.score >= high).sum())
+    grown = np.maximum(overview.growth, overview.confluent) > settings.growth_level * 255
+    unexplained = (grown & ~overview.cells_under(sure)).mean()
+    return bool(
+        len(sure) < settings.fewest_sure
+        or doubtful > settings.doubtful_share * len(sure)
+        or unexplained > settings.unexplained_share
+    )
 
 
 def join_opinions(first: Candidates, second: Candidates, weight: float) -> Candidates:

@@ -72,7 +72,7 @@ def coverage(
         confluent=region(confluent),
         dense=region(dense),
         glare=region(overview.glare > level),
-        unexplained=region((overview.growth > level) & ~_boxed_cells(explained, overview)),
+        unexplained=region((overview.growth > level) & ~overview.cells_under(explained)),
         cut_off=float(1 - shown.mean()),
     )
 
@@ -88,19 +88,3 @@ def _overgrowth(detection: Detection, limits: TriageSettings) -> tuple[Array, Ar
     fine, dense = detection.regions / 255
     confluent = coarse + limits.fine_map_weight * (fine - coarse)
     return confluent > limits.confluent_level, dense > limits.dense_level
-
-
-def _boxed_cells(box: Array, overview: Overview) -> Array:
-    """The map's cells that any box touches, painted all at once through a summed-area table."""
-    side = len(overview.growth)
-    left, top = np.floor(overview.to_cells(box[:, :2]) - 0.5).astype(int).clip(0, side).T
-    right, bottom = np.ceil(overview.to_cells(box[:, 2:]) + 0.5).astype(int).clip(0, side).T
-    corners = np.zeros((side + 1, side + 1), int)
-    for rows, columns, sign in (
-        (top, left, 1),
-        (top, right, -1),
-        (bottom, left, -1),
-        (bottom, right, 1),
-    ):
-        np.add.at(corners, (rows, columns), sign)
-    return corners.cumsum(axis=0).cumsum(axis=1)[:side, :side] > 0

@@ -32,6 +32,11 @@ class SecondOpinion(_Frozen):
     doubtful_share: float
     """Of the sure colonies."""
     weight: float
+    fewest_sure: int = 0
+    """With fewer, the teacher always looks: a plate that seems bare may be overgrown."""
+    growth_level: float = 1
+    unexplained_share: float = 1
+    """Of the maps: growth or film at that level of the surveyor's, outside the sure boxes."""
 
 
 class SearchSettings(_Frozen):

@@ -73,6 +73,21 @@ class Overview:
         low, high = self.map_box[:2], self.map_box[2:]
         return np.asarray((points - low) / (high - low) * len(self.growth))
 
+    def cells_under(self, box: Array) -> Array:
+        """The maps' cells that any box touches, painted through a summed-area table."""
+        side = len(self.growth)
+        left, top = np.floor(self.to_cells(box[:, :2]) - 0.5).astype(int).clip(0, side).T
+        right, bottom = np.ceil(self.to_cells(box[:, 2:]) + 0.5).astype(int).clip(0, side).T
+        corners = np.zeros((side + 1, side + 1), int)
+        for rows, columns, sign in (
+            (top, left, 1),
+            (top, right, -1),
+            (bottom, left, -1),
+            (bottom, right, 1),
+        ):
+            np.add.at(corners, (rows, columns), sign)
+        return corners.cumsum(axis=0).cumsum(axis=1)[:side, :side] > 0
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
