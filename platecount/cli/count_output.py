@@ -1,7 +1,6 @@
 """The forms that `platecount count` writes. Each yields a function to call with every plate."""
 
 import itertools
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,18 +42,13 @@ def _rows(path: Path, header: list[str]) -> Iterator[Callable[[list[object]], No
                 f"{path} is full at {WORKBOOK_ROWS:,} rows: write CSV instead",
                 Reason.OUTPUT_UNWRITABLE,
             )
-        rows.append([_printable(cell) if isinstance(cell, str) else cell for cell in row])
+        rows.append(row)
 
     with path.open("wb") as book:
         try:
             yield add
         finally:
             book.write(workbook(header, rows))
-
-
-def _printable(text: str) -> str:
-    """A file's name may hold what XML cannot."""
-    return re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", "?", text)
 
 
 def say_passed_over(paths: list[Path]) -> None:

@@ -344,7 +344,7 @@ class PlannedPlate(_message.Message):
     dilution: _builtins.str
     """In any usual spelling, such as "1e-2". It is stored as a ratio: "1:100". Empty is undiluted."""
     volume_ml: _builtins.float
-    """The default is the method's `volume_ml`, or else 1."""
+    """The default is the method's `volume_ml`, or else 1. A result per 100 mL never assumes 1."""
     replicate: _builtins.int
     """From 1. By default, the next at this dilution and volume."""
     file_name: _builtins.str

@@ -27,7 +27,9 @@ def candidates(*rows):
 )
 def test_a_plate_is_in_doubt_when_doubts_could_move_its_count(sure, doubtful, expected):
     scores = [0.9] * sure + [0.5] * doubtful + [0.1] * 20
-    assert in_doubt(candidates(*((0, 10, score) for score in scores)), OVERVIEW, OPINION) is expected
+    assert (
+        in_doubt(candidates(*((0, 10, score) for score in scores)), OVERVIEW, OPINION) is expected
+    )
 
 
 def test_a_plate_is_in_doubt_when_it_seems_bare_or_has_growth_that_no_box_explains():

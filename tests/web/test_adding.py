@@ -49,11 +49,18 @@ def scan(app, barcode):
     app.keys("Enter")
 
 
+def scan_hands_free(app, barcode):
+    """A scanner types wherever the focus is."""
+    expect(app.page.get_by_label("Scan a barcode", exact=True)).to_be_focused()
+    app.keys(*barcode, "Enter")
+
+
 def test_what_is_typed_in_the_rows_is_what_is_stored(app, admin, sample):
     app.fill({"Sample": sample})
     app.choose_files(photos("a.jpg", "b.jpg"))
     for name, dilution in (("a.jpg", "-3"), ("b.jpg", "-4")):
         app.fill({f"Dilution of {name}": dilution, f"Volume (mL) of {name}": "0,1"})
+    app.fill({"Replicates": "1"})
     count(app, 2)
     assert filed(admin, sample) == {"a.jpg": ("1:1000", 0.1, 1), "b.jpg": ("1:10000", 0.1, 1)}
     expect(app.page.get_by_label("Sample", exact=True)).to_have_value("")
@@ -100,7 +107,7 @@ def test_a_scanner_and_a_webcam_work_through_a_worklist_and_offer_a_retake(app, 
     count(app, 2)
     app.sees("Open the plate to add another photo")
     assert list(filed(admin, "W1").values()) == [("1:100", 1, 1)]
-    scan(app, "b1")
+    scan_hands_free(app, "b1")
     app.is_accessible()
     app.press("Retake W2: count, 10⁻¹, replicate 1")
     app.choose_files(photos("retake.jpg"))
@@ -146,6 +153,16 @@ def test_replicates_have_the_tables_numbers_however_the_uploads_end(app, admin, 
     app.network.next("SubmitPlate", DELAY)
     count(app, 3)
     assert filed(admin, sample) == {f"{n}.jpg": ("1:10", 1, n) for n in (1, 2, 3)}
+
+
+def test_a_retake_takes_the_dilution_of_the_photo_that_was_removed(app, admin, sample):
+    app.fill({"Sample": sample, "Dilutions": "-1 -2"})
+    app.choose_files(photos("1.jpg", "2.jpg", "3.jpg", "4.jpg"))
+    app.press("Remove 2.jpg")
+    app.choose_files(photos("5.jpg"))
+    count(app, 4)
+    dilutions = {name[0]: place[0] for name, place in filed(admin, sample).items()}
+    assert dilutions == {"1": "1:10", "5": "1:10", "3": "1:100", "4": "1:100"}
 
 
 def test_photos_that_do_not_fit_their_dilutions_are_not_sent(app, admin, sample):

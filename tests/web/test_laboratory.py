@@ -60,7 +60,8 @@ def test_a_grades_number_a_failed_blank_and_a_filters_volume(open_app, admin):
     graded = admin.new_sample({"method": "eu-gmp-annex-1", "grade": "C"}, basis={"kind": "plate"})
     blank = admin.new_sample({"method": "iso-8199"}, kind="blank")
     for sample in (graded, blank):
-        admin.by_hand(sample, 3)
+        place = {"sample_id": sample, "volume_ml": 1 if sample == graded else 100}
+        admin.SubmitPlate(place=place, reading={"hand_count": {"count": 3}})
     app = open_app(f"/samples/{graded}")
     app.sees("at most 25 (grade C)")
     app.visit(f"/samples/{blank}")

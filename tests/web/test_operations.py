@@ -75,7 +75,11 @@ def test_corrections_carry_over_when_the_dish_is_moved(open_plate, dish, saved_f
     app.sees("Corrections saved")
     reading = dish.stored()
     app.counts(reading["machine_count"] + 1)
-    assert [edit["kind"] for edit in reading["edits"]] == ["add", "add", "remove", "move_dish"]
+    assert [edit["kind"] for edit in reading["edits"]][1:] == ["add", "add", "remove", "move_dish"]
+    app.keys("z")
+    app.sees("Reading 3 of 3")
+    eventually(lambda: len(dish.stored()["edits"]) == 4)
+    assert dish.stored()["searched_dish"]["x"] == pytest.approx(dish.outline["x"], abs=1)
 
 
 def test_corrections_survive_a_reload_and_a_log_in_that_runs_out(open_plate, dish, admin):

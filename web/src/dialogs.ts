@@ -37,12 +37,13 @@ export const activeForm = shallowRef<Form & { close: (done: boolean) => void }>(
 /** Resolves to whether the action was carried out. */
 export function openForm(form: Form): Promise<boolean> {
   return new Promise((resolve) => {
-    activeForm.value = {
+    const opened = {
       ...form,
-      close(done) {
-        activeForm.value = undefined;
+      close(done: boolean) {
+        if (activeForm.value === opened) activeForm.value = undefined;
         resolve(done);
       },
     };
+    activeForm.value = opened;
   });
 }

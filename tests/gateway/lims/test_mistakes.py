@@ -120,3 +120,10 @@ def test_a_methods_volume_holds_wherever_none_is_given(person):
     assert person.test_of("W")["planned"][0]["volume_ml"] == 0.1
     person.by_hand("W", 50, "-1")
     assert person.result("W")[1] == 5000
+
+
+def test_a_filters_volume_is_never_assumed(person):
+    with refused("FIELD_MISSING"):
+        person.ImportWorklist(content=b"sample,dilution\nW,1", method="iso-8199")
+    with refused("FIELD_MISSING"):
+        person.by_hand(person.new_sample(basis={"kind": "100ml"}), 5)

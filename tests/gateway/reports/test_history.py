@@ -57,7 +57,8 @@ def test_a_withdrawn_signature_is_marked(person):
 def test_the_whole_trail_is_a_reviewers_and_is_filtered_paged_and_exported(person, deps):
     technician = Laboratory(deps, "bench", Role.TECHNICIAN)
     sample = person.new_sample()
-    technician.change("VoidPlate", person.by_hand(sample, 27), reason="=1+1")
+    technician.change("VoidPlate", person.by_hand(sample, 27), reason="=1+1\x0b")
+    assert file_of(person.ExportHistory(format="xlsx")).startswith(b"PK")
     with refused("ROLE_REQUIRED"):
         told(technician)
     (voided,) = told(person, actor="Bench", action="plate")
@@ -67,7 +68,7 @@ def test_the_whole_trail_is_a_reviewers_and_is_filtered_paged_and_exported(perso
     rest = person.ListHistory(page_token=first["next_page_token"])
     assert first["entries"] + rest["entries"] == everything[::-1]
     (row,) = rows(person.ExportHistory(filter={"action": "plate.voided"}, format="csv"))
-    assert (int(row["event"]), row["reason"]) == (voided["sequence"], "'=1+1")
+    assert (int(row["event"]), row["reason"][:5]) == (voided["sequence"], "'=1+1")
 
 
 def test_an_export_follows_its_filter_and_has_the_limits(person):

@@ -2,7 +2,9 @@
 import { toJsonString } from "@bufbuild/protobuf";
 import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
+import { watch } from "vue";
 
+import { activeForm } from "@/dialogs";
 import { AccessService } from "@/gen/platecount/v1/access_pb";
 import { ModelService } from "@/gen/platecount/v1/models_pb";
 import { PlateService } from "@/gen/platecount/v1/plates_pb";
@@ -52,6 +54,8 @@ export function newId(): string {
 
 /** The ids of the requests that got no answer, by their content. */
 const unanswered = new Map<string, string>();
+// The same request from a later form is a new one.
+watch(activeForm, () => unanswered.clear());
 
 /** Gives every change an id. One that is tried again keeps it, so the server makes it only once. */
 const withRequestId: Interceptor = (next) => async (request) => {

@@ -2,7 +2,7 @@
 import { computed, ref, watch } from "vue";
 
 import { useLoaded } from "@/loading";
-import { errorMessage } from "@/notifications";
+import { errorMessage, reportError } from "@/notifications";
 import { activeForm, type Answers } from "@/dialogs";
 
 import ChoiceField from "./ChoiceField.vue";
@@ -19,7 +19,7 @@ const shown = computed(
 watch(activeForm, (opened) => {
   const fields = opened?.fields ?? [];
   answers.value = Object.fromEntries(fields.map((f) => [f.name, f.value ?? f.choices?.[0] ?? ""]));
-  problem.value = "";
+  [problem.value, busy.value] = ["", false];
 });
 
 const { data: preview, problem: unpreviewed } = useLoaded(
@@ -38,9 +38,10 @@ async function submit() {
     });
     opened.close(true);
   } catch (error) {
-    problem.value = errorMessage(error);
+    // The person may have given up on it, and opened another.
+    if (activeForm.value !== opened) return reportError(error);
+    [problem.value, busy.value] = [errorMessage(error), false];
   }
-  busy.value = false;
 }
 
 function focusFirst() {

@@ -16,6 +16,8 @@ export const next = shallowRef<Target>();
 export const offer = shallowRef<{ barcode: string; plates: Plate[] }>();
 export const setAside = ref<{ name: string; why: string }[]>([]);
 
+/** A call that hangs would hold up every later scan and photo. */
+const PATIENCE = { timeoutMs: 30_000 };
 let turn: Promise<unknown> = Promise.resolve();
 
 export function inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -31,10 +33,13 @@ export const isInTable = (place: Place) => plannedInTable.value.has(keyOf(place)
 
 export async function scan(barcode: string): Promise<void> {
   [next.value, offer.value] = [undefined, undefined];
-  const { places, arrived } = await plates.listAwaitedPlates({ barcode });
-  const place = places.find((each) => !isInTable(each)) ?? places[0];
+  const { places, arrived } = await plates.listAwaitedPlates({ barcode }, PATIENCE);
+  const open = places.find((each) => !isInTable(each));
+  const again = !open && places.length === 1 && places[0];
   if (arrived.length) offer.value = { barcode, plates: arrived };
-  else next.value = { ...(place ? plannedTarget(place) : { cells: { sample: barcode } }), barcode };
+  else if (open) next.value = { ...plannedTarget(open), barcode };
+  else if (again) next.value = { ...plannedTarget(again), barcode, replaces: true };
+  else next.value = { cells: { sample: places[0]?.sampleId ?? barcode }, barcode };
 }
 
 export function takeOffer(target: Target): void {
@@ -43,7 +48,7 @@ export function takeOffer(target: Target): void {
 
 /** Moves on to the worklist's next plate that is not in the table. */
 export async function advance(): Promise<void> {
-  const { places } = await plates.listAwaitedPlates({});
+  const { places } = await plates.listAwaitedPlates({}, PATIENCE);
   const index = places.findIndex((place) => keyOf(place) === keyOf(next.value?.planned));
   const lost = next.value && index < 0;
   const place = lost ? undefined : places.slice(index + 1).find((each) => !isInTable(each));
@@ -51,9 +56,12 @@ export async function advance(): Promise<void> {
 }
 
 function named(names: string[]) {
-  return plates.previewPlates({
-    photos: names.map((fileName) => ({ fileName })),
-  });
+  return plates.previewPlates(
+    {
+      photos: names.map((fileName) => ({ fileName })),
+    },
+    PATIENCE,
+  );
 }
 
 /** A photo that the worklist names goes to that place, whatever was scanned or typed. */
@@ -69,18 +77,23 @@ export async function addPhotos(files: File[]): Promise<void> {
     const { place, notAPhoto } = previews[index]!;
     const why = listed.has(stamp(file)) ? "it is in the table already" : notAPhoto;
     if (why) setAside.value.push({ name: pathOf(file), why });
-    else if (place) void upload(addRow(file, plannedTarget(place)));
     else {
-      const target = next.value;
-      // A plate that is scanned and photographed again, before it was sent, is a retake.
-      if (target?.planned) removeRows((row) => row.stage === "ready" && isAt(target.planned!)(row));
+      const target = place ? plannedTarget(place) : next.value;
+      if (target?.replaces) replace(target.planned!);
       void upload(addRow(file, target));
-      usedScan = true;
-      if (target?.planned) await advance().catch(() => (next.value = undefined));
-      else if (target?.retakeOf) next.value = undefined;
+      usedScan ||= !place;
+      if (next.value?.planned && isInTable(next.value.planned) && !(place && next.value.replaces))
+        await advance().catch(() => (next.value = undefined));
+      else if (!place && (target?.retakeOf || target?.cells.dilution)) next.value = undefined;
     }
   }
   if (usedScan && !next.value?.planned) next.value = undefined;
+}
+
+function replace(place: Place): void {
+  const old = readyRows().find(isAt(place));
+  if (old) setAside.value.push({ name: old.name, why: "its plate was photographed again" });
+  removeRows((row) => row === old);
 }
 
 /** After a worklist is imported, the photos in the table that it names take their places. */
@@ -94,6 +107,8 @@ export async function matchToWorklist(): Promise<void> {
 
 /** The plate that it was of is then the next to be photographed. */
 export function remove(row: Row): void {
-  if (row.target && !row.existing) next.value = row.target;
+  const { sample, test, dilution, volume } = row.cells;
+  const spread = dilution ? { cells: { sample, test, dilution, volume } } : undefined;
+  if (!row.existing) next.value = row.target ?? spread ?? next.value;
   removeRows((each) => each === row);
 }

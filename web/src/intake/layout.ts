@@ -2,11 +2,12 @@
 import { plural } from "@/format";
 import { typedWhole } from "@/numbers";
 
+export const typedDilutions = (text: string) => text.split(/[;\s]+|,\s+/).filter(Boolean);
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
 
 /** One for each path. Where there is a folder for each dilution, each folder stays together. */
 export function spreadDilutions(paths: string[], typed: string, replicates: string): string[] {
-  const dilutions = typed.split(/[;\s]+|,\s+/).filter(Boolean);
+  const dilutions = typedDilutions(typed);
   if (dilutions.length < 2) return paths.map(() => dilutions[0] ?? "");
   const folders = [...new Set(paths.map(folderOf))];
   if (folders.length === dilutions.length) {

@@ -12,7 +12,7 @@ import type { Place, Plate } from "@/gen/platecount/v1/records_pb";
 import { errorMessage } from "@/notifications";
 import { typedPlace } from "@/review/plateForms";
 
-import { spreadDilutions } from "./layout";
+import { spreadDilutions, typedDilutions } from "./layout";
 
 export const COLUMNS = {
   sample: "Sample",
@@ -30,6 +30,8 @@ export interface Target {
   planned?: Place;
   retakeOf?: Plate;
   barcode?: string;
+  /** Whether it was scanned again, to retake a photo that is still in the table. */
+  replaces?: boolean;
 }
 
 export interface Row {
@@ -94,7 +96,9 @@ export function addRow(file: File, target?: Target): Row {
   return rows.at(-1)!;
 }
 
+/** The other rows keep their cells, or they would shift into the gaps. */
 export function removeRows(unwanted: (row: Row) => boolean): void {
+  readyRows().forEach(keepCells);
   rows.splice(0, rows.length, ...rows.filter((row) => !unwanted(row)));
   replan();
 }
@@ -107,7 +111,8 @@ export function typeCell(row: Row, column: Column, text: string): void {
 /** A box sets its column in the ticked rows, and in those that are added later. */
 export function typeBox(column: Column, text: string): void {
   boxes[column] = text;
-  const changed = column === "replicate" ? "dilution" : column;
+  const changed =
+    column === "replicate" && typedDilutions(boxes.dilution).length > 1 ? "dilution" : column;
   for (const row of chosenRows()) if (!row.target?.cells[changed]) delete row.typed[changed];
   replan();
 }
@@ -144,7 +149,7 @@ function layOut(): void {
     });
     row.unreadable = "";
   }
-  const free = laidOut.filter((row) => !row.target?.planned && !row.target?.retakeOf);
+  const free = laidOut.filter((row) => !row.target?.cells.dilution && !row.target?.retakeOf);
   for (const members of Map.groupBy(free, (row) => row.cells.sample.trim()).values()) {
     const open = members.filter((row) => row.typed.dilution === undefined);
     try {

@@ -5,6 +5,7 @@ import { computed, ref, shallowRef } from "vue";
 import { plates } from "@/api/clients";
 import { methodNames } from "@/api/methods";
 import ChoiceField from "@/components/ChoiceField.vue";
+import { activeForm } from "@/dialogs";
 import * as arrivals from "@/intake/arrivals";
 import { droppedFiles, isIgnored } from "@/intake/dropped";
 import * as plan from "@/intake/plan";
@@ -34,6 +35,8 @@ const pickers = {
   phone: ref<HTMLInputElement>(),
 };
 const scanned = ref("");
+const scanField = ref<HTMLInputElement>();
+let usesScanner = false;
 const webcam = ref(false);
 const worklist = shallowRef<{ name: string; content: Uint8Array; close: () => void }>();
 const chosen = computed(() => plan.chosenRows().length);
@@ -44,14 +47,24 @@ const stillToCome = computed(
 const nextText = computed(() => {
   const { planned, retakeOf, cells } = next.value!;
   if (retakeOf) return `a retake of ${fullPlaceText(retakeOf.place)}`;
-  return planned ? fullPlaceText(planned) : `of sample ${cells.sample}`;
+  return planned
+    ? fullPlaceText(planned)
+    : `of sample ${cells.sample}${cells.dilution ? `, at ${cells.dilution}` : ""}`;
 });
 plan.replan();
+
+/** A scanner types wherever the focus is, and its Enter would press the last button again. */
+function awaitScan(event?: Event) {
+  const wasButton = !event || (event.target as Element).closest("button");
+  if (usesScanner && wasButton && !activeForm.value)
+    scanField.value?.focus({ preventScroll: true });
+}
 
 async function take(files: File[]) {
   const isWorklist = (file: File) =>
     /\.(csv|tsv|xlsx|xls|ods)$/i.test(file.name) && !isIgnored(plan.pathOf(file));
   for (const file of files.filter(isWorklist)) await importWorklist(file);
+  awaitScan();
   await inTurn(() => arrivals.addPhotos(files.filter((file) => !isWorklist(file))));
 }
 
@@ -72,6 +85,7 @@ async function importWorklist(file: File) {
 function scan() {
   const barcode = scanned.value.trim();
   scanned.value = "";
+  usesScanner = true;
   return barcode && inTurn(() => arrivals.scan(barcode));
 }
 
@@ -84,6 +98,7 @@ async function newSample() {
 <template>
   <div
     class="page stack"
+    @click="awaitScan"
     @dragover.prevent
     @drop.prevent="droppedFiles($event.dataTransfer!).then(take)"
   >
@@ -98,6 +113,7 @@ async function newSample() {
         >
         <v-btn variant="tonal" :active="webcam" @click="webcam = !webcam">Webcam</v-btn>
         <v-text-field
+          ref="scanField"
           v-model="scanned"
           label="Scan a barcode"
           :prepend-inner-icon="mdiBarcodeScan"

@@ -120,7 +120,11 @@ function releaseFocus(event: MouseEvent) {
         v-bind="{ review, tools }"
         @fit="viewer?.fit()"
       />
-      <v-card v-if="editable && (selected.length || lasso.length > 2)" class="decision row pa-2">
+      <v-card
+        v-if="editable && (selected.length || lasso.length > 2)"
+        class="decision row pa-2"
+        @click.capture="tools.guardCard"
+      >
         <span class="px-2">{{
           lasso.length ? `${selected.length} selected` : describe(selected[0]!)
         }}</span>

@@ -79,7 +79,12 @@ export function useCorrections(plate: Ref<Plate>, colonies: Ref<Colony[]>, edita
 
   function redo(): void {
     const last = editable.value ? undone.pop() : undefined;
-    if (last?.reading === reading.value.number) last.operations.forEach(send);
+    // Carrying over to a new search can leave an operation with nothing to act on.
+    const acts = ({ edit, addedColonies }: Operation) =>
+      edit!.kind === "add"
+        ? edit!.circles.length
+        : edit!.colonyIds.length || addedColonies.length || edit!.dish || edit!.polygon.length;
+    if (last?.reading === reading.value.number) last.operations.filter(acts).forEach(send);
   }
 
   return {

@@ -16,9 +16,9 @@ let prefetched: { id: string; time: number; loading: Promise<Loaded> } | undefin
 
 /** What the machine's verdicts depend on. While it stays the same, they need not be fetched again. */
 export function machineKey(plate: Plate): string {
-  const { number, measurementsSha256, edits } = reportedReading(plate);
+  const { number, measurementsSha256, machineCount, edits } = reportedReading(plate);
   const dish = edits.findLast((each) => each.kind === "move_dish")?.dish;
-  return JSON.stringify([number, measurementsSha256, dish, plate.place]);
+  return JSON.stringify([number, measurementsSha256, machineCount, dish, plate.place]);
 }
 
 function load(plateId: string): Promise<Loaded> {

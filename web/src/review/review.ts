@@ -100,7 +100,9 @@ export function openReview(first: Loaded) {
   }
 
   async function refresh(anew = false): Promise<void> {
-    await receive(await plates.getPlate({ plateId }, { timeoutMs: TIMEOUT_MS }), anew);
+    const latest = await plates.getPlate({ plateId }, { timeoutMs: TIMEOUT_MS });
+    // A change from elsewhere may have been to the method, and so to the machine's verdicts.
+    await receive(latest, anew || (latest.etag !== plate.value.etag && !corrections.unsaved.value));
   }
 
   let timer: number | undefined;

@@ -13,6 +13,7 @@ export type Tools = ReturnType<typeof useTools>;
 
 /** In the screen's pixels: the least radius of a target, and the gap within which it was missed. */
 const AIM = { mouse: { radius: 8, miss: 3 }, finger: { radius: 12, miss: 20 } };
+const DOUBLE_PRESS_MS = 400;
 const MOST_LASSO_POINTS = 1000;
 
 /** `rememberView` returns a function that brings back the view as it is now. */
@@ -56,6 +57,7 @@ export function useTools(review: Review, rememberView: () => (() => void) | unde
   }
 
   function redo(): void {
+    applyDish();
     clear();
     review.redo();
   }
@@ -93,7 +95,7 @@ export function useTools(review: Review, rememberView: () => (() => void) | unde
     const mark = markAt(review.marks.value, point, radius / scale);
     const missed = markNear(review.marks.value, point, miss / scale);
     if (tool.value === "lasso") extendLasso(point);
-    else if (selection.value.length) clear();
+    else if (selection.value.length) selection.value = [];
     else if (mark && tool.value === "split") split(mark);
     else if (mark && tool.value === "relabel") apply("relabel", [mark]);
     else if (mark && tool.value === "toggle") apply(mark.counted ? "remove" : "keep", [mark]);
@@ -137,11 +139,28 @@ export function useTools(review: Review, rememberView: () => (() => void) | unde
 
   /** Ends a drag: a moved dish becomes an edit, and a lasso waits to be told what to do. */
   function finish(): void {
+    if (movedDish.value || lasso.value.length < 3) {
+      applyDish();
+      clear();
+    }
+  }
+
+  function applyDish(): void {
     if (movedDish.value) record({ kind: "move_dish", dish: normalisedDish(movedDish.value) });
-    if (movedDish.value || lasso.value.length < 3) clear();
+    movedDish.value = undefined;
+  }
+
+  /** The second of a double press on the card is meant neither for it nor for the photo under it. */
+  let cardPressed = -Infinity;
+  const followsCardPress = (event: Event) => event.timeStamp - cardPressed < DOUBLE_PRESS_MS;
+
+  function guardCard(event: Event): void {
+    if (followsCardPress(event)) event.stopPropagation();
+    cardPressed = event.timeStamp;
   }
 
   function onSelection(kind: "remove" | "keep" | "relabel" | "split" | "exclude"): void {
+    applyDish();
     if (kind === "exclude" && lasso.value.length > 2) record({ kind, polygon: polygon() });
     else if (kind === "split") selected.value.forEach(split);
     else if (kind !== "exclude") apply(kind, selected.value);
@@ -168,6 +187,8 @@ export function useTools(review: Review, rememberView: () => (() => void) | unde
     clear,
     undo,
     redo,
+    guardCard,
+    followsCardPress,
     apply,
     actAt,
     extendLasso,

@@ -44,7 +44,7 @@ class Edit:
                 "one colony id and two or more circles",
             ),
             "move_dish": (
-                self.dish and _is_drawable(self.dish),
+                self.dish and is_drawable(self.dish),
                 "a round or square dish, with major at least minor",
             ),
             "exclude": (self.polygon, "a polygon"),
@@ -68,7 +68,7 @@ class Edit:
         check_polygon(self.polygon)
 
 
-def _is_drawable(dish: Dish) -> bool:
+def is_drawable(dish: Dish) -> bool:
     return (
         dish.shape in (ROUND, SQUARE)
         and all(abs(v) < FARTHEST for v in astuple(dish)[1:])

@@ -2,11 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from typing import TextIO
 
 CSV_ENCODING = "utf-8-sig"
 """With the mark that tells Excel that it is UTF-8."""
+NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+"""What a file's name or a pasted note may hold, and a workbook cannot."""
 
 
 class CsvWriter:
@@ -27,6 +30,9 @@ def workbook(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
     sheet.freeze_panes = "B2"
 
     def as_text(value: str) -> object:
+        value = NOT_XML.sub("?", value)
+        if not value.startswith(("=", "#")):
+            return value
         # openpyxl would store text that starts with = as a formula, and #N/A as an error.
         cell = WriteOnlyCell(sheet, value)
         cell.data_type = "s"
@@ -34,9 +40,7 @@ def workbook(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
 
     sheet.append(list(header))
     for row in rows:
-        sheet.append(
-            [as_text(v) if isinstance(v, str) and v.startswith(("=", "#")) else v for v in row]
-        )
+        sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in row])
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()

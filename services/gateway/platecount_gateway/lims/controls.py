@@ -82,7 +82,8 @@ def holds(control: Sample, test_code: str) -> Iterator[str]:
 def require_no_escape(uow: UnitOfWork, sample: Sample, test_code: str, what: str) -> None:
     """Under another test or sample, a plate would be free of the hold of a control that failed."""
     for control in (uow.get(SAMPLES, control_id) for control_id in sample.control_ids):
-        if _standing(control) and any(holds(control, test_code)):
+        has_failed = _standing(control) or any(control_failure(control, t) for t in control.tests)
+        if has_failed and any(holds(control, test_code)):
             caller().require(Role.REVIEWER, f"{what} while the control {control.id} holds it")
 
 

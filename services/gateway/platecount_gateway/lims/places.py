@@ -23,10 +23,15 @@ def described(place: Place | PlannedPlate) -> str:
     return f"{place.dilution}, {place.volume_ml:g} mL, replicate {place.replicate}"
 
 
-def normalise(place: Place | PlannedPlate, taken: Iterable[Position], method: Method) -> None:
+def normalise(
+    place: Place | PlannedPlate, taken: Iterable[Position], method: Method, sample: Sample
+) -> None:
     """Gives it the stored spelling, and the first free replicate if it names none."""
     place.dilution = dilution_text(read_dilution(place.dilution or "1"))
-    place.volume_ml = place.volume_ml if place.HasField("volume_ml") else method.volume_ml or 1
+    if not place.HasField("volume_ml"):
+        if (sample.basis.kind or method.basis) == "100ml" and not method.volume_ml:
+            raise BadInputError("give the volume that was filtered", Reason.FIELD_MISSING)
+        place.volume_ml = method.volume_ml or 1
     check_amount("volume_ml", place.volume_ml)
     used = {replicate for *level, replicate in taken if level == [place.dilution, place.volume_ml]}
     place.replicate = place.replicate or min(set(range(1, len(used) + 2)) - used)

@@ -83,7 +83,8 @@ def _accepted(plate: Plate) -> tuple[object, ...]:
     """What a person had before them when they accepted the plate."""
     reading = reading_of(plate)
     flags = set(reading.flags) - {same_photo.FLAG}
-    return _counted(reading), list(reading.edits), reading.hand_count, flags, reading.question
+    edits = [edit for edit in reading.edits if edit.kind != "sort"]
+    return _counted(reading), edits, reading.hand_count, flags, reading.question
 
 
 def _confirmed(plate: Plate) -> tuple[object, ...]:
@@ -188,7 +189,7 @@ def put_in_place(
     checks.at_most("plates in a test", len(others) + 1, places.MOST_PLATES)
     method = methods.rules_of(uow, test)
     taken = [places.position(other.place) for other in others if not other.void_reason]
-    places.normalise(place, taken, method)
+    places.normalise(place, taken, method, sample)
     plate.place.CopyFrom(place)
     plate.unmatched_reason = ""
     plate.ClearField("suggested_place")

@@ -228,7 +228,7 @@ def _normalise_test(uow: UnitOfWork, sample: Sample, test: Test) -> None:
     checks.at_most("planned plates", len(test.planned), places.MOST_PLATES)
     taken: list[places.Position] = []
     for planned in sorted(test.planned, key=lambda each: not each.replicate):
-        places.normalise(planned, taken, rules)
+        places.normalise(planned, taken, rules, sample)
         taken.append(places.position(planned))
         planned.file_name = checks.line("file_name", planned.file_name)
         planned.barcode = checks.line("barcode", planned.barcode)

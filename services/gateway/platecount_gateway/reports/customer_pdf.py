@@ -94,7 +94,7 @@ def _sample(
         "Product": sample.product,
         "Batch": sample.batch,
         "Sampling point": sample.sampling_point,
-        "Sampled": _day(sample.sample_time, zone),
+        "Sampled": _day(sample.sample_time, zone, "%Y-%m-%d %H:%M %Z"),
         "Received": _day(sample.receive_time, zone) or next(listed, received_on or "not recorded"),
     }
     yield text(f"Sample {sample.id}", "heading")
@@ -126,7 +126,7 @@ def _circumstances(released: _Released, zone: tzinfo) -> Iterator[str]:
     incubation += [f"at {test.incubation_celsius:g} °C"] * test.HasField("incubation_celsius")
     if incubation:
         yield f"Incubated {' '.join(incubation)}."
-    days = sorted({_day(reading_of(plate).create_time, zone) for plate in released.plates})
+    days = sorted({_day(_read_time(plate), zone) for plate in released.plates})
     yield f"Read on {days[0]}." if len(days) == 1 else f"Read from {days[0]} to {days[-1]}."
     yield from released.release.warnings
     yield f"Approved by {approval.full_name} on {_day(approval.time, zone)}."
@@ -146,5 +146,12 @@ def _amendment(uow: UnitOfWork, released: _Released) -> str:
     return f"{released.test.code} replaces the result {results}{given}. Reason: {reasons}"
 
 
-def _day(time: Timestamp, zone: tzinfo) -> str:
-    return f"{time.ToDatetime(zone):%Y-%m-%d}" if time.ByteSize() else ""
+def _read_time(plate: Plate) -> Timestamp:
+    """When its photo came, however much later that was searched again."""
+    reported = reading_of(plate)
+    same = (r for r in plate.readings if r.photo_sha256 and r.photo_sha256 == reported.photo_sha256)
+    return next(same, reported).create_time
+
+
+def _day(time: Timestamp, zone: tzinfo, form: str = "%Y-%m-%d") -> str:
+    return time.ToDatetime(zone).strftime(form) if time.ByteSize() else ""

@@ -10,7 +10,10 @@ from platecount.v1.reports_pb2 import IssueTestReportRequest, Laboratory, Report
 from platecount_common.errors import BadInputError, StateError
 from platecount_common.reasons import Reason
 from platecount_gateway.database.schema import reported_samples
+from platecount_gateway.lims import places
+from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake.dates import zone_named
+from platecount_gateway.lims.maintenance import recalculation, rechecks
 from platecount_gateway.lims.records import checks
 from platecount_gateway.lims.records.documents import now, plain
 from platecount_gateway.lims.records.record_types import LABORATORY, SAMPLES, TEST_REPORTS
@@ -39,13 +42,14 @@ def of_sample(uow: UnitOfWork, sample_id: str) -> list[TestReport]:
     return uow.all(TEST_REPORTS, TEST_REPORTS.table.c.id.in_(numbers))
 
 
-def issue(uow: UnitOfWork, request: IssueTestReportRequest) -> TestReport:
+def issue(deps: Dependencies, uow: UnitOfWork, request: IssueTestReportRequest) -> TestReport:
     checks.at_most("samples in one report", len(request.sample_ids), MOST_SAMPLES)
     samples = [uow.get(SAMPLES, each) for each in dict.fromkeys(request.sample_ids)]
     if not samples:
         raise BadInputError("a report needs a sample", Reason.FIELD_MISSING)
     samples.sort(key=lambda sample: uow.position(SAMPLES, sample.id))
     _require_approved(samples)
+    _require_current(deps, uow, samples)
     zone = zone_named(request.time_zone) or UTC
     report = TestReport(
         laboratory=laboratory(uow),
@@ -95,6 +99,15 @@ def _require_approved(samples: Sequence[Sample]) -> None:
             f"only approved results go to a customer: {'; '.join(waiting[:3])}{more}",
             Reason.TEST_NOT_APPROVED,
         )
+
+
+def _require_current(deps: Dependencies, uow: UnitOfWork, samples: Sequence[Sample]) -> None:
+    """A result that was approved before an upgrade goes out only if it could be approved today."""
+    for sample in samples:
+        for test in sample.tests:
+            recalculation.require_current(deps, uow, sample, test)
+        for plate in places.plates_of(uow, sample.id):
+            rechecks.require_current(deps, uow, plate, signed=True)
 
 
 def _customer(samples: Sequence[Sample], given: str) -> str:

@@ -73,13 +73,14 @@ def _plate_facts(record: Document) -> Facts:
     plate = ParseDict(record, Plate())
     reading = reading_of(plate)
     confirmed = (f"{each.confirmed} of {each.tested}" for each in plate.confirmations)
+    by_machine = "> " * reading.machine_count_is_bound + str(reading.machine_count)
     corrected = reading.edits or reading.HasField("hand_count")
     return {
         "place": _place(plate),
         "reading": str(reading.number),
         "count": _count(reading),
-        "the machine's count": str(reading.machine_count)
-        if corrected and reading.photo_sha256
+        "the machine's count": by_machine
+        if corrected and reading.HasField("machine_count")
         else "",
         "classes": ", ".join(f"{each.count} {each.name}" for each in reading.classes),
         "kinds": ", ".join(f"{each.count} {each.name}" for each in reading.kinds),

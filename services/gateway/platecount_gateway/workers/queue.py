@@ -26,7 +26,7 @@ from platecount_common.rpc.packing import unpack
 from platecount_gateway.database import leases
 from platecount_gateway.database.schema import jobs
 from platecount_gateway.lims import plates, readings
-from platecount_gateway.lims.corrections import carry_over
+from platecount_gateway.lims.corrections import appending
 from platecount_gateway.lims.dependencies import Dependencies
 from platecount_gateway.lims.intake import matching
 from platecount_gateway.lims.records.record_types import PLATES
@@ -135,7 +135,7 @@ class QueueWorker:
                     code for code in outcome.detection.barcodes if code not in plate.barcodes
                 )
                 if done.carried_from:
-                    carry_over.finish(self._deps, uow, plate, done)
+                    appending.carry_over(self._deps, uow, plate, done)
                 readings.recount(self._deps, uow, done, readings.method_of(uow, plate))
             state = done.state
             version = done.model_version

@@ -109,10 +109,25 @@ def test_corrections_carry_over_to_a_wider_search_by_position(person, other, pla
     assert reported(send(person, plate, operation(undoes=removal["id"]), reading=2))["count"] == 7
 
 
+def test_a_split_colony_whose_pieces_the_wider_search_finds_counts_as_those(person, plate):
+    person.deps.pipeline.known["wider"] = measured([Spot(492, 500, 7), Spot(507, 500, 8)])
+    send(person, plate, operation({"kind": "split", "colony_ids": [1], "circles": HALVES}))
+    send(person, plate, operation(WIDER))
+    assert reported(person.counted(plate))["count"] == 2
+    late = operation({"kind": "keep", "colony_ids": [2]})
+    assert reported(send(person, plate, late))["count"] == 3
+
+
+def test_sorting_leaves_an_acceptance_standing(person, plate):
+    person.accept(plate)
+    sort = {"kind": "sort", "colony_ids": [0], "label": "mould"}
+    assert send(person, plate, operation(sort))["state"] == "reviewed"
+
+
 def test_corrections_to_an_earlier_photo_stay_with_it(person, plate):
     person.AddReading(plate_id=plate["id"], reading={"content": person.photo(9)})
     person.counted(plate)
-    saved = send(person, plate, operation(added(400, 300)))
+    saved = send(person, plate, operation(added(400, 300)), operation(WIDER))
     assert [reading["count"] for reading in saved["readings"]] == [3, 9]
 
 

@@ -95,3 +95,10 @@ def test_samples_that_differ_in_case_stay_apart_and_planned_folders_count(person
     assert "place" not in person.send("week2/DSC_7.tif", person.photo(5))
     labelled = person.send("week2/DSC_7.tif", person.photo(5, barcodes=("b7",)))
     assert labelled["place"]["sample_id"] == "planned"
+
+
+def test_an_old_result_that_breaks_a_rule_goes_to_no_customer(person):
+    person.UpdateLaboratory(laboratory={"name": "Lab", "address": "Town"})
+    with refused("RULES_CHANGED"):
+        person.IssueTestReport(sample_ids=["dark-approved"], customer="Dairy")
+    assert len(person.ListHistory(page_size=500)["entries"]) > 100

@@ -119,7 +119,12 @@ let pressedBy: "mouse" | "finger" | "none" = "none";
 /** A press that closes a menu is not meant for the photo, nor is the second of a double click. */
 function down(event: PointerEvent) {
   const closesMenu = document.querySelector(".v-menu.v-overlay--active");
-  pressedBy = closesMenu ? "none" : event.pointerType === "mouse" ? "mouse" : "finger";
+  pressedBy =
+    closesMenu || props.tools.followsCardPress(event)
+      ? "none"
+      : event.pointerType === "mouse"
+        ? "mouse"
+        : "finger";
   if (pressedBy === "finger") taps.down(event);
   press(event, tool.value === "lasso" ? "lasso" : undefined);
 }

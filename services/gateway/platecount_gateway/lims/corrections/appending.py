@@ -1,17 +1,18 @@
 """Appends people's operations to a plate, each once, and replaces them for EditPlate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from platecount.v1.plate_pb2 import Edit as EditMessage
 from platecount.v1.records_pb2 import Operation, Plate, Reading
+from platecount_common.arrays import Array
 from platecount_common.errors import BadInputError, ForbiddenError, StateError
 from platecount_common.models.bundle import Settings
 from platecount_common.plate.dish import Dish
 from platecount_common.plate.measurements import Detection
 from platecount_common.plate.options import CountOptions
-from platecount_common.plate.review import MOST_CIRCLES, MOST_EDITS, Edit, moved_dish
+from platecount_common.plate.review import MOST_CIRCLES, MOST_EDITS, Edit, is_drawable, moved_dish
 from platecount_common.reasons import Reason
 from platecount_common.rpc.packing import pack, unpack
 from platecount_gateway.lims import plates
@@ -41,33 +42,62 @@ def append(
     made_on = reading_of(plate, number)
     target = _target(plate, made_on)
     _require_no_override(target)
-    searched = reading_of(plate, target.carried_from or target.number)
-    detection = measurements_of(uow, searched).detection
+    detection = measurements_of(uow, reading_of(plate, made_on.carried_from or number)).detection
     new = [_checked(each, uow.actor, authors, detection) for each in asked]
     new = [operation for operation in new if operation.author]
-    method = method_of(uow, plate)
-    if searched.number != made_on.number:
-        new = list(Move.between(deps, uow, made_on, searched, method).operations(new))
+    old, searched = (reading_of(plate, r.carried_from or r.number) for r in (made_on, target))
+    if searched.number != old.number:
+        new = list(Move.between(deps, uow, old, searched, method_of(uow, plate)).operations(new))
     checks.at_most("operations", len(target.operations) + len(new), MOST_OPERATIONS)
+    if not target.operations:
+        refill(target.base_edits, target.edits)
+    target.operations.extend(new)
+    readings = len(plate.readings)
+    if not target.carried_from:
+        _apply(deps, uow, plate, target)
+    action = "plate.edited" if len(plate.readings) == readings else "plate.reading_added"
+    return plates.save(deps, uow, plate, action)
 
-    base = list(target.base_edits if target.operations else target.edits)
-    operations, candidates = [*target.operations, *new], len(detection.candidates)
-    edits = replay(base, operations, candidates)
+
+def carry_over(deps: Dependencies, uow: UnitOfWork, plate: Plate, reading: Reading) -> None:
+    """For a reading that has just been counted, and that holds an earlier one's operations."""
+    earlier = reading_of(plate, reading.carried_from)
+    move = Move.between(deps, uow, earlier, reading, method_of(uow, plate))
+    refill(reading.operations, move.operations(reading.operations))
+    reading.ClearField("carried_from")
+    _apply(deps, uow, plate, reading)
+
+
+def _apply(deps: Dependencies, uow: UnitOfWork, plate: Plate, reading: Reading) -> None:
+    """Makes the reading's edits from its operations.
+
+    A reading never takes a dish that it did not search. That dish gets a reading of its own.
+    """
+    detection = measurements_of(uow, reading).detection
+    candidates = len(detection.candidates)
+    edits = replay(reading.base_edits, reading.operations, candidates)
     dish = moved_dish([unpack(Edit, edit) for edit in edits])
-    if target.carried_from:
-        target.operations.extend(new)
-    elif dish and _is_beyond_the_search(dish, detection):
-        carried = [*as_operations(base, candidates), *operations]
-        wider = _wider_reading(target, dish)
-        wider.MergeFrom(Reading(carried_from=target.number, operations=carried))
-        plates.append_reading(deps, uow, plate, wider)
-        return plates.save(deps, uow, plate, "plate.reading_added")
-    else:
-        target.operations.extend(new)
-        refill(target.base_edits, base)
-        refill(target.edits, edits)
-        recount(deps, uow, target, method)
-    return plates.save(deps, uow, plate, "plate.edited")
+    if dish and _is_beyond_the_search(dish, detection):
+        if reading.number == plate.reported_reading:
+            wider = _wider_reading(reading, dish)
+            wider.carried_from = reading.number
+            wider.operations.extend(_first_dish(reading, detection))
+            wider.operations.extend(as_operations(reading.base_edits, candidates))
+            wider.operations.extend(reading.operations)
+            plates.append_reading(deps, uow, plate, wider)
+        for each in (each for each in reading.operations if each.edit.kind == "move_dish"):
+            if _is_beyond_the_search(unpack(Dish, each.edit.dish), detection):
+                each.ClearField("edit")
+        edits = replay(reading.base_edits, reading.operations, candidates)
+    refill(reading.edits, edits)
+    recount(deps, uow, reading, method_of(uow, plate))
+
+
+def _first_dish(reading: Reading, detection: Detection) -> Iterator[Operation]:
+    """The outline that the machine found, to which undoing every move returns."""
+    dish = detection.overview.dish
+    if is_drawable(dish) and not reading.HasField("searched_dish"):
+        yield Operation(id="first-dish", edit=EditMessage(kind="move_dish", dish=pack(dish)))
 
 
 def replace(
@@ -124,7 +154,8 @@ def _check_edit(operation: Operation, detection: Detection) -> None:
     checks.line("a label", operation.edit.label, checks.LONGEST_NAME)
     edit = copied(operation.edit)
     edit.colony_ids.extend([0] * len(operation.added_colonies))
-    unpack(Edit, edit)
+    if (dish := unpack(Edit, edit).dish) and edit.kind == "move_dish":
+        _bounds_in_photo(dish, detection)
     if edit.circles and edit.kind not in ("add", "split"):
         raise BadInputError(f"the edit {edit.kind} has no circles", Reason.EDIT_INVALID)
     if unknown := [n for n in operation.edit.colony_ids if not 0 <= n < len(detection.candidates)]:
@@ -153,11 +184,15 @@ def _require_no_override(reading: Reading) -> None:
         )
 
 
-def _is_beyond_the_search(dish: Dish, detection: Detection) -> bool:
+def _bounds_in_photo(dish: Dish, detection: Detection) -> Array:
     bounds = dish.bounds().clip(0, [detection.width, detection.height] * 2)
     if (bounds[2:] - bounds[:2] < SMALLEST_DISH).any():
         raise BadInputError("the dish's outline lies outside the photo", Reason.EDIT_INVALID)
-    searched = detection.searched
+    return np.asarray(bounds)
+
+
+def _is_beyond_the_search(dish: Dish, detection: Detection) -> bool:
+    bounds, searched = _bounds_in_photo(dish, detection), detection.searched
     return bool((np.concatenate([searched[:2] - bounds[:2], bounds[2:] - searched[2:]]) > 1).any())
 
 

@@ -7,28 +7,18 @@ from typing import Any
 import numpy as np
 
 from platecount.v1.plate_pb2 import Circle, Edit
-from platecount.v1.records_pb2 import Operation, Plate, Reading
+from platecount.v1.records_pb2 import Operation, Reading
 from platecount_common.arrays import Array
 from platecount_common.cfu.methods import Method
 from platecount_common.plate import boxes
 from platecount_common.plate.colonies import Colonies
-from platecount_gateway.lims.corrections.replay import nearest_holding, replay
+from platecount_gateway.lims.corrections.replay import nearest_holding
 from platecount_gateway.lims.dependencies import Dependencies
-from platecount_gateway.lims.readings import method_of, reading_of, result_of
+from platecount_gateway.lims.readings import result_of
 from platecount_gateway.lims.records.documents import copied, refill
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
 
 SAME_OBJECT_IOU = 0.3
-
-
-def finish(deps: Dependencies, uow: UnitOfWork, plate: Plate, reading: Reading) -> None:
-    """For a reading that has just been counted, and that holds an earlier one's operations."""
-    move = Move.between(
-        deps, uow, reading_of(plate, reading.carried_from), reading, method_of(uow, plate)
-    )
-    refill(reading.operations, move.operations(reading.operations))
-    refill(reading.edits, replay(reading.base_edits, reading.operations, len(move.new)))
-    reading.ClearField("carried_from")
 
 
 def as_operations(edits: Iterable[Edit], candidates: int) -> Iterator[Operation]:
@@ -87,13 +77,16 @@ class Move:
         lost = [number for number in named if self.new_ids[number] < 0]
         for number in lost if edit.kind in ("keep", "split") else ():
             circles, label = edit.circles or [self._circle(number)], str(self.old.label[number])
-            yield {"edit": Edit(kind="add", circles=circles, label=label)}
+            yield from self._addition(Edit(kind="add", circles=circles, label=label))
         if edit.kind == "split" and lost:
             return
         found = [int(self.new_ids[number]) for number in named]
         found += map(self._newly_counted, operation.added_colonies)
         refill(edit.colony_ids, [number for number in found if number >= 0])
         added = [*operation.added_colonies, *map(self._circle, lost)]
+        # The new search may have told the pieces apart by itself.
+        if pieces := set(map(self._newly_counted, edit.circles)) - {-1, *found}:
+            yield {"edit": Edit(kind="remove", colony_ids=sorted(pieces))}
         is_single = edit.kind == "split" and edit.colony_ids
         yield {"edit": edit, "added_colonies": () if is_single else added}
 

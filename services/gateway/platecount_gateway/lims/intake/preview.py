@@ -10,7 +10,6 @@ from platecount.v1.records_pb2 import Place, Plate, Sample, Test
 from platecount_common.cfu.methods import Method
 from platecount_common.errors import BadInputError, NotFoundError, StateError
 from platecount_common.imaging import photo_files
-from platecount_common.reasons import Reason
 from platecount_gateway.lims import awaited, methods, places
 from platecount_gateway.lims.intake.worklist import DEFAULT_TEST
 from platecount_gateway.lims.records import checks
@@ -76,13 +75,10 @@ class _Batch:
             places.require_unsigned(sample, test)
             rules = methods.rules_of(self._uow, test)
         place.sample_id, place.test_code, shown.method = sample.id, test.code, rules.name
-        is_filter = (sample.basis.kind or rules.basis) == "100ml"
-        if is_filter and not (place.HasField("volume_ml") or rules.volume_ml):
-            raise BadInputError("give the volume that was filtered", Reason.FIELD_MISSING)
         if (key := (sample.id, test.code)) not in self._taken:
             here = places.plates_of(self._uow, *key)
             self._taken[key] = [places.position(p.place) for p in here if not p.void_reason]
-        places.normalise(place, self._taken[key], rules)
+        places.normalise(place, self._taken[key], rules, sample)
         self._taken[key].append(places.position(place))
         shown.place.CopyFrom(place)
 

@@ -24,7 +24,9 @@ class Reports(BaseServicer, ReportServiceServicer):
     def IssueTestReport(
         self, request: api.IssueTestReportRequest, context: object
     ) -> api.TestReport:
-        return self.once(request, api.TestReport, lambda uow: issuing.issue(uow, request))
+        return self.once(
+            request, api.TestReport, lambda uow: issuing.issue(self.deps, uow, request)
+        )
 
     def ListTestReports(
         self, request: api.ListTestReportsRequest, context: object

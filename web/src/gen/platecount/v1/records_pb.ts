@@ -377,7 +377,7 @@ export type PlannedPlate = Message<"platecount.v1.PlannedPlate"> & {
   dilution: string;
 
   /**
-   * The default is the method's `volume_ml`, or else 1.
+   * The default is the method's `volume_ml`, or else 1. A result per 100 mL never assumes 1.
    *
    * @generated from field: optional double volume_ml = 2;
    */
