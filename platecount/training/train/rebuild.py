@@ -1,6 +1,5 @@
-"""Rebuilds the shipped model: `make models`."""
+"""Trains all of a model's networks, from pretrained backbones or onward: `make models`."""
 
-import shutil
 import time
 from pathlib import Path
 from typing import Annotated
@@ -18,11 +17,12 @@ from platecount.training.train.export import export, load_detector, load_weights
 from platecount.training.train.networks import classifier, detector, surveyor
 from platecount.training.train.networks.centre_net import CentreNet
 from platecount_common.imaging import photo_files
-from platecount_common.models.bundle import SETTINGS_FILE, TEACHER, Bundle, shipped_models
+from platecount_common.models.bundle import TEACHER, Bundle
 from platecount_common.models.inference.local import LocalRuntime
 
 SHARES = {"surveyor": 0.14, TEACHER: 0.42, "detector": 0.24, "distilled": 0.12, "classifier": 0.08}
-"""Of the time. The detector learns from labels alone, and then from the teacher as well."""
+"""Of the time. The detector learns from labels alone, and then, unless it is a YOLO, from the
+teacher as well."""
 POOL, WINDOW_USES, OVERVIEW_USES = 1500, 4, 12
 MINED_A_MINUTE, MOST_MINED = 1500, 40_000
 """The scenes whose candidates the classifier learns from."""
@@ -45,10 +45,9 @@ def rebuild(
         Path | None, typer.Option(help="A model to train on from, in place of the backbones.")
     ] = None,
 ) -> None:
-    """Trains the four networks on fresh scenes. The settings are the shipped ones."""
+    """Trains the four networks on fresh scenes. The thresholds are those of the model before."""
     for folder in (out, work):
         folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(shipped_models() / SETTINGS_FILE, out / SETTINGS_FILE)
     rng, photos = Rng(time.time_ns()), _real_scenes(real or [], labels)
 
     def budget(stage: str) -> tuple[float, Path]:
@@ -62,6 +61,10 @@ def rebuild(
     else:
         teacher, slim = detector.from_pretrained(TEACHER), detector.from_pretrained("slim")
     assert isinstance(teacher, CentreNet)
+    settings = Bundle.load(start).settings
+    decoder = "centres" if isinstance(slim, CentreNet) else "yolo"
+    search = settings.search.model_copy(update={"decoder": decoder})
+    settings.model_copy(update={"search": search}).write(out)
 
     overviews = Pool(lambda: scene_stream.overview(rng, photos), POOL, OVERVIEW_USES, rng)
     surveyor.train(unet, overviews.draw, rng, *budget("surveyor"))
@@ -78,7 +81,6 @@ def rebuild(
     detector.train(slim, draw, *budget("distilled"), DISTILLING_RATE, teacher)
 
     miner = LocalRuntime({"detector": export("detector", slim, out)})
-    search = Bundle.load().settings.search
     scenes = min(round(MINED_A_MINUTE * minutes * SHARES["classifier"]) + 20, MOST_MINED)
     mined = [mine(scene_stream.window(rng, photos), miner, search) for _ in range(scenes)]
     classifier.train(cnn, Examples.join(mined), *budget("classifier"))

@@ -2,6 +2,7 @@
 
 A library's error often refers to itself through its traceback, and so keeps the call's photo until
 cycles are collected. Python collects them by the number of objects, however large they are.
+Sixty refused photos of 4 MB take a gateway from 111 MB to 1 GB without this, and to 114 MB with it.
 """
 
 import gc
