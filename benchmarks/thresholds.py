@@ -39,7 +39,7 @@ TRIAGE: Grid = {
     "thresholds.unsure_margin": [0.05, 0.075, 0.1, 0.125, 0.15],
     "triage.doubt_score": [0.2, 0.24, 0.28, 0.32, 0.36, 0.4, 0.45],
     "triage.fine_map_weight": [0.2, 0.35, 0.5, 0.65, 0.8],
-    "triage.confluent_level": [0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7],
+    "triage.confluent_level": [0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7],
     "triage.confluent_share": [0.01, 0.02, 0.03, 0.05],
     "triage.dense_level": [0.3, 0.4, 0.5, 0.6],
     "triage.dense_share": [0.02, 0.05, 0.1, 0.2],
@@ -51,7 +51,7 @@ TRIAGE: Grid = {
     "triage.unexplained_ratio": [0.1, 0.15, 0.25],
     "triage.crowded_share": [0.3, 0.4, 0.5],
     "triage.merged_iou": [0.05, 0.1, 0.2],
-    "triage.merged_share": [0.25, 0.35, 0.5],
+    "triage.merged_share": [0.25, 0.35, 0.5, 0.65],
     "triage.merged_number": [10, 20, 40],
     "triage.dish_fit": [0.88, 0.9, 0.92, 0.94],
 }

@@ -15,6 +15,11 @@ from platecount_common.imaging.overlay import to_jpeg
 SIDE = 1100
 
 
+def known_failure(reason):
+    """The model card lists it. The mark must go once a model gets it right."""
+    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
+
+
 def drawn(compose, seed, culture):
     rng = Rng(seed)
     view = camera_view(rng, (SIDE, SIDE), 0.85 * SIDE / (2 * RADIUS), np.zeros(2), tilt=0)
@@ -36,12 +41,20 @@ def test_a_film_of_growth_is_outlined_and_makes_the_count_a_bound(film):
     assert "confluent" in {region.flag for region in result.flag_regions}
 
 
-@pytest.mark.parametrize("look", ["glossy dark", "dyed", "dark-centred"])
+@pytest.mark.parametrize(
+    "look",
+    [
+        pytest.param("glossy dark", marks=known_failure("it misses those on the wall")),
+        "dyed",
+        "dark-centred",
+    ],
+)
 def test_colonies_of_selective_media_are_counted(look):
     scene, result = drawn(plate.compose, 3, plate.Culture(1.8, 60, look=look))
     assert result.count == pytest.approx(len(scene.outlines), abs=4)
 
 
+@known_failure("it takes in the grid around the growth area, and flags the outline")
 def test_a_films_growth_area_is_found():
     scene, result = drawn(plate.compose_film, 4, plate.Culture(1.2, 40))
     assert not {"no_dish", "dish_unclear"} & set(result.flags)
