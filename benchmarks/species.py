@@ -18,13 +18,13 @@ import torch
 from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
-from benchmarks import species_baselines as baselines
+from benchmarks.peers import species_baselines as baselines
 from benchmarks.peers.species_baselines import PaperCnn
 from platecount.training.datasets import Labelled, read_dataset
 from platecount.training.train.export import load_weights
 from platecount.training.train.networks.classifier import Classifier
 from platecount.training.train.species.fitting import features_of, fit
-from platecount.training.train.species.patches import Specimens, specimens_of
+from platecount.training.train.species.patches import LabelledPatches, labelled_patches
 from platecount_common.arrays import Array
 from platecount_common.imaging import photos
 from platecount_common.models.bundle import Bundle
@@ -44,7 +44,7 @@ Predictions = Iterator[tuple[str, list[Array]]]
 @dataclass(frozen=True, eq=False)
 class Collection:
     name: str
-    specimens: Specimens
+    specimens: LabelledPatches
     large: Array
     """The same squares of the photos, at the paper's 100 pixels."""
     splits: list[Split]
@@ -62,10 +62,10 @@ def shipped() -> Classifier:
     return network
 
 
-def collect(plates: Sequence[Labelled]) -> tuple[Specimens, Array]:
+def collect(plates: Sequence[Labelled]) -> tuple[LabelledPatches, Array]:
     bundle = Bundle.load()
     runtime = LocalRuntime(bundle.onnx, threads=1)
-    parts = [specimens_of(plate, number, bundle, runtime) for number, plate in enumerate(plates)]
+    parts = [labelled_patches(plate, number, bundle, runtime) for number, plate in enumerate(plates)]
     large = []
     for plate, part in zip(plates, parts, strict=True):
         photo = photos.decode(plate.photo.read_bytes(), 10_000).pixels
@@ -73,7 +73,7 @@ def collect(plates: Sequence[Labelled]) -> tuple[Specimens, Array]:
             size = (round(right - left),) * 2
             centre = ((left + right) / 2, (top + bottom) / 2)
             large.append(cv2.resize(cv2.getRectSubPix(photo, size, centre), (baselines.SIDE,) * 2))
-    return Specimens.join(parts), np.array(large)
+    return LabelledPatches.join(parts), np.array(large)
 
 
 def aum(root: Path) -> Collection:
@@ -93,7 +93,7 @@ def koa(root: Path) -> Collection:
     return Collection("koa", specimens, large, [split], by_plate=True)
 
 
-def ours(train: Specimens, test: Specimens, grey: bool) -> tuple[Array, Array]:
+def ours(train: LabelledPatches, test: LabelledPatches, grey: bool) -> tuple[Array, Array]:
     """The probabilities of the species, and which colonies the product would call unknown."""
     head = fit(shipped(), train, grey).head
     features = features_of(shipped(), test.pixels, grey)

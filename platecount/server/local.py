@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platecount_classifier.classify import Classifier
 from platecount_common.errors import PlatecountError
-from platecount_common.models.bundle import Bundle
+from platecount_common.models.bundle import TEACHER, Bundle
 from platecount_common.models.inference.local import LocalRuntime
 from platecount_common.plate.measurements import PhotoReference
 from platecount_common.plate.options import CountOptions
@@ -43,9 +43,11 @@ def prepare(runtime: LocalRuntime, bundle: Bundle, networks: tuple[str, ...]) ->
     """Compiles them for the sizes that nearly every photo needs."""
     search = bundle.settings.search
     tile = min(search.dish_pixels, search.tile)
+    searched = [padded_side(side, search) for side in (tile, tile // search.coarse_reduction)]
     sides = {
         "surveyor": [search.survey_side],
-        "detector": [padded_side(side, search) for side in (tile, tile // search.coarse_reduction)],
+        "detector": searched,
+        TEACHER: searched,
         "classifier": [patches.SIDE],
     }
     for network in networks:

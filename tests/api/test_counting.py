@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import platecount
-from benchmarks import stability
+from benchmarks.trials import stability
 from platecount.server.local import local_pipeline
 from platecount_common.imaging.overlay import to_jpeg
 from platecount_common.plate import boxes
