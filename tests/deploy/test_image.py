@@ -39,7 +39,7 @@ def test_the_build_context_gives_the_whole_wheel(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
-    assert sum(name.endswith("model.onnx") for name in names) == 3
+    assert sum(name.endswith("model.onnx") for name in names) == 4
     assert "platecount_gateway/transport/app/index.html" in names
 
 

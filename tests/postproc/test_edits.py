@@ -82,7 +82,6 @@ def test_colour_classes_follow_the_nearest_example():
     [
         {"kind": "remove", "colony_ids": (3,)},
         {"kind": "add", "circles": (Circle(5000, 0, 5),), "label": "plus"},
-        {"kind": "add", "circles": PAIR},
     ],
 )
 def test_an_edit_of_what_is_not_there_is_refused(fields):
@@ -101,3 +100,8 @@ def test_an_edit_of_what_is_not_there_is_refused(fields):
 def test_an_edit_that_makes_no_sense_is_refused(fields):
     with pytest.raises(BadInputError):
         judged(SPOTS, edits=[Edit(**fields)])
+
+
+def test_a_colony_that_was_added_before_there_were_classes_is_of_an_unknown_class():
+    colonies = judged(SPOTS, edits=[Edit("add", circles=PAIR)]).colonies
+    assert colonies.label[colonies.manual].tolist() == ["unknown"] * 2

@@ -22,10 +22,11 @@ from tests.refusals import refused
 from tests.support import RunningServer, bearer, plate, run
 
 OPEN = {"LogIn", "GetLogInOptions"}
-ADMIN = {"PutMethod", "RegisterModel", "PromoteModel", "RollBackModel", "RetireModel"} | {
+ADMIN = {"PutMethod", "PreviewMethod", "UpdateLaboratory", "ListWebhookAttempts"}
+ADMIN |= {"RegisterModel", "PromoteModel", "RollBackModel", "RetireModel"} | {
     name for name in METHODS if name.removesuffix("s").endswith(("User", "Token", "Webhook"))
 }
-VIEWER = {"ExportResults", "LogOut", "ChangePassword", "Reauthenticate"} | {
+VIEWER = {"ExportResults", "ExportHistory", "LogOut", "ChangePassword", "Reauthenticate"} | {
     name for name in METHODS if name.startswith(("Get", "List"))
 } - ADMIN
 

@@ -392,11 +392,11 @@ def test_only_a_model_that_nothing_needs_is_retired_and_leaves_triton(bundle, bl
         models.roll_back(deps, "user:a", "", "back")
         with refused("MODEL_IN_USE"):
             retire(blind)
-        assert (counted(deps, waiting), in_triton()) == ([(blind.version, False)], 4)
-        assert (retire(blind).retired, in_triton()) == (True, 3)
+        assert (counted(deps, waiting), in_triton()) == ([(blind.version, False)], 5)
+        assert (retire(blind).retired, in_triton()) == (True, 4)
         with refused("MODEL_RETIRED"):
             models.promote(deps, "user:a", blind.version, "on")
-        assert (models.register(deps, "user:a", blind, "").retired, in_triton()) == (False, 4)
+        assert (models.register(deps, "user:a", blind, "").retired, in_triton()) == (False, 5)
 
 
 def test_a_backup_carries_the_models_into_a_server_that_has_only_started(bundle, blind, tmp_path):

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import platecount
-from platecount.training.datasets import read_dataset, write_scene
+from platecount.training.datasets import read_dataset
 from platecount.training.datasets.scaled_plates import scale_plates
 from platecount.training.synthetic.pasting.cut_outs import clusters
 from platecount.training.synthetic.rng import Rng
+from platecount.training.synthetic.saving import write_scene
 from platecount.training.synthetic.scenes import render_plate
 from platecount.training.train import crops
 from platecount.training.train.sam import Sam

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 import platecount
-from platecount.training.datasets import write_scene
 from platecount.training.synthetic.rng import Rng
+from platecount.training.synthetic.saving import write_scene
 from platecount.training.synthetic.scene_stream import window
 from platecount.training.train import crops
 from platecount.training.train.export import load_detector

@@ -6,7 +6,7 @@ resources:
 configMapGenerator:
   - name: triton-configs
     behavior: merge
-    files: [surveyor.pbtxt, detector.pbtxt, classifier.pbtxt, teacher.pbtxt=detector.pbtxt]
+    files: [surveyor.pbtxt, detector.pbtxt, classifier.pbtxt, teacher.pbtxt]
 patches:
   - path: triton.yaml
   - target: {kind: HorizontalPodAutoscaler, name: triton}
