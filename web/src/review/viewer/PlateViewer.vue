@@ -140,6 +140,7 @@ function press(event: PointerEvent, what: typeof dragged) {
   // A second finger means a pinch.
   dragged = event.isPrimary ? what : undefined;
   if (what === "lasso") props.tools.clear();
+  if (dragged === "lasso") props.tools.extendLasso(viewport.toPhoto(inFrame(event)));
   if (dragged) frame.value!.setPointerCapture(event.pointerId);
 }
 
