@@ -65,7 +65,9 @@ def shipped() -> Classifier:
 def collect(plates: Sequence[Labelled]) -> tuple[LabelledPatches, Array]:
     bundle = Bundle.load()
     runtime = LocalRuntime(bundle.onnx, threads=1)
-    parts = [labelled_patches(plate, number, bundle, runtime) for number, plate in enumerate(plates)]
+    parts = [
+        labelled_patches(plate, number, bundle, runtime) for number, plate in enumerate(plates)
+    ]
     large = []
     for plate, part in zip(plates, parts, strict=True):
         photo = photos.decode(plate.photo.read_bytes(), 10_000).pixels
