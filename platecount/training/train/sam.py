@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from platecount.training.synthetic.pasting.cut_outs import Cluster, CutOut, inspect
-from platecount.training.train import loop
+from platecount.training.train.networks import loop
 from platecount_common.arrays import Array
 from platecount_common.errors import UnavailableError
 from platecount_common.reasons import Reason

@@ -4,10 +4,9 @@ import timm
 import torch
 
 import platecount
-from platecount.training.train import loop
 from platecount.training.train.crops import Crop
 from platecount.training.train.export import CONTRACTS, load_detector, load_weights
-from platecount.training.train.networks import classifier, detector, surveyor
+from platecount.training.train.networks import classifier, detector, loop, surveyor
 from platecount.training.train.networks.centre_loss import centre_loss
 from platecount.training.train.rebuild import rebuild
 from platecount_common.models.bundle import NETWORKS, Bundle

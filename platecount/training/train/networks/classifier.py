@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from platecount.training.train import loop
 from platecount.training.train.examples import SOME_ARTEFACT, Examples
+from platecount.training.train.networks import loop
 from platecount.training.train.networks.layers import Residual, block
 from platecount_common.plate.measurements import KINDS, RAYS
 

@@ -9,8 +9,8 @@ import torch
 import yaml
 from torch import Tensor
 
-from platecount.training.train import loop
 from platecount.training.train.crops import Crop
+from platecount.training.train.networks import loop
 from platecount.training.train.networks.centre_loss import centre_loss
 from platecount.training.train.networks.centre_net import CentreNet
 from platecount.training.train.networks.yolo import Yolo

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from platecount.training.synthetic.plate import MAPS, Scene
 from platecount.training.synthetic.rng import Rng
-from platecount.training.train import augment, loop
+from platecount.training.train import augment
+from platecount.training.train.networks import loop
 from platecount.training.train.networks.layers import Backbone, block
 from platecount_common.arrays import Array
 

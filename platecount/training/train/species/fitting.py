@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from platecount.training.train import loop
+from platecount.training.train.networks import loop
 from platecount.training.train.networks.classifier import Classifier
 from platecount.training.train.species.head import (
     Head,
