@@ -7,7 +7,7 @@ from platecount.v1.gateway_pb2_grpc import (
     GatewayServiceServicer,
 )
 from platecount.v1.plate_pb2 import PlateResult
-from platecount_common.errors import BadInputError
+from platecount_common.errors import BadInputError, PlatecountError
 from platecount_common.imaging import photo_files, photos
 from platecount_common.plate.options import CountOptions
 from platecount_common.process import batches
@@ -46,10 +46,8 @@ class Counting(BaseServicer, GatewayServiceServicer):
                 source=request.plate.source, result=self._count(request.plate)
             )
         except Exception as error:
-            fault = batches.item_error(error)
-            return api.CountPlatesResponse(
-                source=request.plate.source, error=str(fault), reason=fault.reason
-            )
+            # Held in a variable here, the error would form a cycle that keeps the photo in memory.
+            return _failure(request.plate.source, batches.item_error(error))
 
     def _count_named(self, request: api.CountPlateRequest) -> PlateResult:
         try:
@@ -71,3 +69,7 @@ class Counting(BaseServicer, GatewayServiceServicer):
         result = self.deps.pipeline.count(photo, options, version)
         plate_metrics.counted(version, result.flags)
         return PlateResult(**result.to_dict())
+
+
+def _failure(source: str, error: PlatecountError) -> api.CountPlatesResponse:
+    return api.CountPlatesResponse(source=source, error=str(error), reason=error.reason)
