@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platecount_common.errors import BadInputError
+from platecount_common.errors import BadInputError, PlatecountError
 from platecount_common.imaging import photo_files
 from platecount_common.plate.options import CountOptions
 from platecount_common.plate.results import Counted, PlateResult
@@ -70,10 +70,13 @@ def count_many(
                 source, counter(photo_files.read_file(Path(source)), options or CountOptions())
             )
         except Exception as error:
-            fault = batches.item_error(error)
-            return Counted(source, error=f"{source}: {fault}", reason=fault.reason)
+            return _failure(source, batches.item_error(error))
 
     return batches.in_order(count_one, sources, streams + 1)
+
+
+def _failure(source: str, error: PlatecountError) -> Counted:
+    return Counted(source, error=f"{source}: {error}", reason=error.reason)
 
 
 def find_photos(

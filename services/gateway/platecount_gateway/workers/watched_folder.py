@@ -80,11 +80,11 @@ class FolderWatcher:
                 return
             self._refuse(path, stamp, str(error))
         except Exception as error:
-            fault = batches.item_error(error)
+            cause = str(batches.item_error(error))
             # The server may be to blame, so the file is tried again and never given up.
             self._still_since[path] = stamp, time.monotonic()
             if path in self._unreadable:
-                self._refuse(path, stamp, str(fault))
+                self._refuse(path, stamp, cause)
             self._unreadable[path] = stamp
             return
         self._done[path] = stamp
