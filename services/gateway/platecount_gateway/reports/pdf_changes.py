@@ -12,22 +12,23 @@ from platecount_gateway.lims import places
 from platecount_gateway.lims.records import audit
 from platecount_gateway.lims.records.record_types import SAMPLES
 from platecount_gateway.lims.records.unit_of_work import UnitOfWork
+from platecount_gateway.reports import wording
 from platecount_gateway.reports.typesetting import table, text, when
 
 CHANGES = {
-    "plate.edited": "Colonies corrected",
-    "plate.overridden": "Count overridden",
-    "plate.reading_added": "Reading added",
-    "plate.reading_chosen": "Another reading reported",
-    "plate.recounted": "Counted under another method",
-    "plate.rechecked": "Judged again after an upgrade",
-    "plate.confirmed": "Confirmations entered",
-    "plate.voided": "Plate voided",
-    "sample.updated": "Sample changed",
-    "test.reopened": "Test reopened",
-    "test.renamed": "Test renamed",
+    "plate.edited",
+    "plate.overridden",
+    "plate.reading_added",
+    "plate.reading_chosen",
+    "plate.recounted",
+    "plate.rechecked",
+    "plate.confirmed",
+    "plate.voided",
+    "sample.updated",
+    "test.reopened",
+    "test.renamed",
 }
-WITH_A_REASON = {"plate.placed": "Plate placed", "plate.reviewed": "Plate accepted"}
+WITH_A_REASON = {"plate.placed", "plate.reviewed"}
 """Without one, these are routine."""
 DERIVED = re.compile(
     r"\b(edits|results|counts|warnings|open_points|holds|failures|signatures|state|needs_review"
@@ -73,7 +74,8 @@ def _rows(sample_id: str, events: Sequence[AuditEvent]) -> Iterator[list[str]]:
     for event in events:
         left = place_of[event.resource]
         place = place_of[event.resource] = _place_after(left, event.changes)
-        what = CHANGES.get(event.action) or (event.reason and WITH_A_REASON.get(event.action))
+        is_change = event.action in CHANGES or (event.reason and event.action in WITH_A_REASON)
+        what = wording.action(event)
         shown = [change for change in event.changes if not DERIVED.search(change.field)]
         if left.sample_id not in ("", place.sample_id):
             shown = []
@@ -83,7 +85,7 @@ def _rows(sample_id: str, events: Sequence[AuditEvent]) -> Iterator[list[str]]:
                 what = f"Plate moved here from another sample: {places.described(place)}"
             else:
                 continue
-        elif not what or (place.sample_id in others and event.action == "plate.placed"):
+        elif not is_change or (place.sample_id in others and event.action == "plate.placed"):
             continue
         elif place.sample_id == sample_id:
             what = f"{what}: {places.described(place)}"
